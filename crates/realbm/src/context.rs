@@ -1,0 +1,115 @@
+//! How a long call runs: on how many threads, who hears of its progress, and how it is stopped.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+/// Something that a long call tells its observer.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A stage of the work has advanced.
+    Progress {
+        /// A few words, such as `training` or `estimating log Z`.
+        stage: &'static str,
+        /// From 0 to 1.
+        fraction: f64,
+    },
+    /// Training has measured the model on its held-out rows.
+    HeldOut {
+        /// Updates so far.
+        update: u64,
+        /// Mean log density in nats.
+        log_likelihood: f64,
+    },
+    /// The result needs care.
+    Warning(&'a str),
+}
+
+type Observer = dyn Fn(Event<'_>) + Send + Sync;
+
+/// Threads, an observer and a stop switch. Clones share the switch.
+#[derive(Clone, Default)]
+pub struct Context {
+    threads: usize,
+    observer: Option<Arc<Observer>>,
+    stopped: Arc<AtomicBool>,
+}
+
+impl Context {
+    /// All cores, and no observer.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Use this many threads; 0 means one a core. Results do not depend on it.
+    pub fn with_threads(mut self, threads: usize) -> Self {
+        self.threads = threads;
+        self
+    }
+
+    /// Send events to `observer`, which may be called often and from any thread.
+    pub fn with_observer(mut self, observer: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
+        self.observer = Some(Arc::new(observer));
+        self
+    }
+
+    /// Make calls that use this context, or a clone of it, return [`Error::Interrupted`] soon.
+    pub fn stop(&self) {
+        self.stopped.store(true, Ordering::Relaxed);
+    }
+
+    /// [`Error::Interrupted`] once [`stop`](Self::stop) has been called.
+    pub fn check(&self) -> Result<()> {
+        if self.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// The same threads and switch with no observer, for a call inside another.
+    pub(crate) fn silent(&self) -> Self {
+        Self { observer: None, ..self.clone() }
+    }
+
+    pub(crate) fn tell(&self, event: Event<'_>) {
+        if let Some(observer) = &self.observer {
+            observer(event);
+        }
+    }
+
+    pub(crate) fn progress(&self, stage: &'static str, fraction: f64) {
+        self.tell(Event::Progress { stage, fraction: fraction.clamp(0.0, 1.0) });
+    }
+
+    pub(crate) fn warn(&self, message: &str) {
+        self.tell(Event::Warning(message));
+    }
+
+    /// Run `work` with rayon's parallel iterators bound to this context's threads.
+    pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        pool(self.threads)?.install(work)
+    }
+}
+
+/// A pool of our own, by process id: after a `fork` the parent's workers do not exist.
+fn pool(threads: usize) -> Result<&'static ThreadPool> {
+    static POOLS: Mutex<Vec<(u32, usize, &'static ThreadPool)>> = Mutex::new(Vec::new());
+    const MOST_THREADS: usize = 256;
+
+    let (process, threads) = (std::process::id(), threads.min(MOST_THREADS));
+    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&(.., pool)) = pools.iter().find(|entry| (entry.0, entry.1) == (process, threads)) {
+        return Ok(pool);
+    }
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let count = if threads == 0 { cores() } else { threads };
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(count)
+        .thread_name(|index| format!("realbm-{index}"))
+        .build()
+        .map_err(|cause| Error::System(format!("cannot start {count} threads: {cause}")))?;
+    let pool = Box::leak(Box::new(pool));
+    pools.push((process, threads, pool));
+    Ok(pool)
+}

@@ -1,0 +1,161 @@
+//! The view that models have of data: rows of numbers that can be read in any order.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// What a row's entries stand for.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Layout {
+    /// Columns known by position alone.
+    #[default]
+    Unnamed,
+    /// Columns with these names.
+    Columns(Vec<String>),
+    /// A square patch of an image on the 0 to 1 scale, by row, then column, then channel.
+    Patches {
+        /// Pixels along a side.
+        side: usize,
+        /// 1 for grey, 3 for colour.
+        channels: usize,
+    },
+}
+
+impl Layout {
+    /// A column as a message names it: `column "pH"`, or `column 3`, counting from 1.
+    pub fn describe_column(&self, column: usize) -> String {
+        match self {
+            Self::Columns(names) if column < names.len() => format!("column {:?}", names[column]),
+            _ => format!("column {}", column + 1),
+        }
+    }
+}
+
+/// Rows of equal width. NaN stands for a missing cell.
+pub trait Rows: Sync {
+    /// How many rows.
+    fn len(&self) -> usize;
+
+    /// Entries a row.
+    fn width(&self) -> usize;
+
+    /// Write row `row` to `out`, which has [`width`](Self::width) entries. The same row always reads the same.
+    fn read(&self, row: usize, out: &mut [f64]);
+
+    /// Whether there are no rows.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// What the entries stand for.
+    fn layout(&self) -> Layout {
+        Layout::Unnamed
+    }
+
+    /// Where the rows come from, for messages: a file's name, say.
+    fn source(&self) -> String {
+        "the data".to_owned()
+    }
+
+    /// Where a row is, for messages. Counts from 1.
+    fn describe_row(&self, row: usize) -> String {
+        format!("{}, row {}", self.source(), row + 1)
+    }
+
+    /// A key shared by rows that are too alike to stand on both sides of a held-out split, such as
+    /// overlapping patches. With `None`, rows are kept together when their values are the same.
+    fn group(&self, _row: usize) -> Option<u64> {
+        None
+    }
+}
+
+/// A borrowed array of `f32` or `f64`, one row after another.
+#[derive(Debug, Clone)]
+pub struct Dense<'a, T> {
+    values: &'a [T],
+    width: usize,
+    layout: Layout,
+}
+
+impl<'a, T> Dense<'a, T> {
+    /// View `values` as rows of `width` entries.
+    pub fn new(values: &'a [T], width: usize) -> Result<Self> {
+        if width == 0 || !values.len().is_multiple_of(width) {
+            return Err(Error::Data(format!("{} values do not make whole rows of {width}", values.len())));
+        }
+        Ok(Self { values, width, layout: Layout::Unnamed })
+    }
+
+    /// Say what the entries stand for.
+    pub fn with_layout(mut self, layout: Layout) -> Self {
+        self.layout = layout;
+        self
+    }
+}
+
+impl<T: Copy + Into<f64> + Sync> Rows for Dense<'_, T> {
+    fn len(&self) -> usize {
+        self.values.len() / self.width
+    }
+
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn read(&self, row: usize, out: &mut [f64]) {
+        for (out, &value) in out.iter_mut().zip(&self.values[row * self.width..][..self.width]) {
+            *out = value.into();
+        }
+    }
+
+    fn layout(&self) -> Layout {
+        self.layout.clone()
+    }
+}
+
+/// A run of consecutive rows of another source, for working through it in pieces.
+pub struct Span<'a> {
+    rows: &'a dyn Rows,
+    range: Range<usize>,
+}
+
+impl<'a> Span<'a> {
+    /// The rows of `range` that exist.
+    pub fn new(rows: &'a dyn Rows, range: Range<usize>) -> Self {
+        Self { rows, range: range.start..range.end.min(rows.len()) }
+    }
+}
+
+impl Rows for Span<'_> {
+    fn len(&self) -> usize {
+        self.range.len()
+    }
+
+    fn width(&self) -> usize {
+        self.rows.width()
+    }
+
+    fn read(&self, row: usize, out: &mut [f64]) {
+        self.rows.read(self.range.start + row, out);
+    }
+
+    fn layout(&self) -> Layout {
+        self.rows.layout()
+    }
+
+    fn source(&self) -> String {
+        self.rows.source()
+    }
+
+    fn describe_row(&self, row: usize) -> String {
+        self.rows.describe_row(self.range.start + row)
+    }
+
+    fn group(&self, row: usize) -> Option<u64> {
+        self.rows.group(self.range.start + row)
+    }
+}

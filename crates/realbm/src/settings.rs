@@ -1,0 +1,243 @@
+//! What the user may choose about a fit. Everything left at `None` is picked from the data.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// An enum that reads and prints as the given words.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident, $setting:literal { $($(#[$meta:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum $name { $($(#[$meta])* #[serde(rename = $word)] $variant,)+ }
+
+        impl $name {
+            /// Every choice, as `from_str` reads it.
+            pub const NAMES: &[&str] = &[$($word),+];
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                out.pad(match self { $(Self::$variant => $word,)+ })
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(word: &str) -> Result<Self> {
+                match word {
+                    $($word => Ok(Self::$variant),)+
+                    _ => Err(Error::setting($setting, format!("must be one of {}, not {word:?}", Self::NAMES.join(", ")))),
+                }
+            }
+        }
+    };
+}
+
+choice! {
+    /// Which model.
+    Kind, "kind" {
+        /// The Gaussian-Bernoulli RBM.
+        Grbm = "grbm",
+        /// The mean and covariance RBM.
+        #[default]
+        Mcrbm = "mcrbm",
+        /// The mean product of Student's t-distributions.
+        Mpot = "mpot",
+        /// The spike and slab RBM.
+        Ssrbm = "ssrbm",
+    }
+}
+
+choice! {
+    /// Which of a model's parameters are learned.
+    Form, "form" {
+        /// All of them.
+        #[default]
+        Full = "full",
+        /// Those of the book: no visible bias, offsets or pooling.
+        Book = "book",
+    }
+}
+
+choice! {
+    /// The Gaussian-Bernoulli RBM's precision.
+    Precision, "precision" {
+        /// Learned for each entry.
+        #[default]
+        Diagonal = "diagonal",
+        /// One learned number.
+        Shared = "shared",
+        /// Held at 1 in the model's space.
+        Fixed = "fixed",
+    }
+}
+
+choice! {
+    /// Where training's chains start at each update.
+    Method, "method" {
+        /// Persistent contrastive divergence: where they last stood.
+        #[default]
+        Pcd = "pcd",
+        /// Contrastive divergence: at the data.
+        Cd = "cd",
+    }
+}
+
+choice! {
+    /// How a chain moves.
+    Sampler, "sampler" {
+        /// Chosen by fixed rules from the model's kind and sizes.
+        #[default]
+        Auto = "auto",
+        /// Block Gibbs; exact, by Cholesky, for the mcRBM and mPoT.
+        Gibbs = "gibbs",
+        /// Perturb and solve by conjugate gradients, with an accept step.
+        Cg = "cg",
+        /// Hamiltonian Monte Carlo on the free energy.
+        Hmc = "hmc",
+        /// Parallel tempering over block Gibbs.
+        Tempering = "tempering",
+    }
+}
+
+/// The settings of a fit. Start from [`Settings::new`] and change what you need.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Which model.
+    pub kind: Kind,
+    /// The full form or the book's.
+    pub form: Form,
+    /// Mean units or spikes.
+    pub n_components: Option<usize>,
+    /// Covariance units, K (mcRBM and mPoT).
+    pub n_cov: Option<usize>,
+    /// Filters, F (mcRBM and mPoT). The book's form has F = K.
+    pub n_factors: Option<usize>,
+    /// The GRBM's precision.
+    pub precision: Precision,
+    /// Whether the GRBM's energy has equation 20.41.
+    pub self_term: bool,
+    /// The budget in updates. With it, a seed gives the same bytes at any thread count.
+    pub n_updates: Option<u64>,
+    /// The budget in seconds, for the whole fit. With both budgets, the first to run out ends it.
+    pub max_time: Option<f64>,
+    /// Data rows an update.
+    pub batch_size: Option<usize>,
+    /// Chains, rounded up to a multiple of 32.
+    pub n_chains: Option<usize>,
+    /// Transitions an update: the k of CD-k.
+    pub n_steps: Option<usize>,
+    /// Adam's peak rate.
+    pub learning_rate: Option<f64>,
+    /// Persistent or plain contrastive divergence.
+    pub method: Method,
+    /// How chains move.
+    pub sampler: Sampler,
+    /// Leapfrog steps an HMC transition.
+    pub n_leapfrog: usize,
+    /// Hold rows out, monitor them, and keep the best model. Without it exactly the budget is run.
+    pub early_stopping: bool,
+    /// The share of rows to hold out, when no validation rows are given.
+    pub validation_fraction: f64,
+    /// End the fit by estimating log Z. Without it, log Z is estimated on first need.
+    pub estimate_log_z: bool,
+    /// The seed of every random choice.
+    pub seed: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new(Kind::default())
+    }
+}
+
+impl Settings {
+    /// The defaults for a kind of model.
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            form: Form::default(),
+            n_components: None,
+            n_cov: None,
+            n_factors: None,
+            precision: Precision::default(),
+            self_term: false,
+            n_updates: None,
+            max_time: None,
+            batch_size: None,
+            n_chains: None,
+            n_steps: None,
+            learning_rate: None,
+            method: Method::default(),
+            sampler: Sampler::default(),
+            n_leapfrog: 20,
+            early_stopping: true,
+            validation_fraction: 0.1,
+            estimate_log_z: true,
+            seed: 0,
+        }
+    }
+
+    /// Check each setting's range, and that they fit together. A fit does this first.
+    pub fn validate(&self) -> Result<()> {
+        const MOST: usize = 1 << 16;
+        let counts = [
+            ("n_components", self.n_components),
+            ("n_cov", self.n_cov),
+            ("n_factors", self.n_factors),
+            ("batch_size", self.batch_size),
+            ("n_chains", self.n_chains),
+            ("n_steps", self.n_steps),
+            ("n_leapfrog", Some(self.n_leapfrog)),
+        ];
+        for (name, count) in counts {
+            if let Some(count) = count.filter(|count| !(1..=MOST).contains(count)) {
+                return Err(Error::setting(name, format!("must be from 1 to {MOST}, not {count}")));
+            }
+        }
+        for (name, value) in [("max_time", self.max_time), ("learning_rate", self.learning_rate)] {
+            if let Some(value) = value.filter(|value| !(value.is_finite() && *value > 0.0)) {
+                return Err(Error::setting(name, format!("must be a positive number, not {value}")));
+            }
+        }
+        if self.n_updates == Some(0) {
+            return Err(Error::setting("n_updates", "must be at least 1"));
+        }
+        let fraction = self.validation_fraction;
+        if !(fraction > 0.0 && fraction < 1.0) {
+            return Err(Error::setting(
+                "validation_fraction",
+                format!("must be between 0 and 1, not {fraction}"),
+            ));
+        }
+        self.validate_for_kind()
+    }
+
+    fn validate_for_kind(&self) -> Result<()> {
+        let (grbm, covariance) = (self.kind == Kind::Grbm, matches!(self.kind, Kind::Mcrbm | Kind::Mpot));
+        let strays = [
+            ("n_cov", self.n_cov.is_some() && !covariance),
+            ("n_factors", self.n_factors.is_some() && !covariance),
+            ("precision", self.precision != Precision::default() && !grbm),
+            ("self_term", self.self_term && !grbm),
+        ];
+        if let Some((name, _)) = strays.iter().find(|(_, stray)| *stray) {
+            return Err(Error::setting(*name, format!("does not apply to the {}", self.kind)));
+        }
+        match (self.form, self.n_cov, self.n_factors) {
+            (Form::Book, Some(units), Some(filters)) if units != filters => Err(Error::setting(
+                "n_factors",
+                format!("must equal the {units} covariance units in the book's form, not {filters}"),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
