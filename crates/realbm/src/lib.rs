@@ -3,6 +3,7 @@
 mod context;
 pub mod data;
 mod error;
+pub mod output;
 mod params;
 mod settings;
 

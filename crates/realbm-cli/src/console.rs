@@ -1,0 +1,144 @@
+//! Standard error: the progress bar, notices, warnings and errors.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use realbm::{Context, Event};
+
+use crate::Shared;
+
+const BAR_STEPS: u64 = 1000;
+/// How often progress is written to a log, where a bar cannot be redrawn.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+/// What every command is handed: the shared flags, and a way to talk to the user.
+#[derive(Clone)]
+pub struct Console {
+    pub seed: u64,
+    threads: usize,
+    quiet: bool,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    stage: Option<Stage>,
+    held_out: Option<f64>,
+    warned: Vec<String>,
+}
+
+struct Stage {
+    name: &'static str,
+    started: Instant,
+    logged: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Console {
+    pub(super) fn new(shared: &Shared) -> Self {
+        let threads = shared.threads.unwrap_or(0);
+        Self { seed: shared.seed, threads, quiet: shared.quiet, state: Arc::default() }
+    }
+
+    /// A context with the user's threads, whose progress and warnings are shown.
+    pub fn context(&self) -> Context {
+        let console = self.clone();
+        self.silent_context().with_observer(move |event| match event {
+            Event::Progress { stage, fraction } => console.progress(stage, fraction),
+            Event::HeldOut { log_likelihood, .. } => console.state().held_out = Some(log_likelihood),
+            Event::Warning(message) => console.warn(message),
+            _ => {}
+        })
+    }
+
+    /// A context with the user's threads, which shows nothing.
+    pub fn silent_context(&self) -> Context {
+        Context::new().with_threads(self.threads)
+    }
+
+    /// Say something that `--quiet` hides.
+    pub fn notice(&self, message: impl Display) {
+        if !self.quiet {
+            self.print(message);
+        }
+    }
+
+    /// Say, once, that the result needs care.
+    pub fn warn(&self, message: &str) {
+        if !self.state().warned.iter().any(|earlier| earlier == message) {
+            self.state().warned.push(message.to_owned());
+            self.print(format_args!("warning: {message}"));
+        }
+    }
+
+    pub(super) fn error(&self, message: impl Display) {
+        self.clear();
+        self.print(format_args!("error: {message}"));
+    }
+
+    /// Take the bar away, before results are printed.
+    pub fn clear(&self) {
+        self.state().stage = None;
+    }
+
+    pub fn progress(&self, name: &'static str, fraction: f64) {
+        if self.quiet {
+            return;
+        }
+        let mut state = self.state();
+        let held_out = state.held_out.map(|nats| format!(", held-out {nats:.2} nats")).unwrap_or_default();
+        state.stage.take_if(|stage| stage.name != name);
+        let stage = state.stage.get_or_insert_with(|| Stage::new(name));
+        let status = format!("{:3.0}%{}{held_out}", 100.0 * fraction, stage.time_left(fraction));
+        if let Some(bar) = &stage.bar {
+            bar.set_message(status);
+            bar.set_position((fraction * BAR_STEPS as f64) as u64);
+        } else if stage.logged.elapsed() >= LOG_INTERVAL {
+            stage.logged = Instant::now();
+            write_line(format_args!("{name} {status}"));
+        }
+    }
+
+    fn print(&self, message: impl Display) {
+        match self.state().stage.as_ref().and_then(|stage| stage.bar.as_ref()) {
+            Some(bar) => bar.suspend(|| write_line(message)),
+            None => write_line(message),
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Stage {
+    fn new(name: &'static str) -> Self {
+        let bar = io::stderr().is_terminal().then(|| {
+            let style = ProgressStyle::with_template("{prefix} [{bar:24}] {wide_msg}")
+                .expect("the template is well formed")
+                .progress_chars("=> ");
+            ProgressBar::new(BAR_STEPS)
+                .with_style(style)
+                .with_prefix(name)
+                .with_finish(ProgressFinish::AndClear)
+        });
+        Self { name, started: Instant::now(), logged: Instant::now(), bar }
+    }
+
+    fn time_left(&self, fraction: f64) -> String {
+        let spent = self.started.elapsed().as_secs_f64();
+        if spent < 1.0 || fraction <= 0.0 {
+            return String::new();
+        }
+        let seconds = (spent * (1.0 - fraction) / fraction).ceil() as u64;
+        format!(", {}:{:02} left", seconds / 60, seconds % 60)
+    }
+}
+
+/// Unlike `eprintln!`, this does not panic when standard error is closed.
+fn write_line(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
