@@ -3,6 +3,8 @@
 mod context;
 pub mod data;
 mod error;
+#[allow(dead_code, unused_imports)]
+mod kernels;
 pub mod output;
 mod params;
 mod settings;

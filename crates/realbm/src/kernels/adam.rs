@@ -1,0 +1,89 @@
+//! Adam (Kingma and Ba 2015), climbing the gradient.
+
+use rayon::prelude::*;
+
+use super::{Lanes, Matrix, vectorized};
+
+const MOMENTUM: f32 = 0.9;
+const MEMORY: f32 = 0.99;
+
+/// A learned matrix, its gradient and Adam's moments. A vector is a matrix of one row.
+#[derive(Debug, Clone, Default)]
+pub struct Learned {
+    pub value: Matrix,
+    pub gradient: Matrix,
+    /// This matrix's multiple of the learning rate; 0 holds it fixed.
+    pub pace: f32,
+    mean: Matrix,
+    square: Matrix,
+}
+
+impl Learned {
+    pub fn new(value: Matrix, pace: f32) -> Self {
+        let zeros = Matrix::zeros(value.rows(), value.cols());
+        Self { value, pace, gradient: zeros.clone(), mean: zeros.clone(), square: zeros }
+    }
+
+    pub fn vector(len: usize, pace: f32, mut entry: impl FnMut(usize) -> f32) -> Self {
+        Self::new(Matrix::from_fn(1, len, |_, index| entry(index)), pace)
+    }
+
+    /// Take step number `step`, counting from 1.
+    pub fn climb(&mut self, rate: f32, step: u64) {
+        const SHARE: usize = 512;
+        if self.pace == 0.0 {
+            return;
+        }
+        let step = step.min(1 << 20) as i32;
+        let rate = rate * self.pace * (1.0 - MEMORY.powi(step)).sqrt() / (1.0 - MOMENTUM.powi(step));
+        let (value, gradient) = (self.value.lanes_mut(), self.gradient.lanes());
+        let (mean, square) = (self.mean.lanes_mut(), self.square.lanes_mut());
+        if value.len() < 2 * SHARE {
+            return climb(value, gradient, mean, square, rate);
+        }
+        (
+            value.par_chunks_mut(SHARE),
+            gradient.par_chunks(SHARE),
+            mean.par_chunks_mut(SHARE),
+            square.par_chunks_mut(SHARE),
+        )
+            .into_par_iter()
+            .for_each(|(value, gradient, mean, square)| climb(value, gradient, mean, square, rate));
+    }
+}
+
+fn climb(value: &mut [Lanes], gradient: &[Lanes], mean: &mut [Lanes], square: &mut [Lanes], rate: f32) {
+    vectorized!(s => for (((value, gradient), mean), square) in value.iter_mut().zip(gradient).zip(mean).zip(square) {
+        // Vanishing moments are cut before they become slow subnormal numbers.
+        let gradient = gradient.get(s);
+        let first = mean.get(s).mul_add(MOMENTUM, gradient * (1.0 - MOMENTUM));
+        let first = first.abs().if_below(1e-25, 0.0, first);
+        let second = gradient.abs().max(1e-9).square().mul_add(1.0 - MEMORY, square.get(s) * MEMORY);
+        mean.set(first);
+        square.set(second);
+        value.set((first / second.sqrt()).mul_add(rate, value.get(s)));
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::lanes::testing::at_every_level;
+
+    #[test]
+    fn steps_match_the_scalar_rule() {
+        at_every_level(|| {
+            let mut learned = Learned::vector(1, 2.0, |_| 1.0);
+            let (mut value, mut mean, mut square) = (1.0f64, 0.0, 0.0);
+            for step in 1..50 {
+                let gradient = (f64::from(step) * 0.3).sin();
+                learned.gradient[0][0] = gradient as f32;
+                learned.climb(0.05, step as u64);
+                (mean, square) = (0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient * gradient);
+                value +=
+                    0.1 * mean / (1.0 - 0.9f64.powi(step)) / (square / (1.0 - 0.99f64.powi(step))).sqrt();
+                assert!((f64::from(learned.value[0][0]) - value).abs() < 1e-4);
+            }
+        });
+    }
+}

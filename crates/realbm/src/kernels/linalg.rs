@@ -1,0 +1,60 @@
+//! f64 linear algebra for cold paths, from faer. Always on one thread, so results never depend on the count.
+
+use faer::linalg::matmul::matmul;
+use faer::linalg::solvers::DenseSolveCore;
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::{Accum, Mat, MatRef, Par, Side};
+
+pub type Mat64 = Mat<f64>;
+
+pub fn from_rows(values: &[f64], rows: usize, cols: usize) -> Mat64 {
+    Mat::from_fn(rows, cols, |row, col| values[row * cols + col])
+}
+
+pub fn to_rows(matrix: MatRef<'_, f64>) -> Vec<f64> {
+    (0..matrix.nrows()).flat_map(|row| (0..matrix.ncols()).map(move |col| matrix[(row, col)])).collect()
+}
+
+pub fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat64 {
+    let mut out = Mat::zeros(left.nrows(), right.ncols());
+    matmul(&mut out, Accum::Replace, left, right, 1.0, Par::Seq);
+    out
+}
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// A symmetric matrix's eigenvalues, ascending, and its eigenvectors as columns. `None` if it is not finite.
+pub fn eigen(matrix: MatRef<'_, f64>) -> Option<(Vec<f64>, Mat64)> {
+    let found = matrix.is_all_finite().then(|| matrix.self_adjoint_eigen(Side::Lower).ok())??;
+    Some((found.S().column_vector().iter().copied().collect(), found.U().to_owned()))
+}
+
+/// The inverse and the log determinant, or `None` unless the matrix is positive definite.
+pub fn invert_definite(matrix: MatRef<'_, f64>) -> Option<(Mat64, f64)> {
+    let factor = matrix.llt(Side::Lower).ok()?;
+    let log_determinant =
+        2.0 * factor.L().diagonal().column_vector().iter().map(|pivot| pivot.ln()).sum::<f64>();
+    Some((factor.inverse(), log_determinant))
+}
+
+/// `L⁻¹`, where `LLᵀ` is the matrix, or `None` unless that is positive definite.
+pub fn inverse_factor(matrix: MatRef<'_, f64>) -> Option<Mat64> {
+    let factor = matrix.llt(Side::Lower).ok()?;
+    let mut inverse = Mat::zeros(matrix.nrows(), matrix.ncols());
+    invert_lower_triangular(inverse.as_mut(), factor.L(), Par::Seq);
+    Some(inverse)
+}
+
+pub fn log_sum_exp(values: &[f64]) -> f64 {
+    let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    top + values.iter().map(|value| (value - top).exp()).sum::<f64>().ln()
+}
+
+/// The mean, and the variance with n − 1.
+pub fn mean_and_variance(values: &[f64]) -> (f64, f64) {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0))
+}

@@ -1,0 +1,16 @@
+//! The arithmetic under everything else. Rows and chains are worked 32 at a time, one a SIMD lane,
+//! so a *tile* is a [`Matrix`] with a row for each unit and a column for each lane.
+
+pub mod adam;
+pub mod cholesky;
+pub mod lanes;
+pub mod linalg;
+pub mod math;
+pub mod matrix;
+pub mod product;
+pub mod random;
+
+pub(crate) use lanes::vectorized;
+pub use lanes::{LANES, Lanes, Sums, Wide};
+pub use matrix::Matrix;
+pub use random::Random;

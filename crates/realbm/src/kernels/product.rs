@@ -1,0 +1,288 @@
+//! Matrix products. The right side is read a vector at a time and the left a number at a time, in place.
+//!
+//! A general library first packs both sides, which at these sizes costs a good part of the product.
+#![allow(unsafe_code)] // The inner loop reads by pointer: a bounds check on each broadcast would halve its speed.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+use rayon::prelude::*;
+
+use super::{LANES, Lanes, Matrix, vectorized};
+
+/// The left side of a product: part of a matrix, or of its transpose.
+#[derive(Clone, Copy)]
+pub struct Left<'a> {
+    values: &'a [f32],
+    rows: usize,
+    cols: usize,
+    row_step: usize,
+    col_step: usize,
+}
+
+impl Matrix {
+    pub fn view(&self) -> Left<'_> {
+        let values = bytemuck::cast_slice(self.lanes());
+        Left { values, rows: self.rows(), cols: self.cols(), row_step: self.stride() * LANES, col_step: 1 }
+    }
+
+    pub fn transposed(&self) -> Left<'_> {
+        let Left { values, rows, cols, row_step, col_step } = self.view();
+        Left { values, rows: cols, cols: rows, row_step: col_step, col_step: row_step }
+    }
+}
+
+impl Left<'_> {
+    pub fn rows(self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.rows);
+        let values = self.values.get(range.start * self.row_step..).unwrap_or_default();
+        Self { values, rows: range.len(), ..self }
+    }
+
+    pub fn cols(self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.cols);
+        let values = self.values.get(range.start * self.col_step..).unwrap_or_default();
+        Self { values, cols: range.len(), ..self }
+    }
+}
+
+/// Whether a product replaces its output or is added to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Write {
+    Replace,
+    Add,
+}
+
+/// One product in a sum of products, already checked against the [`Shape`].
+#[derive(Clone, Copy)]
+struct Term<'a> {
+    left: *const f32,
+    right: *const Lanes,
+    borrowed: PhantomData<&'a f32>,
+}
+
+/// What the terms of a sum share. The right side and the output have the same stride.
+#[derive(Clone, Copy, PartialEq)]
+struct Shape {
+    rows: usize,
+    depth: usize,
+    row_step: usize,
+    col_step: usize,
+    vectors: usize,
+    stride: usize,
+}
+
+fn checked<'a>(left: Left<'a>, right: &'a [Lanes], vectors: usize, stride: usize) -> (Term<'a>, Shape) {
+    let Left { values, rows, cols: depth, row_step, col_step } = left;
+    assert!(rows == 0 || depth == 0 || (rows - 1) * row_step + (depth - 1) * col_step < values.len());
+    assert!(vectors <= stride && right.len() == depth * stride);
+    let term = Term { left: values.as_ptr(), right: right.as_ptr(), borrowed: PhantomData };
+    (term, Shape { rows, depth, row_step, col_step, vectors, stride })
+}
+
+/// `ROWS` rows by `HALVES` half-vectors of the output, summed in registers.
+#[inline(always)]
+fn block<S: Simd, const ROWS: usize, const HALVES: usize>(
+    simd: S,
+    out: &mut [Lanes],
+    (terms, shape, write): (&[Term<'_>], Shape, Write),
+    top: usize,
+    first_half: usize,
+) {
+    assert!(top + ROWS <= shape.rows && first_half + HALVES <= 2 * shape.vectors);
+    let out: &mut [[f32; 16]] = bytemuck::cast_slice_mut(out);
+    let place = |row: usize, half: usize| (top + row) * 2 * shape.stride + first_half + half;
+    let mut sums = [[f32x16::splat(simd, 0.0); HALVES]; ROWS];
+    for term in terms {
+        for inner in 0..shape.depth {
+            // SAFETY: `checked` showed that the right side has `depth` rows of `stride` vectors, and
+            // the assertion above keeps these halves within a row.
+            let halves = unsafe {
+                &*term
+                    .right
+                    .add(inner * shape.stride)
+                    .cast::<[f32; 16]>()
+                    .add(first_half)
+                    .cast::<[[f32; 16]; HALVES]>()
+            };
+            let mut right = [f32x16::splat(simd, 0.0); HALVES];
+            for (vector, half) in right.iter_mut().zip(halves) {
+                *vector = f32x16::load_array_ref(simd, half);
+            }
+            for (row, sums) in sums.iter_mut().enumerate() {
+                // SAFETY: `checked` showed that the last row and column are within the left side.
+                let left = unsafe { *term.left.add((top + row) * shape.row_step + inner * shape.col_step) };
+                for (sum, right) in sums.iter_mut().zip(right) {
+                    *sum = right.mul_add(left, *sum);
+                }
+            }
+        }
+    }
+    for (row, sums) in sums.into_iter().enumerate() {
+        for (half, sum) in sums.into_iter().enumerate() {
+            let target = &mut out[place(row, half)];
+            let value = if write == Write::Add { sum + f32x16::load_array_ref(simd, target) } else { sum };
+            value.store_array(target);
+        }
+    }
+}
+
+#[inline(always)]
+fn blocks<S: Simd, const ROWS: usize, const HALVES: usize>(
+    simd: S,
+    out: &mut [Lanes],
+    job: (&[Term<'_>], Shape, Write),
+) {
+    let Shape { rows, vectors, .. } = job.1;
+    for half in (0..2 * vectors).step_by(HALVES) {
+        let mut top = 0;
+        while top + ROWS <= rows {
+            block::<S, ROWS, HALVES>(simd, out, job, top, half);
+            top += ROWS;
+        }
+        if ROWS > 4 && top + 4 <= rows {
+            block::<S, 4, HALVES>(simd, out, job, top, half);
+            top += 4;
+        }
+        if ROWS > 2 && top + 2 <= rows {
+            block::<S, 2, HALVES>(simd, out, job, top, half);
+            top += 2;
+        }
+        if top < rows {
+            block::<S, 1, HALVES>(simd, out, job, top, half);
+        }
+    }
+}
+
+/// The largest block whose sums fit in the instruction set's registers.
+#[inline(always)]
+fn blocks_for<S: Simd>(simd: S, out: &mut [Lanes], job: (&[Term<'_>], Shape, Write)) {
+    if const { S::f32s::LEN == 16 } {
+        blocks::<S, 8, 2>(simd, out, job);
+    } else if const { S::f32s::LEN == 8 || cfg!(target_arch = "aarch64") } {
+        blocks::<S, 6, 1>(simd, out, job);
+    } else {
+        blocks::<S, 2, 1>(simd, out, job);
+    }
+}
+
+fn run(out: &mut [Lanes], terms: &[Term<'_>], shape: Shape, write: Write) {
+    assert_eq!(out.len(), shape.rows * shape.stride);
+    vectorized!(s => blocks_for(s, out, (terms, shape, write)));
+}
+
+fn product(
+    out: &mut [Lanes],
+    left: Left<'_>,
+    right: &[Lanes],
+    (vectors, stride): (usize, usize),
+    mut write: Write,
+) {
+    // This many rows of the right side stay in the first-level cache.
+    const DEPTH: usize = 192;
+    assert_eq!(right.len(), left.cols * stride);
+    let depth = left.cols.div_ceil(left.cols.div_ceil(DEPTH).max(1)).max(1);
+    for first in (0..left.cols.max(1)).step_by(depth) {
+        let end = left.cols.min(first + depth);
+        let (term, shape) =
+            checked(left.cols(first..end), &right[first * stride..end * stride], vectors, stride);
+        run(out, &[term], shape, write);
+        write = Write::Add;
+    }
+}
+
+/// `left · right` for tiles, given as one vector a row.
+pub fn multiply(out: &mut [Lanes], left: Left<'_>, right: &[Lanes], write: Write) {
+    product(out, left, right, (1, 1), write);
+}
+
+/// Multiply-adds below which a second thread costs more than it saves.
+const SMALL_PRODUCT: usize = 1 << 19;
+
+/// Hand `work` the rows of `out` in blocks, with each block's first row: on all threads if `cost`,
+/// in multiply-adds or the like, is worth it. Rows never depend on how they were split.
+pub fn for_row_blocks(out: &mut Matrix, cost: usize, work: impl Fn(usize, &mut [Lanes]) + Sync) {
+    let stride = out.stride();
+    if cost < SMALL_PRODUCT || rayon::current_num_threads() == 1 {
+        return work(0, out.lanes_mut());
+    }
+    let rows = out.rows().div_ceil(2 * rayon::current_num_threads()).next_multiple_of(8).min(128);
+    out.lanes_mut()
+        .par_chunks_mut(rows * stride)
+        .enumerate()
+        .for_each(|(index, block)| work(index * rows, block));
+}
+
+/// `left · right`, on all threads.
+pub fn multiply_matrices(out: &mut Matrix, left: Left<'_>, right: &Matrix, write: Write) {
+    assert_eq!((out.rows(), out.cols()), (left.rows, right.cols()));
+    let (vectors, stride) = (out.cols().div_ceil(LANES), out.stride());
+    for_row_blocks(out, left.rows * left.cols * right.cols(), |top, block| {
+        product(block, left.rows(top..top + block.len() / stride), right.lanes(), (vectors, stride), write);
+    });
+}
+
+/// `Σ left · right` over `count` pairs of the same shapes, in order, on all threads.
+pub fn sum_of_products<'a>(
+    out: &mut Matrix,
+    count: usize,
+    pair: impl Fn(usize) -> (Left<'a>, &'a Matrix) + Sync,
+) {
+    const AT_ONCE: usize = 8;
+    let (cols, stride) = (out.cols(), out.stride());
+    for_row_blocks(out, out.rows() * cols * count * LANES, |top, block| {
+        let rows = top..top + block.len() / stride;
+        let term = |index| {
+            let (left, right) = pair(index);
+            checked(left.rows(rows.clone()), right.lanes(), cols.div_ceil(LANES), stride)
+        };
+        for first in (0..count).step_by(AT_ONCE) {
+            let (head, shape) = term(first);
+            let mut terms = [head; AT_ONCE];
+            let terms = &mut terms[..AT_ONCE.min(count - first)];
+            for (index, slot) in (first..).zip(terms.iter_mut()) {
+                let (next, next_shape) = term(index);
+                assert!(next_shape == shape);
+                *slot = next;
+            }
+            run(block, terms, shape, if first == 0 { Write::Replace } else { Write::Add });
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::lanes::testing::at_every_level;
+
+    /// Small whole numbers, so that every sum is exact.
+    fn whole_numbers(rows: usize, cols: usize) -> Matrix {
+        Matrix::from_fn(rows, cols, |row, col| ((row * 31 + col * 17 + row * col) % 7) as f32 - 3.0)
+    }
+
+    #[test]
+    fn products_match_the_definition() {
+        at_every_level(|| {
+            for (rows, depth, cols) in
+                [(1, 1, 1), (15, 400, 32), (7, 5, 70), (9, 0, 3), (0, 4, 4), (23, 32, 256)]
+            {
+                let (left, right) = (whole_numbers(rows, depth), whole_numbers(depth, cols));
+                let exact = |times: f32| {
+                    Matrix::from_fn(rows, cols, |i, j| {
+                        times * (0..depth).map(|k| left[i][k] * right[k][j]).sum::<f32>()
+                    })
+                };
+                let (mut out, mut flipped) = (whole_numbers(rows, cols), Matrix::zeros(depth, rows));
+                multiply_matrices(&mut out, left.view(), &right, Write::Replace);
+                assert_eq!(out, exact(1.0));
+                flipped.transpose_from(&left);
+                multiply_matrices(&mut out, flipped.transposed(), &right, Write::Add);
+                assert_eq!(out, exact(2.0));
+                sum_of_products(&mut out, 11, |_| (left.view(), &right));
+                assert_eq!(out, exact(11.0));
+            }
+        });
+    }
+}
