@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod failure;
+mod photographs;
 
 use std::ffi::OsString;
 

@@ -1,5 +1,14 @@
 //! Rows of data, and the files that they are read from.
 
+mod image;
+mod npy;
+mod npy_header;
+mod patches;
 mod rows;
+mod table;
 
+pub use self::image::Image;
+pub use npy::NpyArray;
+pub use patches::{Patches, Placement};
 pub use rows::{Dense, Layout, Rows, Span};
+pub use table::{Block, ColumnChoice, Decimal, Header, Selection, Sheet, Table, TableOptions, Visitor};

@@ -1,0 +1,143 @@
+//! numpy's `.npy` arrays, memory-mapped.
+
+use std::fs::File;
+use std::path::Path;
+
+use memmap2::Mmap;
+
+use super::npy_header::{Header, MAGIC};
+use super::{Image, Rows};
+use crate::{Error, Result};
+
+/// A `.npy` array of any real type, in either byte order and either memory order.
+///
+/// As [`Rows`], the first axis counts the rows, and a 1-D array is one column.
+#[derive(Debug)]
+pub struct NpyArray {
+    name: String,
+    map: Mmap,
+    header: Header,
+}
+
+impl NpyArray {
+    /// Whether a file that starts with these bytes is a `.npy` file.
+    pub fn recognises(start: &[u8]) -> bool {
+        start.starts_with(MAGIC)
+    }
+
+    /// Map the file at `path`, which must not change while the array lives.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::from_file(
+            &File::open(path).map_err(|cause| Error::io(path, cause))?,
+            &path.display().to_string(),
+        )
+    }
+
+    /// Map an open file, which messages call `name`.
+    pub fn from_file(file: &File, name: &str) -> Result<Self> {
+        // SAFETY: the map is only ever read as bytes. That no other process shortens the file is a
+        // documented condition, as it is for numpy's own maps.
+        #[allow(unsafe_code)]
+        let map = unsafe { Mmap::map(file) }.map_err(|cause| Error::io(name, cause))?;
+        let refuse = |problem: String| Error::Data(format!("{name}: {problem}"));
+        let header = Header::parse(&map).map_err(refuse)?;
+        let shape = &header.shape;
+        if shape.is_empty() {
+            return Err(refuse("it holds a single number, not rows".to_owned()));
+        }
+        let present = map.len() - header.offset;
+        match shape.iter().try_fold(header.dtype.size, |bytes, &size| bytes.checked_mul(size)) {
+            Some(0) => Err(refuse(format!("the array is empty: its shape is {shape:?}"))),
+            Some(needed) if needed == present => Ok(Self { name: name.to_owned(), map, header }),
+            Some(needed) if needed < present => Err(refuse(format!(
+                "{} bytes follow the array of shape {shape:?}: save one array a file",
+                present - needed
+            ))),
+            _ => Err(refuse(format!("the file is cut off: {present} bytes are too few for shape {shape:?}"))),
+        }
+    }
+
+    /// The size of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.header.shape
+    }
+
+    /// The images of an array of shape (n, height, width), (n, height, width, channels) or, for one
+    /// colour image, (height, width, 3). Unsigned 8 and 16 bit values are levels; floats are kept as they are.
+    pub fn images(&self) -> Result<impl Iterator<Item = Result<Image>> + '_> {
+        let refuse = |problem: &str| Err(Error::Data(format!("{}: {problem}", self.name)));
+        let (count, height, width, channels) = match *self.shape() {
+            [height, width, 3] => (1, height, width, 3),
+            [count, height, width] => (count, height, width, 1),
+            [count, height, width, channels @ (1 | 3)] => (count, height, width, channels),
+            ref shape => {
+                return refuse(&format!(
+                    "shape {shape:?} is neither (rows, columns) nor (images, height, width[, 1 or 3 channels])"
+                ));
+            }
+        };
+        let levels = match (self.header.dtype.family, self.header.dtype.size) {
+            ('u', 1) => Some(1 << 8),
+            ('u', 2) => Some(1 << 16),
+            ('f', _) => None,
+            _ => return refuse("images must be uint8, uint16 or floats on the 0 to 1 scale"),
+        };
+        let rows_each = self.len() / count;
+        Ok((0..count).map(move |index| {
+            let mut values = vec![0.0; rows_each * self.width()];
+            for (row, out) in values.chunks_mut(self.width()).enumerate() {
+                self.read(index * rows_each + row, out);
+            }
+            let scaled = |value: f64| levels.map_or(value, |levels| (value + 0.5) / f64::from(levels)) as f32;
+            let values: Vec<f32> = values.into_iter().map(scaled).collect();
+            let name = format!("{}, image {}", self.name, index + 1);
+            Image::from_values(&name, [height, width, channels], levels, &values)
+        }))
+    }
+
+    /// Give back the memory of the rows read so far. They can be read again.
+    pub fn release(&self) {
+        // SAFETY: the pages of a shared, read-only file map come back unchanged on the next read.
+        #[cfg(unix)]
+        #[allow(unsafe_code)]
+        let _ = unsafe { self.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    }
+
+    /// Where entry `entry` of a row, counted in C order, lies among the row's entries in Fortran order.
+    fn fortran_position(&self, mut entry: usize) -> usize {
+        self.shape()[1..].iter().rev().fold(0, |position, size| {
+            let index = entry % size;
+            entry /= size;
+            position * size + index
+        })
+    }
+}
+
+impl Rows for NpyArray {
+    fn len(&self) -> usize {
+        self.shape()[0]
+    }
+
+    fn width(&self) -> usize {
+        self.shape()[1..].iter().product()
+    }
+
+    fn read(&self, row: usize, out: &mut [f64]) {
+        let dtype = self.header.dtype;
+        let from = |value: usize| &self.map[self.header.offset + value * dtype.size..];
+        if !self.header.fortran_order {
+            dtype.decode(from(row * self.width()), 1, out);
+        } else if self.shape().len() <= 2 {
+            dtype.decode(from(row), self.len(), out);
+        } else {
+            for (entry, out) in out.chunks_mut(1).enumerate() {
+                dtype.decode(from(row + self.len() * self.fortran_position(entry)), 1, out);
+            }
+        }
+    }
+
+    fn source(&self) -> String {
+        self.name.clone()
+    }
+}

@@ -1,0 +1,246 @@
+//! Finding the column names among titles, comments, units and data.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+
+use super::cell::{Gaps, is_number, number, trim};
+use super::{Decimal, Header, Sheet};
+use crate::{Error, Result};
+
+const HEAD_RECORDS: usize = 200;
+
+/// How a table begins.
+pub struct Top {
+    /// The header's cells, one a column; `None` when there is no header.
+    pub labels: Option<Vec<String>>,
+    pub width: usize,
+    /// Data start on this line, or after it.
+    pub first_line: usize,
+    pub notices: Vec<String>,
+}
+
+struct Record {
+    line: usize,
+    cells: Vec<String>,
+}
+
+impl Record {
+    fn filled(&self) -> impl Iterator<Item = &String> {
+        self.cells.iter().filter(|cell| !cell.is_empty())
+    }
+
+    /// The length without trailing empty cells.
+    fn extent(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    fn looks_like_units(&self) -> bool {
+        const UNITS: &str = "% - 1 mm cm m km in ft mg g kg lb ml l ms s min h hz khz k °c °f degc pa hpa kpa bar \
+                             v mv a ma w kw m/s km/h mph mg/l g/l ppm ppb deg usd eur unit units";
+        let is_unit = |cell: &&String| {
+            cell.starts_with(['(', '[']) || UNITS.split(' ').any(|unit| unit == cell.to_lowercase())
+        };
+        2 * self.filled().filter(is_unit).count() > self.filled().count()
+    }
+}
+
+/// The first records, and which columns hold numbers in the later of them.
+struct Head<'a> {
+    name: &'a str,
+    gaps: &'a Gaps,
+    records: Vec<Record>,
+    usual_length: usize,
+    numeric: Vec<usize>,
+}
+
+pub fn find(sheet: &dyn Sheet, name: &str, header: Option<Header>, gaps: &Gaps) -> Result<Top> {
+    let from_line = if let Some(Header::Line(line)) = header { line } else { 0 };
+    let head = Head::read(sheet, name, from_line, gaps)?;
+    let Some(first) = head.records.first().filter(|first| from_line == 0 || first.line == from_line) else {
+        let problem = if from_line == 0 { "the file".to_owned() } else { format!("line {from_line}") };
+        return Err(Error::Data(format!("{name}: {problem} is empty")));
+    };
+    match header {
+        Some(Header::Absent) => Ok(head.without_header(first.line)),
+        Some(Header::Line(_)) => Ok(head.with_header(0, 0)),
+        None => head.guess(),
+    }
+}
+
+impl<'a> Head<'a> {
+    fn read(sheet: &dyn Sheet, name: &'a str, from_line: usize, gaps: &'a Gaps) -> Result<Self> {
+        let mut records = Vec::new();
+        sheet.scan(&mut |line, cells| {
+            let record = Record { line, cells: cells.iter().map(|cell| trim(cell).to_owned()).collect() };
+            if line >= from_line && record.extent() > 0 && !record.cells[0].starts_with("```") {
+                records.push(record);
+            }
+            if records.len() < HEAD_RECORDS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        let later = &records[records.len() / 2..];
+        let count_of = |length: usize| later.iter().filter(|record| record.cells.len() == length).count();
+        let lengths = later.iter().rev().map(|record| record.cells.len());
+        let usual_length = lengths.max_by_key(|&length| count_of(length)).unwrap_or(0);
+        let holds_numbers = |&column: &usize| {
+            let cells = later
+                .iter()
+                .filter_map(|record| record.cells.get(column))
+                .filter(|cell| !gaps.contains(cell));
+            let (numbers, texts): (Vec<_>, Vec<_>) = cells.partition(|cell| is_number(cell));
+            !numbers.is_empty() && numbers.len() >= texts.len()
+        };
+        let numeric = (0..usual_length).filter(holds_numbers).collect();
+        Ok(Self { name, gaps, records, usual_length, numeric })
+    }
+
+    /// How many of a record's cells in the number columns are numbers, and how many are text.
+    fn tally(&self, record: &Record) -> (usize, usize) {
+        let cells = self.numeric.iter().filter_map(|&column| record.cells.get(column));
+        cells.filter(|cell| !self.gaps.contains(cell)).fold((0, 0), |(numbers, texts), cell| {
+            if is_number(cell) { (numbers + 1, texts) } else { (numbers, texts + 1) }
+        })
+    }
+
+    fn is_data(&self, record: &Record) -> bool {
+        let (numbers, texts) = self.tally(record);
+        // A line such as "Rows exported,30" is not data, even where its number falls in a number column.
+        let is_detail = record.extent() == 2
+            && self.usual_length > 2
+            && !is_number(&record.cells[0])
+            && (record.cells.len() == 2 || record.cells[0].ends_with(':'));
+        numbers > texts && !is_detail && !record.cells[0].starts_with("# ")
+    }
+
+    fn could_be_header(&self, record: &Record) -> bool {
+        let (numbers, texts) = self.tally(record);
+        let is_full = record.cells.len() >= self.usual_length;
+        texts > 0
+            && texts >= numbers
+            && (2 * texts > self.numeric.len() || is_full && 2 * record.filled().count() >= self.usual_length)
+    }
+
+    fn guess(&self) -> Result<Top> {
+        let Some(data) = self.records.iter().position(|record| self.is_data(record)) else {
+            return Ok(self.with_header(0, 0));
+        };
+        let Some(last) = self.records[..data].iter().rposition(|record| self.could_be_header(record)) else {
+            return self.guess_above_numbers(data);
+        };
+        // Group names may stand right above the names, and units right below.
+        let is_joined = |&index: &usize| {
+            self.could_be_header(&self.records[index])
+                && self.records[index].line + 1 == self.records[index + 1].line
+        };
+        let first = (0..last).rev().take_while(is_joined).last().unwrap_or(last);
+        let merit = |index: usize| {
+            let record = &self.records[index];
+            let is_comment = record.cells[0].starts_with("# ");
+            (!is_comment, !record.looks_like_units(), record.filled().collect::<HashSet<_>>().len())
+        };
+        let best = (first..=last).max_by_key(|&index| merit(index)).unwrap_or(last);
+        if let Some(rival) = (first..best).find(|&index| merit(index) == merit(best) && merit(best).0) {
+            let (upper, lower) = (self.records[rival].line, self.records[best].line);
+            return Err(Error::Data(format!(
+                "{}: line {upper} and line {lower} both hold text where numbers follow: correct line {lower}, \
+                 or pass --header {lower} if it has the column names",
+                self.name
+            )));
+        }
+        // Only a row of units is skipped. Anything else below the header is data, and its text an error.
+        let is_units = |&index: &usize| self.records[index].looks_like_units();
+        Ok(self.with_header(best, (best + 1..=last).take_while(is_units).last().unwrap_or(best)))
+    }
+
+    /// No line of text heads the numbers. The first of them may still be names: 0, 1, 2, or years.
+    fn guess_above_numbers(&self, data: usize) -> Result<Top> {
+        let values = |record: &Record| -> Vec<f64> {
+            let cells = self.numeric.iter().filter_map(|&column| record.cells.get(column));
+            cells
+                .filter_map(|cell| number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)))
+                .collect()
+        };
+        let rises = |values: &[f64]| values.len() >= 2 && values.is_sorted_by(|left, right| left < right);
+        let (record, below) = (&self.records[data], &self.records[data + 1..]);
+        let first = values(record);
+        let is_even = first.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
+        let counts_from_zero = record.filled().enumerate().all(|(index, cell)| *cell == index.to_string());
+        let has_fractions = below.iter().flat_map(values).any(|value| value.fract() != 0.0);
+        if counts_from_zero && !below.is_empty() && (has_fractions || first.len() >= 5) {
+            let mut top = self.with_header(data, data);
+            top.notices.push(format!(
+                "took line {} for column names; pass --header none if it is data",
+                record.line
+            ));
+            return Ok(top);
+        }
+        let stands_out =
+            rises(&first) && 2 * below.iter().filter(|record| rises(&values(record))).count() < below.len();
+        if stands_out && first[0] >= 100.0 && (first.len() >= 3 && is_even || first.len() >= 8) {
+            let line = record.line;
+            return Err(Error::Data(format!(
+                "{}, line {line}: these rising numbers may be column names: pass --header {line} or --header none",
+                self.name
+            )));
+        }
+        // Rows of gaps above the first numbers are data too.
+        let is_sparse_data = |&index: &usize| {
+            let record = &self.records[index];
+            record.cells.len() == self.usual_length
+                && self.tally(record).1 == 0
+                && 2 * record.filled().count() > self.usual_length
+        };
+        let start = (0..data).rev().take_while(is_sparse_data).last().unwrap_or(data);
+        // numpy writes the names of space-separated columns in a comment.
+        let comment = start.checked_sub(1).and_then(|above| self.records[above].cells[0].strip_prefix("# "));
+        let labels: Vec<String> = comment.unwrap_or_default().split_whitespace().map(str::to_owned).collect();
+        let mut top = self.without_header(self.records[start].line);
+        if labels.len() == top.width {
+            top.labels = Some(labels);
+        } else {
+            top.notices.extend(self.skipped_above(start));
+        }
+        Ok(top)
+    }
+
+    fn without_header(&self, first_line: usize) -> Top {
+        Top { labels: None, width: self.usual_length, first_line, notices: Vec::new() }
+    }
+
+    /// The header is record `header`, and the data follow record `last_skipped`.
+    fn with_header(&self, header: usize, last_skipped: usize) -> Top {
+        let (record, below) = (&self.records[header], &self.records[last_skipped + 1..]);
+        let mut labels = record.cells.clone();
+        labels[0] = labels[0].strip_prefix("# ").unwrap_or(&labels[0]).to_owned();
+        let firsts: HashSet<&String> = below.iter().map(|record| &record.cells[0]).collect();
+        // R leaves the row names out of the header, and quotes or counts them.
+        let is_row_name = |(index, row): (usize, &Record)| {
+            row.extent() <= labels.len() + 1
+                && row.cells.len() == labels.len() + 1
+                && (!is_number(&row.cells[0]) || row.cells[0] == (index + 1).to_string())
+        };
+        let overflows = below.iter().any(|row| row.extent() > labels.len());
+        if overflows
+            && below.len() > 1
+            && firsts.len() == below.len()
+            && below.iter().enumerate().all(is_row_name)
+        {
+            labels.insert(0, String::new());
+        } else {
+            let filled = below.iter().map(Record::extent).max().unwrap_or(0);
+            labels.truncate(record.extent().max(filled));
+        }
+        let mut notices = Vec::from_iter(self.skipped_above(header));
+        let units = &self.records[header + 1..=last_skipped];
+        notices.extend(units.iter().map(|row| format!("skipped line {}, which holds units", row.line)));
+        Top {
+            width: labels.len(),
+            labels: Some(labels),
+            first_line: self.records[last_skipped].line + 1,
+            notices,
+        }
+    }
+
+    fn skipped_above(&self, start: usize) -> Option<String> {
+        (start > 0).then(|| format!("skipped the text above line {}", self.records[start].line))
+    }
+}

@@ -1,0 +1,38 @@
+//! What settles an ambiguous table. Messages name each option as the command line's flag.
+
+use super::Decimal;
+
+/// Where the column names are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Header {
+    /// Nowhere: every row is data.
+    Absent,
+    /// On this line, counting from 1. Lines above it are skipped.
+    Line(usize),
+}
+
+/// How to read a table. Whatever is left at its default is worked out from the file.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct TableOptions {
+    /// The ASCII character between cells. A space stands for any run of spaces and tabs.
+    pub delimiter: Option<u8>,
+    /// The decimal mark.
+    pub decimal: Option<Decimal>,
+    /// Where the column names are.
+    pub header: Option<Header>,
+    /// An encoding's label, such as `utf-16le` or `shift_jis`.
+    pub encoding: Option<String>,
+    /// More cells that mean "missing", such as `-999`.
+    pub missing: Vec<String>,
+}
+
+/// Which columns to use. An entry is a name or a position from 1, or several with commas between.
+#[derive(Debug, Clone, Default)]
+pub struct ColumnChoice {
+    /// Exactly these, in this order. When empty, every column of measurements.
+    pub columns: Vec<String>,
+    /// Never these.
+    pub ignore: Vec<String>,
+}

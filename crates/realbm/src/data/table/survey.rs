@@ -1,0 +1,90 @@
+//! What one pass over a table learns of each column.
+
+use super::Decimal;
+use super::cell::{Gaps, looks_like_date, readings, trim};
+
+/// How many of a column's texts are tried as dates.
+const DATES_TRIED: usize = 20;
+
+/// Counts of a column's cells, in constant memory.
+#[derive(Debug, Clone, Default)]
+pub struct Survey {
+    pub numbers: usize,
+    pub texts: usize,
+    dates: usize,
+    point_only: usize,
+    comma_only: usize,
+    /// The first cell that the two marks read differently, such as 1,234, and its line.
+    pub doubtful: Option<(usize, String)>,
+    pub has_fractions: bool,
+    pub first: f64,
+    last: f64,
+    /// Numbers that are above the one before, and those that are above it by exactly 1.
+    rises: usize,
+    steps: usize,
+}
+
+/// What a column holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Numbers,
+    Text,
+    Dates,
+    Nothing,
+}
+
+impl Survey {
+    pub fn add(&mut self, cell: &str, line: usize, gaps: &Gaps) {
+        let cell = trim(cell);
+        if gaps.contains(cell) {
+            return;
+        }
+        let (point, comma) = readings(cell);
+        let Some(value) = point.or(comma) else {
+            self.dates += usize::from(self.texts < DATES_TRIED && looks_like_date(cell));
+            self.texts += 1;
+            return;
+        };
+        self.point_only += usize::from(comma.is_none());
+        self.comma_only += usize::from(point.is_none());
+        if self.doubtful.is_none() && point.zip(comma).is_some_and(|(point, comma)| point != comma) {
+            self.doubtful = Some((line, cell.to_owned()));
+        }
+        if self.numbers == 0 {
+            self.first = value;
+        } else {
+            self.rises += usize::from(value > self.last);
+            self.steps += usize::from(value == self.last + 1.0);
+        }
+        self.has_fractions |= value.fract() != 0.0;
+        (self.last, self.numbers) = (value, self.numbers + 1);
+    }
+
+    /// A column of numbers stays one despite its typos, so that they are reported.
+    pub fn content(&self) -> Content {
+        match (self.numbers, self.texts) {
+            (0, 0) => Content::Nothing,
+            (numbers, texts) if numbers >= texts => Content::Numbers,
+            (_, texts) if 2 * self.dates > texts.min(DATES_TRIED) => Content::Dates,
+            _ => Content::Text,
+        }
+    }
+
+    /// The decimal mark that this column's own cells show.
+    pub fn decimal(&self) -> Option<Decimal> {
+        match (self.point_only, self.comma_only) {
+            (0, 0) => None,
+            (point, comma) => Some(if point >= comma { Decimal::Point } else { Decimal::Comma }),
+        }
+    }
+
+    /// Whole numbers, each above the last.
+    pub fn always_rises(&self) -> bool {
+        !self.has_fractions && self.rises + 1 == self.numbers
+    }
+
+    /// Whole numbers, each one more than the last.
+    pub fn counts_up(&self) -> bool {
+        !self.has_fractions && self.steps + 1 == self.numbers
+    }
+}

@@ -1,0 +1,109 @@
+//! Reading a table's cells as numbers.
+
+use super::cell::{self, trim};
+use super::survey::Content;
+use super::{Block, Decimal, Selection, Table};
+use crate::{Error, Result};
+
+impl Table {
+    /// Every row: the selected columns as numbers, and the columns `texts` as they are written.
+    pub fn read(&self, selection: &Selection, texts: &[usize]) -> Result<Block> {
+        let mut whole = None;
+        self.read_in_blocks(selection, texts, usize::MAX, &mut |block| {
+            whole = Some(block);
+            Ok(())
+        })?;
+        whole.ok_or_else(|| Error::Data(format!("{}: the file changed while it was read", self.name)))
+    }
+
+    /// As [`read`](Self::read), handing `take` at most `rows` rows at a time.
+    pub fn read_in_blocks(
+        &self,
+        selection: &Selection,
+        texts: &[usize],
+        rows: usize,
+        take: &mut dyn FnMut(Block) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(column) =
+            selection.columns.iter().chain(texts).find(|&&column| column >= self.names.len())
+        {
+            return Err(Error::Data(format!("{}: there is no column {}", self.name, column + 1)));
+        }
+        let marks =
+            selection.columns.iter().map(|&column| self.decimal_of(column)).collect::<Result<Vec<_>>>()?;
+        let empty = Block {
+            source: self.name.clone(),
+            place: self.place,
+            layout: selection.layout.clone(),
+            width: selection.columns.len(),
+            lines: Vec::new(),
+            values: Vec::new(),
+            texts: Vec::new(),
+        };
+        let mut block = empty.clone();
+        self.each_row(&mut |line, cells| {
+            for (&column, &mark) in selection.columns.iter().zip(&marks) {
+                block.values.push(self.value(trim(cells[column]), line, column, mark)?);
+            }
+            block.texts.extend(texts.iter().map(|&column| cells[column].to_owned()));
+            block.lines.push(line);
+            if block.lines.len() >= rows {
+                take(std::mem::replace(&mut block, empty.clone()))
+            } else {
+                Ok(())
+            }
+        })?;
+        if block.lines.is_empty() { Ok(()) } else { take(block) }
+    }
+
+    /// The user's mark, or the column's own, or that of the other columns, or the one that goes with the delimiter.
+    fn decimal_of(&self, column: usize) -> Result<Decimal> {
+        let survey = &self.surveys[column];
+        let settled = self.decimal.or(survey.decimal());
+        let (None, Some((line, cell))) = (settled, &survey.doubtful) else {
+            return Ok(settled.unwrap_or(Decimal::Point));
+        };
+        let shown = |mark: Decimal| {
+            self.surveys
+                .iter()
+                .any(|other| other.content() == Content::Numbers && other.decimal() == Some(mark))
+        };
+        match (shown(Decimal::Point), shown(Decimal::Comma)) {
+            _ if self.delimiter.is_none() && cell.contains('.') => Ok(Decimal::Point),
+            (true, false) => Ok(Decimal::Point),
+            (false, true) => Ok(Decimal::Comma),
+            (false, false) if cell.contains('.') && self.delimiter != Some(b';') => Ok(Decimal::Point),
+            _ => Err(self.bad_cell(
+                *line,
+                column,
+                cell,
+                "may have a decimal mark or a thousands mark: pass --decimal point or --decimal comma",
+            )),
+        }
+    }
+
+    fn value(&self, cell: &str, line: usize, column: usize, mark: Decimal) -> Result<f64> {
+        if self.gaps.contains(cell) {
+            return Ok(f64::NAN);
+        }
+        let problem = match cell::number(cell, mark) {
+            Some(value) if value.is_finite() => return Ok(value),
+            Some(_) => "is infinite; only finite numbers can be used",
+            None if cell::is_number(cell) && mark == Decimal::Point => {
+                "has a decimal comma, but the column has decimal points"
+            }
+            None if cell::is_number(cell) => "has a decimal point, but the column has decimal commas",
+            None => {
+                "is not a number: correct it, name it with --missing, or leave the column out with --ignore"
+            }
+        };
+        Err(self.bad_cell(line, column, cell, problem))
+    }
+
+    fn bad_cell(&self, line: usize, column: usize, cell: &str, problem: &str) -> Error {
+        let shown: String = cell.chars().take(60).collect();
+        let column =
+            if self.has_header { format!("{:?}", self.names[column]) } else { (column + 1).to_string() };
+        Error::Data(format!("{}, {} {line}, column {column}: {shown:?} {problem}", self.name, self.place))
+    }
+}
