@@ -26,6 +26,10 @@ pub fn is_blank(cell: &str) -> bool {
     trim(cell).is_empty()
 }
 
+pub fn is_percentage(cell: &str) -> bool {
+    cell.trim_end_matches(')').ends_with(['%', '％'])
+}
+
 /// The cells that stand for a gap.
 #[derive(Debug, Clone, Default)]
 pub struct Gaps {

@@ -38,7 +38,9 @@ impl Record {
         const UNITS: &str = "% - 1 mm cm m km in ft mg g kg lb ml l ms s min h hz khz k °c °f degc pa hpa kpa bar \
                              v mv a ma w kw m/s km/h mph mg/l g/l ppm ppb deg usd eur unit units";
         let is_unit = |cell: &&String| {
-            cell.starts_with(['(', '[']) || UNITS.split(' ').any(|unit| unit == cell.to_lowercase())
+            cell.starts_with(['(', '[', '°', 'µ'])
+                || cell.len() <= 8 && cell.contains(['/', '^', '²', '³']) && !cell.eq_ignore_ascii_case("n/a")
+                || UNITS.split(' ').any(|unit| unit == cell.to_lowercase())
         };
         2 * self.filled().filter(is_unit).count() > self.filled().count()
     }
@@ -113,10 +115,10 @@ impl<'a> Head<'a> {
 
     fn could_be_header(&self, record: &Record) -> bool {
         let (numbers, texts) = self.tally(record);
-        let is_full = record.cells.len() >= self.usual_length;
-        texts > 0
-            && texts >= numbers
-            && (2 * texts > self.numeric.len() || is_full && 2 * record.filled().count() >= self.usual_length)
+        // R's header is one cell short.
+        let is_full = record.cells.len() >= (self.usual_length - 1).max(2)
+            && 2 * record.filled().count() >= self.usual_length;
+        texts > numbers && (2 * texts > self.numeric.len() || is_full)
     }
 
     fn guess(&self) -> Result<Top> {
@@ -142,13 +144,13 @@ impl<'a> Head<'a> {
             let (upper, lower) = (self.records[rival].line, self.records[best].line);
             return Err(Error::Data(format!(
                 "{}: line {upper} and line {lower} both hold text where numbers follow: correct line {lower}, \
-                 or pass --header {lower} if it has the column names",
+                 or pass --skip {upper} or --skip {lower}",
                 self.name
             )));
         }
         // Only a row of units is skipped. Anything else below the header is data, and its text an error.
-        let is_units = |&index: &usize| self.records[index].looks_like_units();
-        Ok(self.with_header(best, (best + 1..=last).take_while(is_units).last().unwrap_or(best)))
+        let has_units = best + 1 < data && self.records[best + 1].looks_like_units();
+        Ok(self.with_header(best, best + usize::from(has_units)))
     }
 
     /// No line of text heads the numbers. The first of them may still be names: 0, 1, 2, or years.
@@ -179,6 +181,22 @@ impl<'a> Head<'a> {
             let line = record.line;
             return Err(Error::Data(format!(
                 "{}, line {line}: these rising numbers may be column names: pass --header {line} or --header none",
+                self.name
+            )));
+        }
+        let is_mixed = |record: &&Record| {
+            let (numbers, texts) = self.tally(record);
+            record.extent() == self.usual_length
+                && numbers > 0
+                && texts > 0
+                && !record.cells[0].starts_with('#')
+        };
+        if let Some(Record { line, cells }) = self.records[..=data].iter().find(is_mixed) {
+            let is_text = |cell: &&String| !is_number(cell) && !self.gaps.contains(cell);
+            let text =
+                self.numeric.iter().map(|&column| &cells[column]).find(is_text).cloned().unwrap_or_default();
+            return Err(Error::Data(format!(
+                "{}, line {line}: {text:?} is not a number: correct it, or pass --header {line} if the line has the column names",
                 self.name
             )));
         }

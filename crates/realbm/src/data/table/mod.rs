@@ -41,6 +41,24 @@ pub trait Sheet {
     }
 }
 
+/// A sheet without some of its lines.
+struct Without {
+    sheet: Box<dyn Sheet>,
+    lines: Vec<usize>,
+}
+
+impl Sheet for Without {
+    fn scan(&self, visit: &mut Visitor<'_>) -> Result<()> {
+        self.sheet.scan(&mut |line, cells| {
+            if self.lines.contains(&line) { ControlFlow::Continue(()) } else { visit(line, cells) }
+        })
+    }
+
+    fn names(&self) -> Option<Vec<String>> {
+        self.sheet.names()
+    }
+}
+
 /// A table whose header, decimal mark and kinds of column are known.
 pub struct Table {
     name: String,
@@ -82,6 +100,7 @@ impl Table {
     }
 
     fn new(sheet: Box<dyn Sheet>, name: &str, delimiter: Option<u8>, options: &TableOptions) -> Result<Self> {
+        let sheet = Box::new(Without { sheet, lines: options.skip.clone() });
         let (gaps, given) = (Gaps::new(&options.missing), sheet.names());
         let is_strict = given.is_some();
         let top = match given {

@@ -22,6 +22,8 @@ pub struct TableOptions {
     pub decimal: Option<Decimal>,
     /// Where the column names are.
     pub header: Option<Header>,
+    /// Lines to pass over, counting from 1.
+    pub skip: Vec<usize>,
     /// An encoding's label, such as `utf-16le` or `shift_jis`.
     pub encoding: Option<String>,
     /// More cells that mean "missing", such as `-999`.

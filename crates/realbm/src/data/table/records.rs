@@ -33,6 +33,9 @@ impl Table {
         if len == 0 {
             return Err(Error::Data(format!("{}: there are no rows of data", self.name)));
         }
+        for (name, _) in self.names.iter().zip(&surveys).filter(|(_, survey)| survey.holds_percentages()) {
+            self.notices.push(format!("column {name:?} has per cent signs, and 12% is read as 0.12"));
+        }
         (self.surveys, self.len) = (surveys, len);
         Ok(())
     }

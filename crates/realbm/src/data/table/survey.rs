@@ -1,7 +1,7 @@
 //! What one pass over a table learns of each column.
 
 use super::Decimal;
-use super::cell::{Gaps, looks_like_date, readings, trim};
+use super::cell::{Gaps, is_percentage, looks_like_date, readings, trim};
 
 /// How many of a column's texts are tried as dates.
 const DATES_TRIED: usize = 20;
@@ -12,6 +12,7 @@ pub struct Survey {
     pub numbers: usize,
     pub texts: usize,
     dates: usize,
+    percentages: usize,
     point_only: usize,
     comma_only: usize,
     /// The first cell that the two marks read differently, such as 1,234, and its line.
@@ -45,6 +46,7 @@ impl Survey {
             self.texts += 1;
             return;
         };
+        self.percentages += usize::from(is_percentage(cell));
         self.point_only += usize::from(comma.is_none());
         self.comma_only += usize::from(point.is_none());
         if self.doubtful.is_none() && point.zip(comma).is_some_and(|(point, comma)| point != comma) {
@@ -76,6 +78,11 @@ impl Survey {
             (0, 0) => None,
             (point, comma) => Some(if point >= comma { Decimal::Point } else { Decimal::Comma }),
         }
+    }
+
+    /// Whether most numbers have a per cent sign.
+    pub fn holds_percentages(&self) -> bool {
+        2 * self.percentages > self.numbers
     }
 
     /// Whole numbers, each above the last.

@@ -87,6 +87,11 @@ impl Table {
             return Ok(f64::NAN);
         }
         let problem = match cell::number(cell, mark) {
+            Some(value)
+                if value != 0.0 && cell::is_percentage(cell) != self.surveys[column].holds_percentages() =>
+            {
+                "is on another scale than the rest: give every cell of the column a per cent sign, or none"
+            }
             Some(value) if value.is_finite() => return Ok(value),
             Some(_) => "is infinite; only finite numbers can be used",
             None if cell::is_number(cell) && mark == Decimal::Point => {
@@ -94,7 +99,7 @@ impl Table {
             }
             None if cell::is_number(cell) => "has a decimal point, but the column has decimal commas",
             None => {
-                "is not a number: correct it, name it with --missing, or leave the column out with --ignore"
+                "is not a number: correct it, name it with --missing, or leave out the line with --skip or the column with --ignore"
             }
         };
         Err(self.bad_cell(line, column, cell, problem))
