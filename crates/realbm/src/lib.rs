@@ -1,15 +1,32 @@
-//! Boltzmann machines for real-valued data.
+//! Boltzmann machines for real-valued data: the Gaussian-Bernoulli RBM, the mcRBM, the mPoT and the spike and
+//! slab RBM of Goodfellow, Bengio and Courville's *Deep Learning*, section 20.5.
+//!
+//! [`fit`] turns [`data::Rows`] and [`Settings`] into a [`Model`], which gives normalised log densities, samples
+//! and features. [`Model::from_params`] builds one by hand. A [`Context`] sets the threads of a long call,
+//! hears of its progress and can stop it.
 
 mod context;
 pub mod data;
 mod error;
-#[allow(dead_code, unused_imports)]
+mod format;
 mod kernels;
+mod model;
+mod models;
+mod normalizer;
 pub mod output;
 mod params;
+mod preprocess;
+mod samplers;
 mod settings;
+mod train;
 
 pub use context::{Context, Event};
 pub use error::{Error, Result};
+pub use model::{Checkpoint, Evaluation, FilterBank, Model, Samples, Training};
+pub use models::{Gaussian, Validity, Verdict, Witness};
+pub use normalizer::LogZ;
 pub use params::{Array, Params};
+pub use samplers::draw::Mixing;
+pub use samplers::trace::Step;
 pub use settings::{Form, Kind, Method, Precision, Sampler, Settings};
+pub use train::{Trainer, fit};

@@ -26,6 +26,19 @@ pub enum Layout {
 }
 
 impl Layout {
+    /// Check that this describes rows of `width` entries.
+    pub(crate) fn check(&self, width: usize) -> Result<()> {
+        let described = match self {
+            Self::Unnamed => width,
+            Self::Columns(names) => names.len(),
+            Self::Patches { side, channels } => side.saturating_mul(*side).saturating_mul(*channels),
+        };
+        if described == width {
+            return Ok(());
+        }
+        Err(Error::Data(format!("the layout describes {described} columns, but there are {width}")))
+    }
+
     /// A column as a message names it: `column "pH"`, or `column 3`, counting from 1.
     pub fn describe_column(&self, column: usize) -> String {
         match self {

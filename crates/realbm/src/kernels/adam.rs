@@ -28,6 +28,13 @@ impl Learned {
         Self::new(Matrix::from_fn(1, len, |_, index| entry(index)), pace)
     }
 
+    /// Take the value and moments of another of the same shape.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.value.copy_from(&other.value);
+        self.mean.copy_from(&other.mean);
+        self.square.copy_from(&other.square);
+    }
+
     /// Take step number `step`, counting from 1.
     pub fn climb(&mut self, rate: f32, step: u64) {
         const SHARE: usize = 512;

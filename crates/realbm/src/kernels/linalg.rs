@@ -58,3 +58,15 @@ pub fn mean_and_variance(values: &[f64]) -> (f64, f64) {
     let mean = values.iter().sum::<f64>() / count;
     (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0))
 }
+
+/// The inverse and `log |det|` of a square matrix. Neither is finite if it is singular.
+pub fn inverse_and_log_determinant(matrix: MatRef<'_, f64>) -> (Mat64, f64) {
+    let factors = matrix.partial_piv_lu();
+    (factors.inverse(), factors.U().diagonal().column_vector().iter().map(|pivot| pivot.abs().ln()).sum())
+}
+
+impl super::Matrix {
+    pub fn to_f64(&self) -> Mat64 {
+        Mat::from_fn(self.rows(), self.cols(), |row, col| self[row][col].into())
+    }
+}

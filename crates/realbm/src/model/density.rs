@@ -1,0 +1,241 @@
+//! What a model computes for each row: densities, their gradients and features.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Model, check_width};
+use crate::data::{Rows, Span};
+use crate::kernels::product::{Write, multiply};
+use crate::kernels::{LANES, Matrix};
+use crate::models::{Batch, Network};
+use crate::preprocess::{Preprocessor, Tiles};
+use crate::{Context, Error, Result};
+
+/// Rows between two reports of progress, and in each piece of an evaluation.
+const ROWS_A_ROUND: usize = 1 << 15;
+const ROWS_A_TASK: usize = 8 * LANES;
+
+/// A model's fit to some rows. Likelihoods are mean log densities, in nats a row.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// How many rows.
+    pub rows: usize,
+    /// The model's.
+    pub log_likelihood: f64,
+    /// Of that mean, over the rows. The error of log Z comes on top.
+    pub standard_error: f64,
+    /// See [`LogZ::forward`](crate::LogZ::forward).
+    pub log_z_forward: f64,
+    /// See [`LogZ::reverse`](crate::LogZ::reverse).
+    pub log_z_reverse: f64,
+    /// See [`LogZ::error`](crate::LogZ::error).
+    pub log_z_error: f64,
+    /// That of the full Gaussian of the training data, if the model was trained.
+    pub gaussian_log_likelihood: Option<f64>,
+}
+
+/// One tile of rows, with the network's responses to them.
+struct Loaded {
+    tiles: Tiles,
+    batch: Batch,
+}
+
+/// `outputs` values for each row, from `work` on each tile. A row's result never depends on its neighbours.
+fn for_each_tile<T: Copy + Default + Send + Sync + Into<f64>>(
+    (preprocessor, network): (&Preprocessor, &Network),
+    rows: &dyn Rows,
+    outputs: usize,
+    context: &Context,
+    work: impl Fn(&mut Loaded, &mut [T]) + Sync,
+) -> Result<Vec<T>> {
+    check_width(rows, preprocessor.width())?;
+    let mut results = vec![T::default(); rows.len() * outputs];
+    let task = |loaded: &mut Loaded, first: usize, out: &mut [T]| {
+        for (first, out) in (first..).step_by(LANES).zip(out.chunks_mut(LANES * outputs)) {
+            context.check()?;
+            loaded.tiles.load(preprocessor, rows, first..first + out.len() / outputs, &mut loaded.batch.z)?;
+            network.respond(&mut loaded.batch);
+            work(loaded, out);
+            if let Some(index) = out.iter().position(|&value| value.into().is_nan()) {
+                return Err(Error::Data(format!(
+                    "{}: the model's energy overflows here",
+                    rows.describe_row(first + index / outputs)
+                )));
+            }
+        }
+        Ok(())
+    };
+    let scratch = || Loaded { tiles: Tiles::new(preprocessor), batch: network.batch() };
+    context.install(|| {
+        for (first, round) in
+            (0..).step_by(ROWS_A_ROUND).zip(results.chunks_mut(ROWS_A_ROUND * outputs.max(1)))
+        {
+            let tasks = round.par_chunks_mut(ROWS_A_TASK * outputs).enumerate();
+            // The first bad row is reported, whichever thread comes to it first.
+            let failure = tasks
+                .map_init(scratch, |loaded, (index, out)| task(loaded, first + index * ROWS_A_TASK, out))
+                .find_first(Result::is_err);
+            failure.transpose()?;
+            if rows.len() > ROWS_A_ROUND {
+                context
+                    .progress("working through the rows", (first + ROWS_A_ROUND) as f64 / rows.len() as f64);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(results)
+}
+
+/// A row that was brought within reach is put back along a parabola, which is how every model's tails fall.
+fn far_out(value: f64, excess: f64) -> f64 {
+    (value * excess * excess).clamp(-1e300, 1e300)
+}
+
+fn log_densities(
+    space: (&Preprocessor, &Network),
+    log_z: f64,
+    rows: &dyn Rows,
+    context: &Context,
+) -> Result<Vec<f64>> {
+    for_each_tile(space, rows, 1, context, |loaded, out| {
+        let (energies, aside) =
+            (space.1.free_energy(&mut loaded.batch, 1.0), loaded.tiles.log_density_aside(space.0));
+        for (lane, out) in out.iter_mut().enumerate() {
+            *out = far_out(aside.0[lane] - energies.0[lane] - log_z, loaded.tiles.excess[lane]);
+        }
+    })
+}
+
+impl Model {
+    fn space(&self) -> (&Preprocessor, &Network) {
+        (&self.frame.preprocessor, &self.network)
+    }
+
+    /// Each row's normalised log density, in nats.
+    pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        check_width(rows, self.width())?;
+        log_densities(
+            self.space(),
+            self.log_z(context)?.value + self.definition.free_energy_constant(),
+            rows,
+            context,
+        )
+    }
+
+    /// The mean log density of the rows, beside a Gaussian's.
+    pub fn evaluate(&self, rows: &dyn Rows, context: &Context) -> Result<Evaluation> {
+        check_width(rows, self.width())?;
+        if rows.is_empty() {
+            return Err(Error::Data(format!("{}: there are no rows", rows.source())));
+        }
+        let (log_z, count, standard) =
+            (self.log_z(context)?, rows.len() as f64, Network::standard(self.width()));
+        let standard_log_z = 0.5 * self.width() as f64 * std::f64::consts::TAU.ln();
+        let (mut mean, mut squares, mut gaussian_mean) = (0.0, 0.0, 0.0);
+        for first in (0..rows.len()).step_by(ROWS_A_ROUND) {
+            let piece = Span::new(rows, first..first + ROWS_A_ROUND);
+            for (before, score) in (first..).zip(self.score(&piece, context)?) {
+                let step = score - mean;
+                mean += step / (before + 1) as f64;
+                squares += step * (score - mean);
+            }
+            if let Some(gaussian) = &self.frame.gaussian {
+                gaussian_mean += log_densities((gaussian, &standard), standard_log_z, &piece, context)?
+                    .iter()
+                    .sum::<f64>()
+                    / count;
+            }
+            context.progress("scoring", (first + piece.len()) as f64 / count);
+        }
+        Ok(Evaluation {
+            rows: rows.len(),
+            log_likelihood: mean,
+            standard_error: (squares.min(f64::MAX) / (count * (count - 1.0).max(1.0))).sqrt(),
+            log_z_forward: log_z.forward,
+            log_z_reverse: log_z.reverse,
+            log_z_error: log_z.error,
+            gaussian_log_likelihood: self.frame.gaussian.as_ref().map(|_| gaussian_mean),
+        })
+    }
+
+    /// `E[hidden | x]` for each row: [`n_hidden`](Self::n_hidden) values, the mean units or spikes first.
+    pub fn transform(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
+        for_each_tile(self.space(), rows, self.n_hidden(), context, |loaded, out| {
+            self.network.expect(&mut loaded.batch);
+            for (lane, row) in out.chunks_exact_mut(self.n_hidden()).enumerate() {
+                let mut entries = row.iter_mut();
+                for units in loaded.batch.units() {
+                    units.lanes().iter().zip(&mut entries).for_each(|(unit, out)| *out = unit.0[lane]);
+                }
+            }
+        })
+    }
+
+    /// The gradient of each row's log density.
+    pub fn grad_log_density(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        self.require_valid()?;
+        let (preprocessor, dim, width) = (&self.frame.preprocessor, self.dim(), self.width());
+        for_each_tile(self.space(), rows, width, context, |loaded, out| {
+            let (mut force, mut inward, mut outward) =
+                (Matrix::tile(dim), Matrix::tile(width), Matrix::tile(width));
+            self.network.force(&mut loaded.batch, 1.0, &mut force);
+            let back = preprocessor.basis.transposed();
+            multiply(inward.lanes_mut(), back.cols(0..dim), force.lanes(), Write::Replace);
+            multiply(
+                outward.lanes_mut(),
+                back.cols(dim..width),
+                loaded.tiles.aside().lanes(),
+                Write::Replace,
+            );
+            for (index, out) in out.iter_mut().enumerate() {
+                let (lane, entry) = (index / width, index % width);
+                let slope = f64::from(inward[entry][lane] - outward[entry][lane])
+                    / preprocessor.standardizer.scale[entry];
+                *out = (slope * loaded.tiles.excess[lane]).clamp(f64::MIN, f64::MAX);
+            }
+        })
+    }
+
+    /// z for each row.
+    pub fn to_model_space(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let dim = self.dim();
+        for_each_tile(
+            (&self.frame.preprocessor, &Network::standard(dim)),
+            rows,
+            dim,
+            context,
+            |loaded, out| {
+                for (index, out) in out.iter_mut().enumerate() {
+                    *out = f64::from(loaded.batch.z[index % dim][index / dim])
+                        * loaded.tiles.excess[index / dim];
+                }
+            },
+        )
+    }
+
+    /// The row for each z. Whatever is modelled apart from z is put at its mean.
+    pub fn from_model_space(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        check_width(z, self.dim())?;
+        let (identity, mut row, mut out) =
+            (Preprocessor::identity(self.dim()), vec![0.0; self.dim()], Vec::new());
+        for index in 0..z.len() {
+            context.check()?;
+            identity.standardizer.read(z, index, &mut row)?;
+            self.frame.preprocessor.push_row(row.iter().copied(), &mut out);
+        }
+        Ok(out)
+    }
+
+    /// `F(z) = −log Σ∫ exp(−E)` over the hidden units, constants included, for each row of `z`.
+    pub fn free_energy(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let constant = self.definition.free_energy_constant();
+        for_each_tile((&Preprocessor::identity(self.dim()), &self.network), z, 1, context, |loaded, out| {
+            for (lane, (out, energy)) in
+                out.iter_mut().zip(self.network.free_energy(&mut loaded.batch, 1.0).0).enumerate()
+            {
+                *out = far_out(energy + constant, loaded.tiles.excess[lane]);
+            }
+        })
+    }
+}

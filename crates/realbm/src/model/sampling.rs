@@ -1,0 +1,50 @@
+//! Drawing from a model.
+
+use super::Model;
+use crate::kernels::random::derive_seed;
+use crate::kernels::{LANES, Matrix, Random};
+use crate::samplers::draw::{Mixing, draw};
+use crate::samplers::trace::{Step, trace};
+use crate::{Context, Error, Result, Sampler};
+
+/// Rows drawn from a model.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Samples {
+    /// One row after another, in the data's units.
+    pub values: Vec<f64>,
+    /// How well the chains mixed.
+    pub mixing: Mixing,
+}
+
+impl Model {
+    /// `count` near-independent rows. The context is warned if the chains disagree.
+    pub fn sample(&self, count: usize, seed: u64, context: &Context) -> Result<Samples> {
+        self.require_valid()?;
+        let (preprocessor, mut values) = (&self.frame.preprocessor, Vec::new());
+        let wanted = count.saturating_mul(self.width());
+        values.try_reserve_exact(wanted).map_err(|_| {
+            Error::setting("n_samples", format!("is too large: {count} rows do not fit in memory"))
+        })?;
+        let mut aside = Matrix::tile(self.width() - self.dim() - preprocessor.flat);
+        let mut random = Random::new(derive_seed(seed, u64::MAX), 0);
+        let keep = |z: &Matrix| {
+            random.fill_normal(aside.lanes_mut());
+            for lane in 0..LANES.min((wanted - values.len()) / self.width()) {
+                preprocessor.push_row(z.column(lane).chain(aside.column(lane)).map(f64::from), &mut values);
+            }
+        };
+        let mixing = context.install(|| draw(&self.network, &self.starts, count, seed, context, keep))?;
+        if values.iter().any(|value| !value.is_finite()) {
+            return Err(Error::InvalidModel("the model's energies overflow, so it cannot be sampled".into()));
+        }
+        Ok(Samples { values, mixing })
+    }
+
+    /// The first `steps` transitions of one chain that starts at z = `start`.
+    pub fn trace(&self, start: &[f64], sampler: Sampler, steps: usize, seed: u64) -> Result<Vec<Step>> {
+        self.require_valid()?;
+        self.definition.check_visible(start)?;
+        Ok(trace(&self.network, start, sampler, steps, seed))
+    }
+}

@@ -1,0 +1,208 @@
+//! Units that add precision along filters: the mcRBM's (20.43–20.47) and the mPoT's (20.48–20.49).
+//!
+//! ```text
+//! q_k = Σ_f P_kf (r_fᵀz − t_f)²
+//! mcRBM  E = Σ_k g_k (½ q_k − d_k)                        P(g_k = 1 | z) = σ(d_k − ½ q_k)
+//! mPoT   E = Σ_k g_k (1 + ½ q_k) + (1 − γ_k) log g_k      g_k | z ~ Gamma(γ_k, rate 1 + ½ q_k)
+//! ```
+//!
+//! Given the units, filter f adds precision `v_f = (Pᵀg)_f` along `r_f`, and a pull of `v_f t_f r_f`.
+
+use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals, total_lanes, total_tile};
+use crate::kernels::math::subtract_softplus;
+use crate::kernels::product::{Write, multiply, sum_of_products};
+use crate::kernels::{Lanes, Matrix, Random, Sums, vectorized};
+
+/// The one difference between the two models.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CovarianceUnit {
+    /// The mcRBM's.
+    Binary,
+    /// The mPoT's.
+    Gamma,
+}
+
+#[derive(Debug, Clone)]
+pub struct CovarianceUnits {
+    pub unit: CovarianceUnit,
+    /// R.
+    pub filters: Matrix,
+    /// t; `None` is zeros, which makes rescaling free.
+    pub offsets: Option<Vec<f32>>,
+    /// The first rows of P, where unit k sees filter k alone, as in the book. They cost no product.
+    pub own: Vec<f32>,
+    /// The other rows of P.
+    pub pooling: Matrix,
+    /// Each unit's bias d or shape γ.
+    pub strength: Vec<f32>,
+}
+
+impl CovarianceUnits {
+    /// Set `squares` to `(scale · linear − t)²`.
+    fn square(&self, linear: &Matrix, scale: &Lanes, squares: &mut Matrix) {
+        vectorized!(s => for (filter, (square, linear)) in squares.lanes_mut().iter_mut().zip(linear.lanes()).enumerate() {
+            square.set(linear.get(s).mul_add(scale.get(s), -self.offset(filter)).square());
+        });
+    }
+
+    #[inline(always)]
+    fn offset(&self, filter: usize) -> f32 {
+        self.offsets.as_ref().map_or(0.0, |offsets| offsets[filter])
+    }
+
+    /// `q = P squares`.
+    fn pool(&self, squares: &Matrix, pooled: &mut Matrix) {
+        let (own, rest) = pooled.lanes_mut().split_at_mut(self.own.len());
+        vectorized!(s => for ((pooled, square), &weight) in own.iter_mut().zip(squares.lanes()).zip(&self.own) {
+            pooled.set(square.get(s) * weight);
+        });
+        multiply(rest, self.pooling.view(), squares.lanes(), Write::Replace);
+    }
+
+    /// `v = Pᵀg`.
+    fn gates(&self, units: &Matrix, gates: &mut Matrix) {
+        let (own, rest) = units.lanes().split_at(self.own.len());
+        multiply(gates.lanes_mut(), self.pooling.transposed(), rest, Write::Replace);
+        vectorized!(s => for ((gate, unit), &weight) in gates.lanes_mut().iter_mut().zip(own).zip(&self.own) {
+            gate.add(unit.get(s) * weight);
+        });
+    }
+
+    /// Set `slope` to `−v ⊙ (Rz − t)` at the expected units.
+    fn slope(&self, activity: &mut Activity, heat: f32) {
+        self.expect(activity, heat);
+        self.gates(&activity.units, &mut activity.slope);
+        let rows = activity.slope.lanes_mut().iter_mut().zip(activity.linear.lanes()).enumerate();
+        vectorized!(s => for (filter, (slope, linear)) in rows {
+            slope.set(slope.get(s) * linear.get(s).mul_add(-1.0, self.offset(filter)));
+        });
+    }
+
+    /// Become the gradient of `−Σ weight · F` over the tallied rows.
+    pub(super) fn collect_gradient(&mut self, tiles: Tallies<'_>) {
+        sum_of_products(&mut self.filters, tiles.count, |tile| {
+            let (activity, z_by_lane) = (tiles.get)(tile);
+            (activity.slope.view(), z_by_lane)
+        });
+        let pooled = self.own.len()..self.strength.len();
+        sum_of_products(&mut self.pooling, tiles.count, |tile| {
+            let activity = (tiles.get)(tile).0;
+            (activity.units.view().rows(pooled.clone()), &activity.squares_by_lane)
+        });
+        sum_totals(&mut self.strength, 0, tiles.totals());
+        sum_totals(&mut self.own, 1, tiles.totals());
+        if let Some(offsets) = &mut self.offsets {
+            sum_totals(offsets, 2, tiles.totals());
+        }
+    }
+}
+
+impl HiddenLayer for CovarianceUnits {
+    fn activity(&self) -> Activity {
+        Activity::new(self.filters.rows(), self.filters.rows(), self.strength.len())
+    }
+
+    fn respond(&self, z: &Matrix, activity: &mut Activity) {
+        multiply(activity.linear.lanes_mut(), self.filters.view(), z.lanes(), Write::Replace);
+        self.square(&activity.linear, &Lanes::ONE, &mut activity.squares);
+        self.pool(&activity.squares, &mut activity.quadratic);
+    }
+
+    fn rescale(&self, activity: &mut Activity, scale: &Lanes) {
+        if self.offsets.is_none() {
+            return activity.rescale(scale);
+        }
+        activity.linear.scale_lanes(scale);
+        self.square(&activity.linear, &Lanes::ONE, &mut activity.squares);
+        self.pool(&activity.squares, &mut activity.quadratic);
+    }
+
+    fn add_free_energy(&self, activity: &mut Activity, scale: &Lanes, heat: f32, total: &mut Sums) {
+        let (pooled, scale) = if self.offsets.is_some() && *scale != Lanes::ONE {
+            // With offsets q is not proportional to scale², so it is pooled afresh in spare tiles.
+            self.square(&activity.linear, scale, &mut activity.slope);
+            self.pool(&activity.slope, &mut activity.units);
+            (activity.units.lanes(), &Lanes::ONE)
+        } else {
+            (activity.quadratic.lanes(), scale)
+        };
+        vectorized!(s => {
+            let half = scale.get(s).square() * 0.5;
+            match self.unit {
+                CovarianceUnit::Binary => {
+                    let gain = half * -heat;
+                    subtract_softplus(s, pooled.len(), total, #[inline(always)] |unit| {
+                        pooled[unit].get(s).mul_add(gain, heat * self.strength[unit])
+                    });
+                }
+                CovarianceUnit::Gamma => for (pooled, shape) in pooled.iter().zip(&self.strength) {
+                    total.add(pooled.get(s).mul_add(half, 1.0).ln() * (heat * shape));
+                },
+            }
+        });
+    }
+
+    fn expect(&self, activity: &mut Activity, heat: f32) {
+        let rows = activity.units.lanes_mut().iter_mut().zip(activity.quadratic.lanes()).zip(&self.strength);
+        vectorized!(s => for ((unit, pooled), strength) in rows {
+            unit.set(match self.unit {
+                CovarianceUnit::Binary => pooled.get(s).mul_add(-0.5 * heat, heat * strength).sigmoid() * heat,
+                CovarianceUnit::Gamma => pooled.get(s).mul_add(0.5, 1.0).recip() * (heat * strength),
+            });
+        });
+    }
+
+    fn add_force(&self, _: &Matrix, activity: &mut Activity, heat: f32, force: &mut Matrix, _: &mut Matrix) {
+        self.slope(activity, heat);
+        multiply(force.lanes_mut(), self.filters.transposed(), activity.slope.lanes(), Write::Add);
+    }
+
+    fn draw(&self, activity: &mut Activity, heat: f32, random: &mut Random, conditional: &mut Conditional) {
+        let rows = activity.units.lanes_mut().iter_mut().zip(activity.quadratic.lanes()).zip(&self.strength);
+        vectorized!(s => match self.unit {
+            CovarianceUnit::Binary => for ((unit, pooled), bias) in rows {
+                unit.set(random.bernoulli(pooled.get(s).mul_add(-0.5 * heat, heat * bias)) * heat);
+            },
+            CovarianceUnit::Gamma => for ((unit, pooled), shape) in rows {
+                unit.set(random.gamma(s, heat * shape) / pooled.get(s).mul_add(0.5, 1.0));
+            },
+        });
+        self.gates(&activity.units, &mut conditional.gates);
+        if let Some(offsets) = &self.offsets {
+            let rows = activity.slope.lanes_mut().iter_mut().zip(conditional.gates.lanes()).zip(offsets);
+            vectorized!(s => for ((slope, gate), &offset) in rows {
+                slope.set(gate.get(s) * offset);
+            });
+            multiply(
+                conditional.pull.lanes_mut(),
+                self.filters.transposed(),
+                activity.slope.lanes(),
+                Write::Add,
+            );
+        }
+    }
+
+    fn tally(&self, activity: &mut Activity, weights: &Lanes) {
+        self.slope(activity, 1.0);
+        let Activity { squares, quadratic, units, slope, squares_by_lane, totals, .. } = activity;
+        let (halved, negated) =
+            (Lanes(weights.0.map(|weight| -0.5 * weight)), Lanes(weights.0.map(|weight| -weight)));
+        if self.pooling.rows() > 0 {
+            squares_by_lane.transpose_scaled_from(squares, &halved);
+        }
+        if self.offsets.is_some() {
+            total_tile(&mut totals[2], &negated, slope);
+        }
+        match self.unit {
+            CovarianceUnit::Binary => total_tile(&mut totals[0], weights, units),
+            CovarianceUnit::Gamma => {
+                vectorized!(s => total_lanes(&mut totals[0][..units.rows()], negated.get(s), #[inline(always)] |unit| {
+                    quadratic.lanes()[unit].get(s).mul_add(0.5, 1.0).ln()
+                }))
+            }
+        }
+        vectorized!(s => total_lanes(&mut totals[1][..self.own.len()], halved.get(s), #[inline(always)] |unit| {
+            units.lanes()[unit].get(s) * squares.lanes()[unit].get(s)
+        }));
+    }
+}

@@ -1,0 +1,171 @@
+//! Annealed importance sampling (Neal 2001) between a plain normal and the model, in both directions.
+//!
+//! Every result here is less the free energy's constant.
+
+use std::f64::consts::TAU;
+
+use rayon::prelude::*;
+
+use super::LogZ;
+use crate::kernels::linalg::{log_sum_exp, mean_and_variance};
+use crate::kernels::random::derive_seed;
+use crate::kernels::{LANES, Matrix, Random};
+use crate::models::Network;
+use crate::samplers::draw::settle;
+use crate::samplers::spacing::{dense_at_ends, equalise};
+use crate::samplers::{Moves, Walker};
+use crate::{Context, Error, Result};
+
+const PILOT_STEPS: usize = 64;
+const FIRST_STEPS: usize = 128;
+const MOST_STEPS: usize = 200_000;
+/// Tiles of chains in each direction.
+const TILES: usize = 4;
+/// An error that is worth the whole budget to reach, and one that is worth a hundredth of it.
+const ACCEPTABLE_ERROR: f64 = 0.12;
+const FINE_ERROR: f64 = 0.02;
+
+/// The heats of a run, and how hard each step between them proved.
+#[derive(Debug, Clone)]
+pub struct Path {
+    heats: Vec<f32>,
+    difficulty: Vec<f64>,
+}
+
+impl Default for Path {
+    fn default() -> Self {
+        Self { heats: dense_at_ends(PILOT_STEPS + 1), difficulty: vec![1.0; PILOT_STEPS] }
+    }
+}
+
+/// One tile's pass: each chain's log weight, and the spread of the weights' change at each step.
+struct Pass {
+    log_weights: [f64; LANES],
+    spreads: Vec<f64>,
+}
+
+fn moves(network: &Network) -> Moves {
+    Moves::automatic(network).untempered(network)
+}
+
+/// Multiply-adds for one step of one tile each way.
+pub fn step_cost(network: &Network) -> f64 {
+    (2 * LANES) as f64 * (moves(network).cost(network) + 2.0 * network.pass_cost() as f64)
+}
+
+fn pass(
+    network: &Network,
+    mut walker: Walker,
+    heats: &[f32],
+    reverse: bool,
+    watch: impl Fn(usize) -> Result<()>,
+) -> Result<Pass> {
+    let steps = heats.len() - 1;
+    let mut result = Pass { log_weights: [0.0; LANES], spreads: vec![0.0; steps] };
+    for done in 0..steps {
+        watch(done)?;
+        let step = if reverse { steps - 1 - done } else { done };
+        let (from, to) =
+            if reverse { (heats[step + 1], heats[step]) } else { (heats[step], heats[step + 1]) };
+        let [before, after] = [from, to].map(|heat| network.free_energy(&mut walker.chains.batch, heat).0);
+        let changes: [f64; LANES] = std::array::from_fn(|lane| before[lane] - after[lane]);
+        result.log_weights.iter_mut().zip(changes).for_each(|(weight, change)| *weight += change);
+        result.spreads[step] = mean_and_variance(&changes).1.sqrt();
+        walker.sweep(network, to, false);
+    }
+    Ok(result)
+}
+
+/// The log of the mean weight, and its standard error.
+fn log_mean(passes: &[Pass]) -> (f64, f64) {
+    let log_weights: Vec<f64> = passes.iter().flat_map(|pass| pass.log_weights).collect();
+    let count = log_weights.len() as f64;
+    let log_mean = log_sum_exp(&log_weights) - count.ln();
+    let relative: Vec<f64> = log_weights.iter().map(|weight| (weight - log_mean).exp()).collect();
+    (log_mean, (mean_and_variance(&relative).1 / count).sqrt())
+}
+
+impl Path {
+    /// Anneal a tile of chains each way for each of `samples`, in `steps` steps spaced by what the last run found.
+    pub fn run(
+        &mut self,
+        network: &Network,
+        samples: &[Matrix],
+        steps: usize,
+        seed: u64,
+        context: &Context,
+    ) -> Result<LogZ> {
+        let mut heats = vec![0.0; steps + 1];
+        equalise(&self.heats, &self.difficulty, &mut heats);
+        let done = std::sync::atomic::AtomicUsize::new(0);
+        let watch = |step: usize| {
+            let done = done.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            if step.is_multiple_of(16) {
+                context.progress("estimating log Z", done as f64 / (2 * samples.len() * steps) as f64);
+            }
+            context.check()
+        };
+        let one = |job: usize| {
+            let (mut walker, start) =
+                (Walker::new(network, moves(network), Random::new(seed, job as u64)), samples.get(job));
+            if let Some(start) = start {
+                walker.place(network, start);
+            }
+            pass(network, walker, &heats, start.is_some(), watch)
+        };
+        let passes =
+            (0..2 * samples.len()).into_par_iter().with_max_len(1).map(one).collect::<Result<Vec<_>>>()?;
+        let difficulty = (0..steps).map(|step| passes.iter().map(|pass| pass.spreads[step]).sum()).collect();
+        *self = Self { heats, difficulty };
+
+        let at_zero = network.free_energy(&mut network.batch(), 0.0).0[0];
+        let base =
+            0.5 * network.dim() as f64 * (TAU / f64::from(network.visible.base_precision)).ln() - at_zero;
+        let (down, up) = (log_mean(&passes[..samples.len()]), log_mean(&passes[samples.len()..]));
+        let (forward, reverse) = (base + up.0, base - down.0);
+        let error = 0.5 * (forward - reverse).abs() + up.1 + down.1;
+        if !error.is_finite() {
+            return Err(Error::InvalidModel(
+                "log Z cannot be estimated: the model's energies overflow".into(),
+            ));
+        }
+        Ok(LogZ { value: 0.5 * (forward + reverse), error, forward, reverse, exact: false })
+    }
+}
+
+/// Lengthen the run until its error is small, or `budget` multiply-adds are spent.
+pub fn until_tight(
+    network: &Network,
+    starts: &[Matrix],
+    budget: f64,
+    seed: u64,
+    context: &Context,
+) -> Result<LogZ> {
+    let quiet = context.silent();
+    let settled = settle(network, Moves::automatic(network), starts, TILES, 0.1 * budget, seed, &quiet)?;
+    let samples: Vec<Matrix> = settled.ladders.iter().map(|ladder| ladder.chains().batch.z.clone()).collect();
+    let mut path = Path::default();
+    path.run(network, &samples[..1], PILOT_STEPS, derive_seed(seed, 0), &quiet)?;
+
+    let affordable = 0.85 * budget / (TILES as f64 * step_cost(network));
+    let (mut steps, mut spent) = (FIRST_STEPS, 0);
+    loop {
+        let estimate = path.run(network, &samples, steps, derive_seed(seed, steps as u64), context)?;
+        spent += steps;
+        // The standard errors fall as the square root of the length, and the gap faster.
+        let wanted = |error: f64| steps as f64 * (1.3 * (estimate.error / error).powi(2)).clamp(2.0, 12.0);
+        let next = if estimate.error > ACCEPTABLE_ERROR {
+            let (wanted, left) = (wanted(ACCEPTABLE_ERROR), affordable - spent as f64);
+            if 3.0 * wanted > left { left } else { wanted }
+        } else if estimate.error > FINE_ERROR {
+            wanted(FINE_ERROR).min(0.01 * affordable - spent as f64)
+        } else {
+            0.0
+        };
+        let next = (next as usize).min(MOST_STEPS);
+        if 2 * next < 3 * steps {
+            return Ok(estimate);
+        }
+        steps = next;
+    }
+}

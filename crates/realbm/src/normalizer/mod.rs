@@ -1,0 +1,69 @@
+//! log Z: by an exact sum or quadrature where that is affordable, and otherwise by annealing both ways.
+
+pub mod annealing;
+pub mod exact;
+mod quadrature;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+use crate::kernels::Matrix;
+use crate::models::{Definition, Network};
+use crate::{Context, Result};
+
+/// The logarithm of a model's normaliser, in its own space.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LogZ {
+    /// The midpoint of `forward` and `reverse`; scores use this.
+    pub value: f64,
+    /// Half their gap, plus the standard error of each.
+    pub error: f64,
+    /// From annealing toward the model. It is too low on average, which flatters the likelihood.
+    pub forward: f64,
+    /// From annealing away from the model's samples. It is too high on average.
+    pub reverse: f64,
+    /// Whether it was summed or integrated, and not estimated.
+    pub exact: bool,
+}
+
+impl LogZ {
+    pub(crate) fn exactly(value: f64) -> Self {
+        Self { value, error: 0.0, forward: value, reverse: value, exact: true }
+    }
+
+    pub(crate) fn shifted(self, by: f64) -> Self {
+        Self { value: self.value + by, forward: self.forward + by, reverse: self.reverse + by, ..self }
+    }
+
+    /// What to tell the user if the estimate is too loose to trust.
+    pub(crate) fn warning(&self) -> Option<String> {
+        let Self { forward, reverse, error, .. } = self;
+        ((forward - reverse).abs() > 0.3 || *error > 0.5).then(|| {
+            format!("log Z is uncertain (forward {forward:.2}, reverse {reverse:.2}), so every log density may be off by {error:.2} nats")
+        })
+    }
+}
+
+/// Multiply-adds that log Z may take when nothing else sets a limit: about 20 seconds on two cores.
+pub const DEFAULT_BUDGET: f64 = 2e12;
+
+/// log Z of a valid model. `starts` are tiles of its samples, if any are at hand.
+pub fn log_z(
+    definition: &Definition,
+    network: &Network,
+    starts: &[Matrix],
+    budget: f64,
+    seed: u64,
+    context: &Context,
+) -> Result<LogZ> {
+    if let Some(value) = exact::log_z(definition, context)? {
+        return Ok(LogZ::exactly(value));
+    }
+    let without_constant = match quadrature::log_z(network) {
+        Some(found) => found,
+        None => annealing::until_tight(network, starts, budget, seed, context)?,
+    };
+    Ok(without_constant.shifted(-definition.free_energy_constant()))
+}

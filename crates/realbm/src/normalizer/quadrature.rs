@@ -1,0 +1,67 @@
+//! log Z in one or two dimensions, by the trapezoid rule on a grid that is fine near 0 and coarse far out.
+
+use rayon::prelude::*;
+
+use super::LogZ;
+use crate::kernels::LANES;
+use crate::kernels::linalg::log_sum_exp;
+use crate::models::Network;
+
+const AGREEMENT: f64 = 2e-5;
+/// The grid is `sinh(u)` for evenly spaced u within this of 0, which reaches about ±10,000.
+const SPAN: f64 = 10.0;
+
+/// The integral over a grid with `points` a side, and the part of it on the grid's rim.
+fn integrate(network: &Network, points: usize) -> (f64, f64) {
+    let spacing = 2.0 * SPAN / points as f64;
+    let node = |index: usize| {
+        let u = (index as f64 + 0.5) * spacing - SPAN;
+        (u.sinh() as f32, (u.cosh() * spacing).ln())
+    };
+    let (nodes, flat): (Vec<_>, _) = ((0..points).map(node).collect(), network.dim() == 2);
+    let line = |batch: &mut _, across: usize| {
+        let batch: &mut crate::models::Batch = batch;
+        let mut terms = Vec::with_capacity(points);
+        for tile in nodes.chunks(LANES) {
+            tile.iter()
+                .enumerate()
+                .for_each(|(lane, node)| batch.z.set_column(lane, [node.0, nodes[across].0]));
+            network.respond(batch);
+            let log_width = if flat { nodes[across].1 } else { 0.0 };
+            terms.extend(
+                tile.iter()
+                    .zip(network.free_energy(batch, 1.0).0)
+                    .map(|(node, energy)| node.1 + log_width - energy),
+            );
+        }
+        let total = log_sum_exp(&terms);
+        (
+            total,
+            if flat && (across == 0 || across == points - 1) {
+                total
+            } else {
+                terms[0].max(terms[points - 1])
+            },
+        )
+    };
+    let lines = if flat { points } else { 1 };
+    let (totals, rims): (Vec<f64>, Vec<f64>) =
+        (0..lines).into_par_iter().map_init(|| network.batch(), line).unzip();
+    (log_sum_exp(&totals), log_sum_exp(&rims))
+}
+
+/// Less the free energy's constant. `None` in more dimensions, or unless two grids agree and hold all the mass.
+pub fn log_z(network: &Network) -> Option<LogZ> {
+    if network.dim() > 2 {
+        return None;
+    }
+    let mut coarse = integrate(network, 160).0;
+    for points in [256, 512, 1024, 2048] {
+        let (fine, rim) = integrate(network, points);
+        if (fine - coarse).abs() < AGREEMENT && rim < fine - 25.0 {
+            return Some(LogZ { error: AGREEMENT, ..LogZ::exactly(fine) });
+        }
+        coarse = fine;
+    }
+    None
+}

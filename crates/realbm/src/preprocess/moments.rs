@@ -1,0 +1,102 @@
+//! Each column's mean and scale, and the checks that every value passes on its way in.
+
+use crate::data::Rows;
+use crate::{Error, Result};
+
+/// Squares of larger values overflow.
+const LARGEST_TRAINING_VALUE: f64 = 1e150;
+/// A spread below this share of a column's size is rounding.
+const ROUNDING: f64 = 1e-14;
+
+/// Up to `most` row numbers from all over `0..len`, with no stride that a pattern in the rows could match.
+pub fn spread_over(len: usize, most: usize) -> impl Iterator<Item = usize> + Clone {
+    let count = len.min(most);
+    let edge = move |index: usize| (index as u128 * len as u128 / count as u128) as usize;
+    let jitter = |index: usize| ((index as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 24) as usize;
+    (0..count).map(move |index| edge(index) + jitter(index) % (edge(index + 1) - edge(index)))
+}
+
+fn bad_value(rows: &dyn Rows, row: usize, column: usize, cause: &str) -> Error {
+    Error::Data(format!("{}, {}: {cause}", rows.describe_row(row), rows.layout().describe_column(column)))
+}
+
+/// Read a row, which must be whole and finite.
+pub(super) fn read_finite(rows: &dyn Rows, row: usize, out: &mut [f64]) -> Result<()> {
+    rows.read(row, out);
+    if out.iter().fold(true, |finite, value| finite & value.is_finite()) {
+        return Ok(());
+    }
+    let column = out.iter().position(|value| !value.is_finite()).unwrap_or(0);
+    Err(bad_value(
+        rows,
+        row,
+        column,
+        if out[column].is_nan() { "the value is missing (NaN)" } else { "the value is infinite" },
+    ))
+}
+
+/// `u = (x − mean)/scale`.
+#[derive(Debug, Clone)]
+pub struct Standardizer {
+    pub mean: Vec<f64>,
+    pub scale: Vec<f64>,
+}
+
+impl Standardizer {
+    /// From the given rows, with the numbers of the columns that are constant in them.
+    pub fn fit(rows: &dyn Rows, chosen: impl Iterator<Item = usize>) -> Result<(Self, Vec<usize>)> {
+        let zeros = || vec![0.0; rows.width()];
+        let (mut row, mut mean, mut squares, mut count) = (zeros(), zeros(), zeros(), 0.0);
+        for index in chosen {
+            read_finite(rows, index, &mut row)?;
+            if let Some(column) = row.iter().position(|value| value.abs() > LARGEST_TRAINING_VALUE) {
+                return Err(bad_value(
+                    rows,
+                    index,
+                    column,
+                    &format!("{:e} is too large to train on", row[column]),
+                ));
+            }
+            count += 1.0;
+            let share = 1.0 / count;
+            for ((value, mean), squares) in row.iter().zip(&mut mean).zip(&mut squares) {
+                let step = value - *mean;
+                *mean += step * share;
+                *squares += step * (value - *mean);
+            }
+        }
+        let mut scale: Vec<f64> = squares.iter().map(|squares| (squares / count).sqrt()).collect();
+        let constant: Vec<usize> =
+            (0..scale.len()).filter(|&column| scale[column] <= ROUNDING * mean[column].abs()).collect();
+        for &column in &constant {
+            let size = mean[column].abs();
+            scale[column] = if size < 1e-150 { 1.0 } else { size.min(1.0) };
+        }
+        Ok((Self { mean, scale }, constant))
+    }
+
+    /// Give every column the same mean and scale, as suits the pixels of a patch.
+    pub fn pooled(&self, constant: &[usize]) -> Self {
+        let width = self.mean.len();
+        let varying = (0..width).filter(|column| !constant.contains(column));
+        let variance = varying.map(|column| self.scale[column].powi(2)).sum::<f64>() / width as f64;
+        let scale = if variance > 0.0 { variance.sqrt() } else { 1.0 };
+        Self { mean: vec![self.mean.iter().sum::<f64>() / width as f64; width], scale: vec![scale; width] }
+    }
+
+    /// Read a row as u.
+    pub fn read(&self, rows: &dyn Rows, row: usize, out: &mut [f64]) -> Result<()> {
+        read_finite(rows, row, out)?;
+        for ((value, mean), scale) in out.iter_mut().zip(&self.mean).zip(&self.scale) {
+            *value = (*value - mean) / scale;
+        }
+        Ok(())
+    }
+
+    /// Turn u back into x.
+    pub fn restore(&self, row: &mut [f64]) {
+        for ((value, mean), scale) in row.iter_mut().zip(&self.mean).zip(&self.scale) {
+            *value = *value * scale + mean;
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Filters of unit length, `P_kf = exp(log_scale_k + logit_kf)`, and the mPoT's shapes as logarithms.
+
+use rayon::prelude::*;
+
+use super::{LOG_LIMIT, exp_limited, log_limited};
+use crate::kernels::adam::Learned;
+use crate::kernels::product::for_row_blocks;
+use crate::kernels::{Lanes, Matrix, vectorized};
+use crate::models::{CovarianceUnit, CovarianceUnits};
+use crate::train::plan::Recipe;
+
+/// Pooling weights below `e` to this power would make subnormal products.
+const LOWEST_LOGIT: f32 = -25.0;
+const ROWS_A_TASK: usize = 32;
+
+#[derive(Debug, Clone)]
+pub struct CovarianceCoordinates {
+    filters: Learned,
+    offsets: Learned,
+    logits: Learned,
+    log_scale: Learned,
+    strength: Learned,
+}
+
+#[inline(always)]
+fn dot<S: fearless_simd::Simd>(simd: S, a: &[Lanes], b: &[Lanes]) -> f32 {
+    let mut sum = Lanes::ZERO.get(simd);
+    for (a, b) in a.iter().zip(b) {
+        sum = a.get(simd).mul_add(b.get(simd), sum);
+    }
+    sum.sum()
+}
+
+impl CovarianceCoordinates {
+    pub fn new(layer: &CovarianceUnits, recipe: &Recipe) -> Self {
+        let (paces, own, (count, dim)) =
+            (&recipe.paces, layer.own.len(), (layer.filters.rows(), layer.filters.cols()));
+        // A filter's length moves into its pooling weights.
+        let lengths: Vec<f32> = (0..count)
+            .map(|filter| layer.filters[filter].iter().map(|r| r * r).sum::<f32>().sqrt().max(1e-12))
+            .collect();
+        let weight = |pool: usize, filter: usize| layer.pooling[pool][filter] * lengths[filter].powi(2);
+        let log_scale =
+            Learned::vector(layer.strength.len(), paces.scale, |unit| match unit.checked_sub(own) {
+                None => log_limited(layer.own[unit] * lengths[unit].powi(2)),
+                Some(pool) => log_limited((0..count).map(|filter| weight(pool, filter)).sum()),
+            });
+        let logit = |pool: usize, filter: usize| {
+            weight(pool, filter).ln().max(LOWEST_LOGIT) - log_scale.value[0][own + pool]
+        };
+        let offsets = layer.offsets.as_deref().unwrap_or_default();
+        let gamma = layer.unit == CovarianceUnit::Gamma;
+        Self {
+            filters: Learned::new(
+                Matrix::from_fn(count, dim, |filter, entry| layer.filters[filter][entry] / lengths[filter]),
+                paces.filters,
+            ),
+            offsets: Learned::vector(offsets.len(), paces.offsets, |filter| {
+                offsets[filter] / lengths[filter]
+            }),
+            logits: Learned::new(Matrix::from_fn(layer.pooling.rows(), count, logit), paces.pooling),
+            strength: Learned::vector(layer.strength.len(), paces.strength, |unit| {
+                if gamma { log_limited(layer.strength[unit]) } else { layer.strength[unit] }
+            }),
+            log_scale,
+        }
+    }
+
+    pub fn learned(&mut self) -> [&mut Learned; 5] {
+        [&mut self.filters, &mut self.offsets, &mut self.logits, &mut self.log_scale, &mut self.strength]
+    }
+
+    pub fn write(&mut self, layer: &mut CovarianceUnits) {
+        vectorized!(s => for filter in 0..layer.filters.rows() {
+            let row = self.filters.value.row_lanes_mut(filter);
+            let shrink = dot(s, row, row).max(1e-24).sqrt().recip();
+            for (entry, out) in row.iter_mut().zip(layer.filters.row_lanes_mut(filter)) {
+                entry.set(entry.get(s) * shrink);
+                *out = *entry;
+            }
+        });
+        if let Some(offsets) = &mut layer.offsets {
+            offsets.copy_from_slice(&self.offsets.value[0]);
+        }
+        let (own, pooled) = self.log_scale.value[0].split_at(layer.own.len());
+        layer.own.iter_mut().zip(own).for_each(|(weight, &log)| *weight = exp_limited(log));
+        let (logits, stride) = (&self.logits.value, layer.pooling.stride());
+        for_row_blocks(&mut layer.pooling, 20 * logits.rows() * logits.cols(), |top, block| {
+            vectorized!(s => for (pool, weights) in (top..).zip(block.chunks_exact_mut(stride)) {
+                for (weight, logit) in weights.iter_mut().zip(logits.row_lanes(pool)) {
+                    weight.set((logit.get(s) + pooled[pool]).max(LOWEST_LOGIT).min(LOG_LIMIT).exp());
+                }
+            });
+        });
+        let gamma = layer.unit == CovarianceUnit::Gamma;
+        for (strength, &value) in layer.strength.iter_mut().zip(&self.strength.value[0]) {
+            *strength = if gamma { exp_limited(value) } else { value };
+        }
+    }
+
+    pub fn pull_back(&mut self, layer: &CovarianceUnits, slope: &mut CovarianceUnits) {
+        // Only the part of a filter's gradient that turns it counts.
+        vectorized!(s => for filter in 0..layer.filters.rows() {
+            let (row, slope) = (layer.filters.row_lanes(filter), slope.filters.row_lanes(filter));
+            let along = dot(s, row, slope);
+            for ((out, entry), slope) in self.filters.gradient.row_lanes_mut(filter).iter_mut().zip(row).zip(slope) {
+                out.set(entry.get(s).mul_add(-along, slope.get(s)));
+            }
+        });
+        self.offsets.gradient[0].copy_from_slice(slope.offsets.as_deref().unwrap_or_default());
+        let (own, pooled) = self.log_scale.gradient[0].split_at_mut(layer.own.len());
+        for ((out, weight), slope) in own.iter_mut().zip(&layer.own).zip(&slope.own) {
+            *out = weight * slope;
+        }
+        std::mem::swap(&mut self.logits.gradient, &mut slope.pooling);
+        let share = ROWS_A_TASK * layer.pooling.stride();
+        let blocks = (
+            self.logits.gradient.lanes_mut().par_chunks_mut(share),
+            layer.pooling.lanes().par_chunks(share),
+            pooled.par_chunks_mut(ROWS_A_TASK),
+        );
+        blocks.into_par_iter().with_min_len(2).for_each(|(slopes, weights, totals)| {
+            let stride = layer.pooling.stride();
+            vectorized!(s => for ((slopes, weights), total) in slopes.chunks_exact_mut(stride).zip(weights.chunks_exact(stride)).zip(totals) {
+                *total = dot(s, slopes, weights);
+                for (slope, weight) in slopes.iter_mut().zip(weights) {
+                    slope.set(slope.get(s) * weight.get(s));
+                }
+            });
+        });
+        let gamma = layer.unit == CovarianceUnit::Gamma;
+        for ((out, slope), strength) in
+            self.strength.gradient[0].iter_mut().zip(&slope.strength).zip(&layer.strength)
+        {
+            *out = if gamma { slope * strength } else { *slope };
+        }
+    }
+}

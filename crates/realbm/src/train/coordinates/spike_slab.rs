@@ -1,0 +1,152 @@
+//! An ssRBM that is valid by construction: `W = U β^½` with `U = V C⁻ᵀ`, where `CCᵀ = I + VᵀV`.
+//!
+//! Then `UᵀU = I − C⁻¹C⁻ᵀ` has every eigenvalue below 1, whatever V is. V is `exp(log_gain)` times `directions`.
+
+use super::mean::{column_sums, scale_columns};
+use super::{LOG_LIMIT, exp_limited};
+use crate::kernels::adam::Learned;
+use crate::kernels::linalg::{self, Mat64};
+use crate::kernels::product::{Write, for_row_blocks, multiply_matrices};
+use crate::kernels::triangular::inverse_factor;
+use crate::kernels::{Matrix, vectorized};
+use crate::models::{SpikeSlabUnits, Visible};
+use crate::train::plan::Recipe;
+
+/// The root mean square of an entry of `directions`, at the start.
+const DIRECTION_SIZE: f64 = 0.05;
+
+#[derive(Debug, Clone)]
+pub struct SpikeSlabCoordinates {
+    directions: Learned,
+    log_gain: Learned,
+    log_penalty: Learned,
+    bias: Learned,
+    slab_mean: Learned,
+    /// U, and `C⁻¹` times the gain, as last written.
+    contraction: Matrix,
+    inverse: Matrix,
+    /// Scratch: two squares and a row, all as wide as z.
+    square: Matrix,
+    flipped: Matrix,
+    row: Matrix,
+}
+
+/// V for a given U: `V = U Cᵀ`, with `C⁻¹C⁻ᵀ = I − UᵀU`. A U too large for that is shrunk until it fits.
+fn uncontract(mut contraction: Mat64) -> Mat64 {
+    let dim = contraction.ncols();
+    for _ in 0..1000 {
+        let rest = Mat64::identity(dim, dim) - linalg::product(contraction.transpose(), contraction.as_ref());
+        if let Some(factor) = linalg::inverse_factor(rest.as_ref()) {
+            return linalg::product(contraction.as_ref(), factor.transpose());
+        }
+        contraction *= faer::Scale(0.97);
+    }
+    Mat64::zeros(contraction.nrows(), dim)
+}
+
+impl SpikeSlabCoordinates {
+    pub fn new(layer: &SpikeSlabUnits, visible: &Visible, recipe: &Recipe) -> Self {
+        let (units, dim, paces) = (layer.bias.len(), layer.weights.cols(), &recipe.paces);
+        let free = uncontract(Mat64::from_fn(units, dim, |unit, entry| {
+            (layer.weights[unit][entry] / visible.precision[entry].sqrt()).into()
+        }));
+        let gain = (free.norm_l2() / ((units * dim) as f64).sqrt() / DIRECTION_SIZE).max(1.0);
+        Self {
+            directions: Learned::new(
+                Matrix::from_fn(units, dim, |unit, entry| (free[(unit, entry)] / gain) as f32),
+                paces.weights,
+            ),
+            log_gain: Learned::vector(1, paces.scale, |_| gain.ln() as f32),
+            log_penalty: Learned::new(
+                Matrix::from_fn(units, dim, |unit, entry| super::log_limited(layer.penalty[unit][entry])),
+                paces.pooling,
+            ),
+            bias: Learned::vector(units, paces.bias, |unit| layer.bias[unit]),
+            slab_mean: Learned::vector(units, paces.offsets, |unit| layer.slab_mean[unit]),
+            contraction: Matrix::zeros(units, dim),
+            inverse: Matrix::zeros(dim, dim),
+            square: Matrix::zeros(dim, dim),
+            flipped: Matrix::zeros(dim, dim),
+            row: Matrix::zeros(1, dim),
+        }
+    }
+
+    pub fn learned(&mut self) -> [&mut Learned; 5] {
+        [&mut self.directions, &mut self.log_gain, &mut self.log_penalty, &mut self.bias, &mut self.slab_mean]
+    }
+
+    fn set_row_to_root_precision(&mut self, visible: &Visible) {
+        self.row[0].iter_mut().zip(&visible.precision).for_each(|(root, precision)| *root = precision.sqrt());
+    }
+
+    pub fn write(&mut self, visible: &Visible, layer: &mut SpikeSlabUnits) {
+        // The gain divides out: U is the same with `directions` for V and I/gain² for I.
+        let (directions, ridge) = (&self.directions.value, exp_limited(-2.0 * self.log_gain.value[0][0]));
+        multiply_matrices(&mut self.square, directions.transposed(), directions, Write::Replace);
+        (0..directions.cols()).for_each(|entry| self.square[entry][entry] += ridge);
+        let (logs, stride) = (&self.log_penalty.value, layer.penalty.stride());
+        rayon::join(
+            || inverse_factor(&mut self.square, &mut self.inverse, &mut self.row[0]),
+            || {
+                for_row_blocks(&mut layer.penalty, 0, |top, block| {
+                    vectorized!(s => for (penalty, log) in block.iter_mut().zip(&logs.lanes()[top * stride..]) {
+                        penalty.set(log.get(s).max(-LOG_LIMIT).min(LOG_LIMIT).exp());
+                    });
+                });
+            },
+        );
+        self.flipped.transpose_from(&self.inverse);
+        multiply_matrices(&mut self.contraction, directions.view(), &self.flipped, Write::Replace);
+        self.set_row_to_root_precision(visible);
+        scale_columns(&mut layer.weights, &self.contraction, &self.row);
+        layer.bias.copy_from_slice(&self.bias.value[0]);
+        layer.slab_mean.copy_from_slice(&self.slab_mean.value[0]);
+    }
+
+    /// With G the gradient in U, and M the symmetric matrix whose lower triangle is that of `−GᵀU`,
+    /// the gradient in V is `(G + UM) C⁻¹`.
+    pub fn pull_back(
+        &mut self,
+        visible: &Visible,
+        layer: &SpikeSlabUnits,
+        slope: &mut SpikeSlabUnits,
+        visible_slope: &mut Visible,
+    ) {
+        let rows = self
+            .log_penalty
+            .gradient
+            .lanes_mut()
+            .iter_mut()
+            .zip(slope.penalty.lanes())
+            .zip(layer.penalty.lanes());
+        vectorized!(s => for ((out, slope), penalty) in rows {
+            out.set(slope.get(s) * penalty.get(s));
+        });
+        self.bias.gradient[0].copy_from_slice(&slope.bias);
+        self.slab_mean.gradient[0].copy_from_slice(&slope.slab_mean);
+
+        self.set_row_to_root_precision(visible);
+        let in_contraction = &mut slope.penalty;
+        scale_columns(in_contraction, &slope.weights, &self.row);
+        multiply_matrices(&mut self.square, in_contraction.transposed(), &self.contraction, Write::Replace);
+        self.flipped.transpose_from(&self.square);
+        for (entry, (slope, precision)) in
+            visible_slope.precision.iter_mut().zip(&visible.precision).enumerate()
+        {
+            *slope += 0.5 * self.square[entry][entry] / precision;
+            self.square[entry][entry..].copy_from_slice(&self.flipped[entry][entry..]);
+        }
+        vectorized!(s => for entries in self.square.lanes_mut() {
+            entries.set(-entries.get(s));
+        });
+        multiply_matrices(in_contraction, self.contraction.view(), &self.square, Write::Add);
+        multiply_matrices(
+            &mut self.directions.gradient,
+            in_contraction.view(),
+            &self.inverse,
+            Write::Replace,
+        );
+        column_sums(&mut self.row, &self.directions.gradient, Some(&self.directions.value));
+        self.log_gain.gradient[0][0] = self.row[0].iter().sum();
+    }
+}

@@ -1,0 +1,119 @@
+//! Gradients against finite differences, through every layer and its coordinates.
+
+use super::*;
+use crate::kernels::{LANES, Lanes, Matrix, Random};
+use crate::models::testing::{KINDS, random_definition};
+use crate::models::{Definition, Verdict};
+use crate::train::plan::{Plan, Profile};
+use crate::{Kind, Settings};
+
+const DIM: usize = 3;
+
+fn recipe(kind: Kind) -> Recipe {
+    Plan::new(&Settings::new(kind), Profile { rows: 100, dim: DIM, contrast_spread: 0.1 }).recipe
+}
+
+fn network(kind: Kind) -> Network {
+    let mut network = random_definition(kind, DIM, 4).network();
+    if let Some(layer) = &mut network.covariance {
+        layer.own = vec![0.7, 1.3];
+        layer.strength.extend([0.6, 1.1]);
+    }
+    network
+}
+
+fn rows() -> (Matrix, Lanes) {
+    let (mut z, mut random) = (Matrix::tile(DIM), Random::new(1, 0));
+    random.fill_normal(z.lanes_mut());
+    (z, Lanes(random.uniform_lanes().0.map(|uniform| (uniform - 0.4) / 4.0)))
+}
+
+fn objective(network: &Network) -> f64 {
+    let (mut batch, weights);
+    batch = network.batch();
+    (batch.z, weights) = rows();
+    network.respond(&mut batch);
+    -network
+        .free_energy(&mut batch, 1.0)
+        .0
+        .iter()
+        .zip(weights.0)
+        .map(|(energy, weight)| energy * f64::from(weight))
+        .sum::<f64>()
+}
+
+#[test]
+fn coordinates_reproduce_their_network() {
+    for kind in KINDS {
+        let mut network = network(kind);
+        let before = objective(&network);
+        Coordinates::new(&network, &recipe(kind)).write(&mut network);
+        assert!((objective(&network) - before).abs() < 1e-4, "{kind}");
+    }
+}
+
+#[test]
+fn parameter_gradients_match_finite_differences() {
+    const STEP: f32 = 1.0 / 512.0;
+    for kind in KINDS {
+        let mut network = network(kind);
+        let mut coordinates = Coordinates::new(&network, &recipe(kind));
+        coordinates.write(&mut network);
+        let (mut batch, mut gradient, (z, weights)) = (network.batch(), network.clone(), rows());
+        batch.z = z;
+        network.respond(&mut batch);
+        network.tally(&mut batch, &weights);
+        gradient.collect_gradient(1, |_| &batch);
+        coordinates.pull_back(&network, &mut gradient);
+
+        let slopes: Vec<Matrix> = coordinates.learned().map(|learned| learned.gradient.clone()).collect();
+        for (index, slopes) in slopes.iter().enumerate() {
+            for (row, col) in (0..slopes.rows()).flat_map(|row| (0..slopes.cols()).map(move |col| (row, col)))
+            {
+                let [down, up] = [-STEP, STEP].map(|step| {
+                    let mut moved = coordinates.clone();
+                    moved.learned().nth(index).unwrap().value[row][col] += step;
+                    moved.write(&mut network);
+                    objective(&network)
+                });
+                let (numeric, analytic) = ((up - down) / f64::from(2.0 * STEP), f64::from(slopes[row][col]));
+                assert!(
+                    (numeric - analytic).abs() < 1e-3 + 3e-3 * analytic.abs(),
+                    "{kind}, matrix {index}: {analytic} against {numeric}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn forces_match_finite_differences_at_each_heat() {
+    for (kind, heat) in KINDS.into_iter().flat_map(|kind| [(kind, 1.0), (kind, 0.3)]) {
+        let network = network(kind);
+        let (mut batch, mut force) = (network.batch(), Matrix::tile(DIM));
+        batch.z = rows().0;
+        network.respond(&mut batch);
+        network.force(&mut batch, heat, &mut force);
+        for entry in 0..DIM {
+            let [down, up] = [-0.005, 0.005].map(|step| {
+                batch.z = rows().0;
+                batch.z[entry].iter_mut().for_each(|z| *z += step);
+                network.respond(&mut batch);
+                network.free_energy(&mut batch, heat).0
+            });
+            assert!((0..LANES).all(|lane| ((down[lane] - up[lane]) / 0.01 - f64::from(force[entry][lane])).abs() < 3e-3), "{kind}");
+        }
+    }
+}
+
+#[test]
+fn any_spike_and_slab_coordinates_are_valid() {
+    let mut network = network(Kind::Ssrbm);
+    let mut coordinates = Coordinates::new(&network, &recipe(Kind::Ssrbm));
+    for learned in coordinates.spike_slab.as_mut().unwrap().learned().into_iter().take(2) {
+        learned.value[0][0] += 3.0;
+    }
+    coordinates.write(&mut network);
+    let validity = Definition::from_network(&network, false).validity().unwrap();
+    assert!(validity.verdict == Verdict::Valid && validity.margin > 0.0, "{validity:?}");
+}

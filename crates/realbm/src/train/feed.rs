@@ -1,0 +1,128 @@
+//! Training rows in the model's space: mapped once if they are few, and otherwise read as they are needed.
+
+use rayon::prelude::*;
+
+use super::held_out::HeldOut;
+use crate::data::Rows;
+use crate::kernels::random::derive_seed;
+use crate::kernels::{LANES, Matrix};
+use crate::preprocess::{Preprocessor, Tiles};
+use crate::{Error, Result};
+
+/// Numbers that may be kept mapped; memory does not grow with the rows beyond it.
+const MOST_CACHED: usize = 1 << 22;
+/// Held-out rows that are passed over in a row before one is used after all.
+const MOST_SKIPS: u64 = 256;
+
+pub struct Feed<'a> {
+    rows: &'a dyn Rows,
+    preprocessor: &'a Preprocessor,
+    split: HeldOut,
+    cache: Option<Matrix>,
+    len: usize,
+    stride: usize,
+}
+
+/// One tile's scratch space.
+pub struct Loader {
+    tiles: Tiles,
+    by_lane: Matrix,
+}
+
+impl Loader {
+    pub fn new(preprocessor: &Preprocessor) -> Self {
+        Self { tiles: Tiles::new(preprocessor), by_lane: Matrix::zeros(LANES, preprocessor.dim) }
+    }
+}
+
+/// A step near `len` over the golden ratio that visits every row once, with neighbours far apart.
+fn golden_stride(len: usize) -> usize {
+    fn coprime(a: usize, b: usize) -> bool {
+        if b == 0 { a == 1 } else { coprime(b, a % b) }
+    }
+    ((len as f64 * 0.618_033_988_75) as usize..).find(|&stride| coprime(len, stride)).unwrap_or(1)
+}
+
+/// The rows `chosen`, mapped, with a row for each.
+pub fn map_rows(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize]) -> Result<Matrix> {
+    let mut mapped = Matrix::zeros(chosen.len(), preprocessor.dim);
+    let share = LANES * mapped.stride();
+    let scratch = || (Loader::new(preprocessor), Matrix::tile(preprocessor.dim));
+    mapped.lanes_mut().par_chunks_mut(share).zip(chosen.par_chunks(LANES)).try_for_each_init(
+        scratch,
+        |(loader, z), (out, chosen)| {
+            loader.tiles.load(preprocessor, rows, chosen.iter().copied(), z)?;
+            loader.by_lane.transpose_from(z);
+            out.copy_from_slice(&loader.by_lane.lanes()[..out.len()]);
+            Ok(())
+        },
+    )?;
+    Ok(mapped)
+}
+
+/// Those of `candidates` that are not held out.
+pub fn training_rows(
+    preprocessor: &Preprocessor,
+    rows: &dyn Rows,
+    split: HeldOut,
+    candidates: impl Iterator<Item = usize>,
+) -> Result<Vec<usize>> {
+    let (mut values, mut kept) = (vec![0.0; rows.width()], Vec::new());
+    for row in candidates {
+        preprocessor.standardizer.read(rows, row, &mut values)?;
+        if !split.holds(rows, row, &values) {
+            kept.push(row);
+        }
+    }
+    Ok(kept)
+}
+
+impl<'a> Feed<'a> {
+    /// `demand` is about how many rows will be asked for.
+    pub fn new(
+        rows: &'a dyn Rows,
+        preprocessor: &'a Preprocessor,
+        split: HeldOut,
+        demand: usize,
+    ) -> Result<Self> {
+        if rows.is_empty() {
+            return Err(Error::Data(format!("{}: there are no rows", rows.source())));
+        }
+        let mut cache = None;
+        if rows.len() <= demand.min(MOST_CACHED / preprocessor.dim.next_multiple_of(LANES)) {
+            let kept = training_rows(preprocessor, rows, split, 0..rows.len())?;
+            cache = (!kept.is_empty()).then(|| map_rows(preprocessor, rows, &kept)).transpose()?;
+        }
+        let len = cache.as_ref().map_or(rows.len(), Matrix::rows);
+        Ok(Self { rows, preprocessor, split, cache, len, stride: golden_stride(len) })
+    }
+
+    /// Fill `z` with the 32 rows from `position` on, in an endless order that passes every row in turn.
+    pub fn fill(&self, position: u64, loader: &mut Loader, z: &mut Matrix) -> Result<()> {
+        let mut next = (u128::from(position) * self.stride as u128 % self.len as u128) as usize;
+        for lane in 0..LANES {
+            if let Some(cache) = &self.cache {
+                loader.by_lane.row_lanes_mut(lane).copy_from_slice(cache.row_lanes(next));
+            } else {
+                let mut row = next;
+                for skip in 0..MOST_SKIPS {
+                    if !self.split.holds(
+                        self.rows,
+                        row,
+                        loader.tiles.read(self.preprocessor, self.rows, row)?,
+                    ) {
+                        break;
+                    }
+                    row = (derive_seed(position + lane as u64, skip) % self.len as u64) as usize;
+                }
+                loader.tiles.keep(lane);
+            }
+            next = (next + self.stride) % self.len;
+        }
+        match self.cache {
+            Some(_) => z.transpose_from(&loader.by_lane),
+            None => loader.tiles.map(self.preprocessor, z),
+        }
+        Ok(())
+    }
+}

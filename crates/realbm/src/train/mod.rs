@@ -1,0 +1,18 @@
+//! Training: contrastive divergence, persistent or plain, with Adam.
+
+mod coordinates;
+mod feed;
+mod held_out;
+mod learner;
+mod monitor;
+mod plan;
+mod schedule;
+mod setup;
+mod start;
+mod trainer;
+
+pub use trainer::{Trainer, fit};
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(format!("K_{name}")).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
+}

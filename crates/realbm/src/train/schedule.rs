@@ -1,0 +1,47 @@
+//! How much of the budget is spent, and the learning rate that goes with it.
+
+use std::time::Instant;
+
+/// The share of a budget in seconds that is left for the final log Z.
+pub const LOG_Z_SHARE: f64 = 0.1;
+const WARM_UP: f64 = 200.0;
+const FINAL_RATE: f64 = 0.01;
+/// The share of the peak rate for updates past the budget.
+const STEADY_RATE: f64 = 0.1;
+
+#[derive(Debug, Clone)]
+pub struct Schedule {
+    /// When the first update could begin.
+    pub start: Instant,
+    pub seconds: Option<f64>,
+    pub updates: Option<u64>,
+    /// The updates that are expected, whichever the budget.
+    pub expected_updates: u64,
+    pub shape: usize,
+}
+
+impl Schedule {
+    /// The share spent after `updates` updates; it can pass 1.
+    pub fn spent(&self, updates: u64) -> f64 {
+        let by_time = self
+            .seconds
+            .filter(|_| updates > 0)
+            .map_or(0.0, |seconds| self.start.elapsed().as_secs_f64() / seconds);
+        by_time.max(self.updates.map_or(0.0, |budget| updates as f64 / budget as f64))
+    }
+
+    /// The share of the peak rate: a short climb, then a fall to almost nothing.
+    pub fn rate(&self, updates: u64) -> f64 {
+        let spent = self.spent(updates);
+        let warmth = ((updates + 1) as f64 / WARM_UP.min(self.expected_updates as f64 / 10.0)).min(1.0);
+        if spent >= 1.0 {
+            return warmth * STEADY_RATE;
+        }
+        let fall = match self.shape {
+            0 => 0.5 * (1.0 + (std::f64::consts::PI * spent).cos()),
+            1 => 1.0 - spent,
+            _ => (1.0 - spent).powi(2),
+        };
+        warmth * (FINAL_RATE + (1.0 - FINAL_RATE) * fall)
+    }
+}

@@ -1,0 +1,106 @@
+//! What a fit learns from its rows before the first update: the split, the preprocessing and what to monitor.
+
+use super::feed::{map_rows, training_rows};
+use super::held_out::{HeldOut, MOST_ROWS};
+use super::monitor::{Monitor, Watched};
+use super::plan::Profile;
+use crate::data::{Layout, Rows};
+use crate::kernels::Matrix;
+use crate::model::{Frame, check_width};
+use crate::preprocess::{Axes, Shape, Standardizer, spread_over};
+use crate::{Context, Error, Kind, Result, Settings};
+
+/// The basis has width² entries and takes width³ to fit.
+const MOST_COLUMNS: usize = 8192;
+/// Patches overlap, so a few stand for all.
+const PATCHES_SURVEYED: usize = 1 << 17;
+const EXAMPLES: usize = 64;
+
+pub struct Setup {
+    pub frame: Frame,
+    pub split: HeldOut,
+    pub profile: Profile,
+    pub monitor: Option<Monitor>,
+    /// Some training rows in the model's space, with a row for each.
+    pub sample: Matrix,
+    pub warnings: Vec<String>,
+}
+
+fn check_size(rows: &dyn Rows) -> Result<()> {
+    let problem = match (rows.len(), rows.width()) {
+        (0, _) => "there are no rows".to_owned(),
+        (_, 0) => "there are no columns".to_owned(),
+        (1, _) => "training needs at least 2 rows, and there is 1 sample".to_owned(),
+        (_, width) if width > MOST_COLUMNS => {
+            format!("{width} columns are more than the {MOST_COLUMNS} that a model can take")
+        }
+        (_, width) => return rows.layout().check(width),
+    };
+    Err(Error::Data(format!("{}: {problem}", rows.source())))
+}
+
+impl Setup {
+    pub fn new(
+        rows: &dyn Rows,
+        valid: Option<&dyn Rows>,
+        settings: &Settings,
+        context: &Context,
+    ) -> Result<Self> {
+        check_size(rows)?;
+        let layout = rows.layout();
+        let patches = matches!(layout, Layout::Patches { .. });
+        let surveyed = spread_over(rows.len(), if patches { PATCHES_SURVEYED } else { usize::MAX });
+        let (mut standardizer, constant) =
+            Standardizer::fit(rows, surveyed.take_while(|_| context.check().is_ok()))?;
+        context.check()?;
+        if patches {
+            standardizer = standardizer.pooled(&constant);
+        }
+        let (split, held) = match valid {
+            Some(valid) if valid.is_empty() => {
+                return Err(Error::Data(format!("{}: there are no rows to validate on", valid.source())));
+            }
+            Some(valid) => check_width(valid, rows.width())
+                .map(|()| (HeldOut::default(), spread_over(valid.len(), MOST_ROWS).collect()))?,
+            None if settings.early_stopping => {
+                HeldOut::choose(rows, &standardizer, settings.validation_fraction, settings.seed)?
+            }
+            None => (HeldOut::default(), Vec::new()),
+        };
+        let axes = if matches!(settings.kind, Kind::Grbm | Kind::Ssrbm) {
+            Axes::Independent
+        } else {
+            Axes::NearColumns
+        };
+        let wanted = |row: usize, values: &[f64]| !split.holds(rows, row, values);
+        let Shape { preprocessor, gaussian, contrast_spread, warnings } =
+            Shape::fit(rows, standardizer, &constant, &wanted, axes, context)?;
+
+        let seen = training_rows(&preprocessor, rows, split, spread_over(rows.len(), MOST_ROWS))?;
+        let mut monitor = None;
+        if !held.is_empty() {
+            let source = valid.unwrap_or(rows);
+            monitor = Some(Monitor {
+                train: Watched::new(&preprocessor, rows, &seen)?,
+                held_out: Watched::new(&preprocessor, source, &held)?,
+                held_out_gaussian: Watched::new(&gaussian, source, &held)?
+                    .gaussian_log_likelihood(rows.width()),
+                path: Default::default(),
+            });
+        }
+        let some = |most| spread_over(seen.len(), most).map(|index| seen[index]).collect::<Vec<_>>();
+        let mut examples = vec![0.0; if patches { some(EXAMPLES).len() * rows.width() } else { 0 }];
+        examples
+            .chunks_exact_mut(rows.width())
+            .zip(some(EXAMPLES))
+            .for_each(|(out, row)| rows.read(row, out));
+        Ok(Self {
+            profile: Profile { rows: rows.len(), dim: preprocessor.dim, contrast_spread },
+            sample: map_rows(&preprocessor, rows, &some(1024))?,
+            frame: Frame { layout, preprocessor, gaussian: Some(gaussian), examples },
+            split,
+            monitor,
+            warnings,
+        })
+    }
+}
