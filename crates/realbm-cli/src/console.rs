@@ -54,6 +54,16 @@ impl Console {
         })
     }
 
+    /// A context that shows only warnings, for work whose progress the command tracks itself.
+    pub fn warning_context(&self) -> Context {
+        let console = self.clone();
+        self.silent_context().with_observer(move |event| {
+            if let Event::Warning(message) = event {
+                console.warn(message);
+            }
+        })
+    }
+
     /// A context with the user's threads, which shows nothing.
     pub fn silent_context(&self) -> Context {
         Context::new().with_threads(self.threads)

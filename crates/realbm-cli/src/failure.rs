@@ -57,7 +57,7 @@ impl fmt::Display for Failure {
 }
 
 /// The flag that sets the library's setting `name`.
-fn flag_for(name: &str) -> String {
+pub fn flag_for(name: &str) -> String {
     match name {
         "n_updates" => "--updates".to_owned(),
         "max_time" => "--time".to_owned(),

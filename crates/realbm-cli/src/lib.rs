@@ -2,8 +2,13 @@
 
 mod commands;
 mod console;
+mod facts;
 mod failure;
+mod input;
+mod output;
 mod photographs;
+mod picture;
+mod report;
 
 use std::ffi::OsString;
 

@@ -1,15 +1,52 @@
 //! The commands, one a file. Each is a clap `Args` struct with `run(self, &Console) -> Outcome`.
 
+mod demo;
+mod evaluate;
+mod fit;
+mod info;
+mod report;
+mod row_by_row;
+mod sample;
+mod score;
+mod settings;
+mod transform;
+
 use clap::Subcommand;
 
 use crate::console::Console;
 use crate::failure::Outcome;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Train on the built-in photographs, and write a model and a report
+    Demo(demo::Demo),
+    /// Train a model on a table, an array or images
+    Fit(Box<fit::Fit>),
+    /// Give each row's log density
+    Score(score::Score),
+    /// Give the mean log density of some data, beside a Gaussian's
+    Evaluate(evaluate::Evaluate),
+    /// Draw new rows or patches from a model
+    Sample(sample::Sample),
+    /// Give each row's features: the means of the hidden units
+    Transform(transform::Transform),
+    /// Describe a model
+    Info(info::Info),
+    /// Write one self-contained page of pictures of a model
+    Report(report::Report),
+}
 
 impl Command {
-    pub fn run(self, _console: &Console) -> Outcome {
-        match self {}
+    pub fn run(self, console: &Console) -> Outcome {
+        match self {
+            Self::Demo(command) => command.run(console),
+            Self::Fit(command) => command.run(console),
+            Self::Score(command) => command.run(console),
+            Self::Evaluate(command) => command.run(console),
+            Self::Sample(command) => command.run(console),
+            Self::Transform(command) => command.run(console),
+            Self::Info(command) => command.run(console),
+            Self::Report(command) => command.run(console),
+        }
     }
 }

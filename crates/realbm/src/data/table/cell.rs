@@ -93,6 +93,7 @@ fn spelled_out(cell: &str, decimal: Decimal) -> Option<f64> {
     let plain = plain.trim();
     let (negative, plain) = match plain.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
         Some(inside) => (true, inside.trim()),
+        None if plain.ends_with('-') => (true, &plain[..plain.len() - 1]),
         None => (plain.starts_with('-'), plain.strip_prefix(['-', '+']).unwrap_or(plain)),
     };
     let (plain, percent) = plain.strip_suffix('%').map_or((plain, false), |rest| (rest.trim_end(), true));
@@ -134,6 +135,14 @@ pub fn narrow(letter: char) -> char {
         _ if letter.is_whitespace() => ' ',
         _ => letter,
     }
+}
+
+/// Whether a cell that is no number looks like one with its unit, such as `39.1 mm`.
+pub fn looks_like_quantity(cell: &str) -> bool {
+    let unit_at = cell.find(|letter: char| letter.is_alphabetic() || letter == '°');
+    unit_at.is_some_and(|at| {
+        is_number(trim(&cell[..at])) && cell[at..].len() <= 8 && !cell[at..].contains(char::is_numeric)
+    })
 }
 
 /// Whether a cell that is no number looks like a date or a time of day.

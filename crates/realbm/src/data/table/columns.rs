@@ -122,6 +122,8 @@ impl Table {
         for column in (0..self.names.len()).filter(|column| !ignored.contains(column)) {
             let (name, survey) = (&self.names[column], &self.surveys[column]);
             match self.reason_to_leave_out(column) {
+                // A warning says so.
+                _ if survey.content() == Content::Nothing => {}
                 Some(reason) => match left_out.iter_mut().find(|(known, _)| *known == reason) {
                     Some((_, columns)) => columns.push(column),
                     None => left_out.push((reason, vec![column])),
@@ -130,6 +132,11 @@ impl Table {
             }
             let warning = match survey.content() {
                 Content::Nothing => format!("column {name:?} is empty, and is left out"),
+                Content::Text if survey.holds_quantities() => {
+                    format!(
+                        "column {name:?} is left out as text; if its cells are numbers with a unit, remove the unit"
+                    )
+                }
                 Content::Text if 10 * survey.numbers >= survey.texts => {
                     format!(
                         "column {name:?} is left out as text, though {} of its cells are numbers (see --missing)",
@@ -159,7 +166,6 @@ impl Table {
             || (column == 0 && self.has_header && *name == super::default_name(0));
         let counts_rows = survey.counts_up() && survey.numbers >= 4 && (0.0..=1.0).contains(&survey.first);
         match survey.content() {
-            Content::Nothing => Some("empty"),
             Content::Text => Some("text"),
             Content::Dates => Some("dates"),
             Content::Numbers if survey.texts > 0 => None,
@@ -178,7 +184,7 @@ impl Table {
             {
                 Some("dates")
             }
-            Content::Numbers => None,
+            Content::Numbers | Content::Nothing => None,
         }
     }
 

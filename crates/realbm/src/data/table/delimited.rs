@@ -128,11 +128,12 @@ fn guess_encoding(file: &mut File) -> io::Result<Option<&'static Encoding>> {
     let mostly_zero = |offset: usize| {
         4 * bytes.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0).count() > bytes.len()
     };
-    let controls = bytes.iter().filter(|&&byte| byte < 0x20 && !b"\t\n\r\x1a\x1b".contains(&byte)).count();
+    let controls = bytes.iter().filter(|&&byte| byte < 0x20 && !b"\0\t\n\r\x1a\x1b".contains(&byte)).count();
     match (mostly_zero(0), mostly_zero(1)) {
         (false, true) => return Ok(Some(UTF_16LE)),
         (true, false) => return Ok(Some(UTF_16BE)),
-        _ if controls > 1 + bytes.len() / 20 => return Ok(None),
+        (true, true) => return Ok(None),
+        _ if controls > 1 + bytes.len() / 500 => return Ok(None),
         _ => {}
     }
     // The first byte that is not UTF-8 may be anywhere.

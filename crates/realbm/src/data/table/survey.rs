@@ -1,10 +1,10 @@
 //! What one pass over a table learns of each column.
 
 use super::Decimal;
-use super::cell::{Gaps, is_percentage, looks_like_date, readings, trim};
+use super::cell::{Gaps, is_percentage, looks_like_date, looks_like_quantity, readings, trim};
 
-/// How many of a column's texts are tried as dates.
-const DATES_TRIED: usize = 20;
+/// How many of a column's texts are tried as dates and as quantities.
+const TEXTS_TRIED: usize = 20;
 
 /// Counts of a column's cells, in constant memory.
 #[derive(Debug, Clone, Default)]
@@ -12,6 +12,7 @@ pub struct Survey {
     pub numbers: usize,
     pub texts: usize,
     dates: usize,
+    quantities: usize,
     percentages: usize,
     point_only: usize,
     comma_only: usize,
@@ -42,7 +43,8 @@ impl Survey {
         }
         let (point, comma) = readings(cell);
         let Some(value) = point.or(comma) else {
-            self.dates += usize::from(self.texts < DATES_TRIED && looks_like_date(cell));
+            self.dates += usize::from(self.texts < TEXTS_TRIED && looks_like_date(cell));
+            self.quantities += usize::from(self.texts < TEXTS_TRIED && looks_like_quantity(cell));
             self.texts += 1;
             return;
         };
@@ -67,7 +69,7 @@ impl Survey {
         match (self.numbers, self.texts) {
             (0, 0) => Content::Nothing,
             (numbers, texts) if numbers >= texts => Content::Numbers,
-            (_, texts) if 2 * self.dates > texts.min(DATES_TRIED) => Content::Dates,
+            (_, texts) if 2 * self.dates > texts.min(TEXTS_TRIED) => Content::Dates,
             _ => Content::Text,
         }
     }
@@ -78,6 +80,11 @@ impl Survey {
             (0, 0) => None,
             (point, comma) => Some(if point >= comma { Decimal::Point } else { Decimal::Comma }),
         }
+    }
+
+    /// Whether most texts are numbers with a unit.
+    pub fn holds_quantities(&self) -> bool {
+        2 * self.quantities > self.texts.min(TEXTS_TRIED)
     }
 
     /// Whether most numbers have a per cent sign.

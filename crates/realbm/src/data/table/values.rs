@@ -69,9 +69,9 @@ impl Table {
                 .any(|other| other.content() == Content::Numbers && other.decimal() == Some(mark))
         };
         match (shown(Decimal::Point), shown(Decimal::Comma)) {
-            _ if self.delimiter.is_none() && cell.contains('.') => Ok(Decimal::Point),
             (true, false) => Ok(Decimal::Point),
-            (false, true) => Ok(Decimal::Comma),
+            // In a workbook, 1.234 may be a true number beside text with decimal commas.
+            (false, true) if self.delimiter.is_some() || !cell.contains('.') => Ok(Decimal::Comma),
             (false, false) if cell.contains('.') && self.delimiter != Some(b';') => Ok(Decimal::Point),
             _ => Err(self.bad_cell(
                 *line,

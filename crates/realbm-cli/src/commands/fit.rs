@@ -1,0 +1,58 @@
+//! `realbm fit`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use realbm::data::Rows;
+
+use super::settings::{self, ModelFlags, TrainingFlags};
+use crate::console::Console;
+use crate::facts;
+use crate::failure::Outcome;
+use crate::input::{PatchFlags, Reader, ReadingFlags};
+use crate::output::Destination;
+
+#[derive(Args)]
+pub struct Fit {
+    /// Tables, .npy arrays, images or folders of images; - is standard input
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// The model file to write
+    #[arg(long, short, value_name = "MODEL")]
+    output: PathBuf,
+    /// Monitor training on these data, and hold none of DATA out
+    #[arg(long, value_name = "DATA")]
+    valid: Vec<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    training: TrainingFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
+    #[command(flatten)]
+    patches: PatchFlags,
+}
+
+impl Fit {
+    pub fn run(self, console: &Console) -> Outcome {
+        let settings = settings::from_flags(&self.model, &self.training, console.seed)?;
+        let destination =
+            Destination::new(Some(&self.output), &[&self.data[..], &self.valid].concat(), console)?;
+        let reader = Reader { flags: &self.reading, console };
+        let rows = reader.training_rows(&self.data, &self.patches)?;
+        let valid = (!self.valid.is_empty())
+            .then(|| reader.rows_for(&self.valid, &rows.layout(), rows.width()))
+            .transpose()?;
+        let contents = facts::contents(&rows.layout(), rows.width());
+        console.notice(format_args!("fitting the {} to {} rows: {contents}", settings.kind, rows.len()));
+
+        let model =
+            realbm::fit(&rows, valid.as_ref().map(|rows| rows as &dyn Rows), &settings, &console.context())?;
+        destination.write_bytes(&model.to_bytes())?;
+        if let Some(held_out) = facts::held_out(&model) {
+            console.notice(format_args!("held-out log density: {held_out}"));
+        }
+        console.notice(format_args!("wrote {}", self.output.display()));
+        Ok(())
+    }
+}

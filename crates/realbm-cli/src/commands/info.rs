@@ -1,0 +1,64 @@
+//! `realbm info`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use realbm::Model;
+use realbm::data::Layout;
+use serde_json::{Value, json};
+
+use crate::console::Console;
+use crate::facts;
+use crate::failure::Outcome;
+use crate::output::Destination;
+
+#[derive(Args)]
+pub struct Info {
+    /// A model file
+    model: PathBuf,
+    /// Write JSON, with the learning curve
+    #[arg(long)]
+    json: bool,
+    /// A .txt or .json file [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Info {
+    pub fn run(self, console: &Console) -> Outcome {
+        let destination =
+            Destination::new(self.output.as_deref(), std::slice::from_ref(&self.model), console)?;
+        let json = destination.format(&[("txt", false), ("json", true)])? || self.json;
+        let model = Model::load(&self.model)?;
+        if json {
+            destination.write_json(&as_json(&model))
+        } else {
+            destination.write_facts(&facts::of_model(&model))
+        }
+    }
+}
+
+fn as_json(model: &Model) -> Value {
+    let (columns, patch) = match model.layout() {
+        Layout::Columns(names) => (Some(names), None),
+        Layout::Patches { side, channels } => (None, Some(json!({ "side": side, "channels": channels }))),
+        _ => (None, None),
+    };
+    let validity = model.validity().map(|validity| {
+        let witness = validity.witness.as_ref().map(|witness| {
+            json!({ "spikes": witness.spikes, "direction": witness.direction, "eigenvalue": witness.eigenvalue })
+        });
+        json!({ "verdict": validity.verdict.to_string(), "margin": validity.margin, "witness": witness })
+    });
+    json!({
+        "kind": model.kind(),
+        "columns": columns,
+        "patch": patch,
+        "width": model.width(),
+        "n_visible": model.dim(),
+        "n_hidden": model.n_hidden(),
+        "log_z": model.known_log_z(),
+        "validity": validity,
+        "training": model.training(),
+    })
+}

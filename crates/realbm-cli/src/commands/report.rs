@@ -1,0 +1,43 @@
+//! `realbm report`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use realbm::Model;
+use realbm::data::Rows;
+
+use crate::console::Console;
+use crate::failure::Outcome;
+use crate::input::{Reader, ReadingFlags};
+use crate::output::Destination;
+use crate::report::{Subject, page};
+
+#[derive(Args)]
+pub struct Report {
+    /// A model file
+    model: PathBuf,
+    /// Data to show beside the samples, with their least likely rows
+    data: Vec<PathBuf>,
+    /// The page to write [default: standard output]
+    #[arg(long, short, value_name = "FILE.html")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    reading: ReadingFlags,
+}
+
+impl Report {
+    pub fn run(self, console: &Console) -> Outcome {
+        let inputs = [&self.data[..], std::slice::from_ref(&self.model)].concat();
+        let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
+        destination.format(&[("html", ()), ("htm", ())])?;
+        let model = Model::load(&self.model)?;
+        let reader = Reader { flags: &self.reading, console };
+        let data = (!self.data.is_empty())
+            .then(|| reader.rows_for(&self.data, model.layout(), model.width()))
+            .transpose()?;
+        let name = &self.model.file_name().unwrap_or_default().to_string_lossy();
+        let subject =
+            Subject { name, model: &model, data: data.as_ref().map(|rows| rows as &dyn Rows), credits: "" };
+        destination.write_bytes(page(&subject, console)?.as_bytes())
+    }
+}

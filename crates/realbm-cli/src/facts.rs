@@ -1,0 +1,119 @@
+//! A model in words, for `info`, `fit` and the report.
+
+use realbm::data::Layout;
+use realbm::{Kind, Mixing, Model, Settings};
+
+/// What a row is.
+pub fn contents(layout: &Layout, width: usize) -> String {
+    let plural = if width == 1 { "" } else { "s" };
+    match layout {
+        Layout::Columns(names) => {
+            let names: Vec<String> = names.iter().map(|name| format!("{name:?}")).collect();
+            format!("{width} column{plural}: {}", names.join(", "))
+        }
+        Layout::Patches { side, channels } => {
+            format!("{} {side}x{side} patches", if *channels == 1 { "grey" } else { "colour" })
+        }
+        _ if width == 1 => "1 column without a name".to_owned(),
+        _ => format!("{width} columns without names"),
+    }
+}
+
+/// The header of a table of the model's rows.
+pub fn column_names(layout: &Layout, width: usize) -> Vec<String> {
+    let name = |column: usize| match *layout {
+        Layout::Columns(ref names) => names[column].clone(),
+        Layout::Patches { side, channels } => {
+            let (pixel, channel) =
+                (column / channels, if channels == 3 { ["_red", "_green", "_blue"][column % 3] } else { "" });
+            format!("y{}_x{}{channel}", pixel / side, pixel % side)
+        }
+        _ => format!("column_{}", column + 1),
+    };
+    (0..width).map(name).collect()
+}
+
+pub fn title(kind: Kind) -> String {
+    match kind {
+        Kind::Grbm => "Gaussian-Bernoulli RBM".to_owned(),
+        Kind::Mcrbm => "mean and covariance RBM".to_owned(),
+        Kind::Mpot => "mean product of Student's t-distributions".to_owned(),
+        Kind::Ssrbm => "spike and slab RBM".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// The held-out log density beside a Gaussian's, if rows were held out.
+pub fn held_out(model: &Model) -> Option<String> {
+    let training = model.training()?;
+    let nats = training.held_out_log_likelihood?;
+    let row = if matches!(model.layout(), Layout::Patches { .. }) { "patch" } else { "row" };
+    let gaussian =
+        training.held_out_gaussian_log_likelihood.map(|nats| format!(" (a full Gaussian: {nats:.2})"));
+    Some(format!("{nats:.2} nats a {row}{}", gaussian.unwrap_or_default()))
+}
+
+pub fn mixing(mixing: &Mixing) -> String {
+    format!(
+        "R-hat {:.3}, effective sample size {:.0}, burn-in {}, thinning {}",
+        mixing.r_hat, mixing.effective_sample_size, mixing.burn_in, mixing.thinning
+    )
+}
+
+pub fn of_model(model: &Model) -> Vec<(&'static str, String)> {
+    let mut facts = vec![
+        ("model", format!("{} ({})", model.kind(), title(model.kind()))),
+        ("data", contents(model.layout(), model.width())),
+        ("units", format!("{} visible, {} hidden", model.dim(), model.n_hidden())),
+    ];
+    if let Some(training) = model.training() {
+        facts.push(("training", format!("{} updates on {} rows", training.updates, training.rows)));
+        facts.push(("settings", as_flags(&training.settings)));
+    }
+    facts.extend(held_out(model).map(|nats| ("held out", nats)));
+    let log_z = model.known_log_z().map(|log_z| match log_z.exact {
+        true => format!("{:.3}, summed exactly", log_z.value),
+        false => format!(
+            "{:.3} ± {:.3} by AIS ({:.3} forward, {:.3} in reverse)",
+            log_z.value, log_z.error, log_z.forward, log_z.reverse
+        ),
+    });
+    facts.push(("log Z", log_z.unwrap_or_else(|| "not estimated yet".to_owned())));
+    if let Some(validity) = model.validity() {
+        let witness = validity.witness.as_ref().map(|witness| {
+            let spikes: Vec<usize> =
+                (1..).zip(&witness.spikes).filter_map(|(spike, &on)| on.then_some(spike)).collect();
+            format!(
+                "; with spikes {spikes:?} on, the precision has the eigenvalue {:.3e}",
+                witness.eigenvalue
+            )
+        });
+        facts.push((
+            "verdict",
+            format!("{}, margin {:.3e}{}", validity.verdict, validity.margin, witness.unwrap_or_default()),
+        ));
+    }
+    facts.extend(
+        model
+            .training()
+            .iter()
+            .flat_map(|training| &training.warnings)
+            .map(|warning| ("warning", warning.clone())),
+    );
+    facts
+}
+
+/// The settings as `fit`'s flags.
+fn as_flags(settings: &Settings) -> String {
+    let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(settings) else { return String::new() };
+    let flag = |(name, value): (String, serde_json::Value)| {
+        let flag = crate::failure::flag_for(&name);
+        match (name.as_str(), value) {
+            (_, serde_json::Value::Null) => None,
+            ("precision", _) if settings.kind != Kind::Grbm => None,
+            ("self_term", _) => settings.self_term.then_some(flag),
+            (_, value) => Some(format!("{flag} {}", value.to_string().trim_matches('"'))),
+        }
+    };
+    fields.into_iter().filter_map(flag).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,124 @@
+//! DATA a batch of rows at a time, so that memory does not grow with the rows.
+
+use std::path::{Path, PathBuf};
+
+use realbm::data::{Layout, Rows, Span, Table};
+use realbm::{Error, Result};
+
+use super::rows::{Picked, positions};
+use super::{Input, Reader, name_of};
+
+/// Small enough to be no part of the memory that matters, and large enough to keep every core busy.
+const BATCH_ROWS: usize = 8192;
+
+/// Some consecutive rows, with the cells that go to the output beside each row's result.
+pub struct Batch<'a> {
+    pub rows: &'a dyn Rows,
+    pub label_names: &'a [String],
+    pub labels: &'a dyn Fn(usize) -> Vec<String>,
+}
+
+/// What a model wants of its rows.
+struct Wanted<'a> {
+    layout: &'a Layout,
+    width: usize,
+    keep: &'a [String],
+}
+
+/// Takes a batch, and the share of its file that is then done.
+type Take<'a> = dyn FnMut(Batch<'_>, f64) -> Result<()> + 'a;
+
+impl Reader<'_> {
+    /// Hand `take` the rows of `paths` in order, for a model of this layout and width. The labels are
+    /// the `keep` columns of a table or an array, and a patch's image and position.
+    pub fn each_batch(
+        self,
+        paths: &[PathBuf],
+        (layout, width): (&Layout, usize),
+        keep: &[String],
+        take: &mut dyn FnMut(Batch<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let wanted = Wanted { layout, width, keep };
+        let mut first_names: Option<usize> = None;
+        for (index, path) in paths.iter().enumerate() {
+            let take: &mut Take<'_> = &mut |batch, done| {
+                if *first_names.get_or_insert(batch.label_names.len()) != batch.label_names.len() {
+                    return Err(Error::Data(format!(
+                        "{}: images and tables cannot share one output",
+                        name_of(path)
+                    )));
+                }
+                take(batch)?;
+                self.console.progress("working", (index as f64 + done) / paths.len() as f64);
+                Ok(())
+            };
+            match self.open(path)? {
+                Input::Table(table) => self.table_batches(path, &table, &wanted, take)?,
+                Input::Array(array) => {
+                    array_batches(&Picked::matching(array, &self.flags.choice(), layout, width)?, keep, take)?
+                }
+                Input::Pictures(_) if !keep.is_empty() => {
+                    return Err(Error::setting(
+                        "keep",
+                        format!("is for tables, and {} is not one", name_of(path)),
+                    ));
+                }
+                Input::Pictures(pictures) => {
+                    let label_names = &["image", "x", "y"].map(str::to_owned);
+                    for (before, image) in pictures.decode()?.enumerate() {
+                        let patches = self.grid(path, vec![image?], layout)?;
+                        for start in (0..patches.len()).step_by(BATCH_ROWS) {
+                            let rows = &Span::new(&patches, start..start + BATCH_ROWS);
+                            let labels = &|row| {
+                                let (image, x, y) = patches.position(start + row);
+                                vec![image.name().to_owned(), x.to_string(), y.to_string()]
+                            };
+                            let done = before as f64 + (start + rows.len()) as f64 / patches.len() as f64;
+                            take(Batch { rows, label_names, labels }, done / pictures.count() as f64)?;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn table_batches(
+        self,
+        path: &Path,
+        table: &Table,
+        wanted: &Wanted<'_>,
+        take: &mut Take<'_>,
+    ) -> Result<()> {
+        let kept = table.find("keep", wanted.keep)?;
+        let selection = table.choose_for(wanted.layout, wanted.width, &self.flags.choice())?;
+        self.announce(path, &selection);
+        let label_names: &Vec<String> = &kept.iter().map(|&column| table.names()[column].clone()).collect();
+        let mut done = 0;
+        table.read_in_blocks(&selection, &kept, BATCH_ROWS, &mut |block| {
+            done += block.len();
+            let labels = &|row| block.texts(row).to_vec();
+            take(Batch { rows: &block, label_names, labels }, done as f64 / table.rows() as f64)
+        })
+    }
+}
+
+fn array_batches(picked: &Picked, keep: &[String], take: &mut Take<'_>) -> Result<()> {
+    let kept = positions(&picked.array, "keep", keep)?;
+    let label_names: &Vec<String> = &kept.iter().map(|column| format!("column_{}", column + 1)).collect();
+    for start in (0..picked.len()).step_by(BATCH_ROWS) {
+        let end = picked.len().min(start + BATCH_ROWS);
+        picked.check(start..end)?;
+        let labels = &|row| {
+            let mut whole = vec![0.0; picked.array.width()];
+            picked.array.read(start + row, &mut whole);
+            kept.iter().map(|&column| whole[column].to_string()).collect()
+        };
+        take(
+            Batch { rows: &Span::new(picked, start..end), label_names, labels },
+            end as f64 / picked.len() as f64,
+        )?;
+        picked.array.release();
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! Rows of results, as CSV, TSV or a `.npy` array.
+
+use std::fmt::Debug;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::Path;
+
+use realbm::{Error, Result};
+use tempfile::SpooledTempFile;
+
+use super::SPOOLED_IN_MEMORY;
+use super::csv::write_text;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum RowFormat {
+    Delimited(u8),
+    Npy,
+}
+
+impl RowFormat {
+    pub const ENDINGS: [(&str, Self); 4] = [
+        ("csv", Self::Delimited(b',')),
+        ("tsv", Self::Delimited(b'\t')),
+        ("txt", Self::Delimited(b',')),
+        ("npy", Self::Npy),
+    ];
+}
+
+/// A type of number that results come in.
+pub trait Number: Copy + Debug {
+    const DTYPE: &str;
+
+    fn write_le(self, out: &mut impl Write) -> io::Result<()>;
+}
+
+impl Number for f32 {
+    const DTYPE: &str = "<f4";
+
+    fn write_le(self, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(&self.to_le_bytes())
+    }
+}
+
+impl Number for f64 {
+    const DTYPE: &str = "<f8";
+
+    fn write_le(self, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(&self.to_le_bytes())
+    }
+}
+
+pub struct RowWriter<'a> {
+    out: &'a mut dyn Write,
+    name: &'a Path,
+    format: RowFormat,
+    /// An array's values, which wait here because its header starts with their count.
+    values: BufWriter<SpooledTempFile>,
+    dtype: &'static str,
+    rows: usize,
+    width: usize,
+}
+
+impl<'a> RowWriter<'a> {
+    pub(super) fn new(out: &'a mut dyn Write, name: &'a Path, format: RowFormat) -> Self {
+        let values = BufWriter::with_capacity(1 << 16, tempfile::spooled_tempfile(SPOOLED_IN_MEMORY));
+        Self { out, name, format, values, dtype: f64::DTYPE, rows: 0, width: 0 }
+    }
+
+    /// Add rows of `names.len()` values. In text, each follows its labels; an array has no place for those.
+    pub fn add<T: Number>(
+        &mut self,
+        (label_names, labels): (&[String], &dyn Fn(usize) -> Vec<String>),
+        names: &[String],
+        values: &[T],
+    ) -> Result<()> {
+        let written = match self.format {
+            RowFormat::Npy => values.iter().try_for_each(|value| value.write_le(&mut self.values)),
+            RowFormat::Delimited(delimiter) => self.add_text(delimiter, (label_names, labels), names, values),
+        };
+        (self.dtype, self.width) = (T::DTYPE, names.len());
+        self.rows += values.len() / names.len();
+        written.map_err(|cause| Error::io(self.name, cause))
+    }
+
+    fn add_text<T: Number>(
+        &mut self,
+        delimiter: u8,
+        (label_names, labels): (&[String], &dyn Fn(usize) -> Vec<String>),
+        names: &[String],
+        values: &[T],
+    ) -> io::Result<()> {
+        let mut line = Vec::new();
+        let mut write_line = |texts: &[String], values: &[T]| {
+            line.clear();
+            for text in texts {
+                write_text(&mut line, text)?;
+                line.push(delimiter);
+            }
+            for value in values {
+                // The shortest digits that read back as the same number.
+                write!(line, "{value:?}")?;
+                line.push(delimiter);
+            }
+            line.pop();
+            line.push(b'\n');
+            self.out.write_all(&line)
+        };
+        if self.rows == 0 {
+            write_line(&[label_names, names].concat(), &[])?;
+        }
+        values.chunks(names.len()).enumerate().try_for_each(|(row, values)| {
+            write_line(&if label_names.is_empty() { Vec::new() } else { labels(row) }, values)
+        })
+    }
+
+    pub(super) fn finish(self) -> io::Result<()> {
+        const PREFIX: &[u8] = b"\x93NUMPY\x01\x00";
+        const HEADER_LENGTH: usize = 128 - PREFIX.len() - 2;
+
+        if self.format != RowFormat::Npy {
+            return Ok(());
+        }
+        let Self { dtype, rows, width, .. } = self;
+        let header = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({rows}, {width}), }}");
+        self.out.write_all(PREFIX)?;
+        self.out.write_all(&(HEADER_LENGTH as u16).to_le_bytes())?;
+        writeln!(self.out, "{header:0$}", HEADER_LENGTH - 1)?;
+        let mut values = self.values.into_inner()?;
+        values.rewind()?;
+        io::copy(&mut values, self.out).map(drop)
+    }
+}

@@ -1,0 +1,98 @@
+//! One self-contained page of pictures of a model.
+
+mod columns;
+pub mod html;
+mod patches;
+
+use realbm::data::{Layout, Rows};
+use realbm::{Error, Model, Result, Training};
+
+use crate::console::Console;
+use crate::facts;
+use crate::picture::{Chart, PALETTE, Series, Style};
+
+/// What a report is about.
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub model: &'a Model,
+    /// Rows to show beside the samples.
+    pub data: Option<&'a dyn Rows>,
+    pub credits: &'a str,
+}
+
+pub fn page(subject: &Subject<'_>, console: &Console) -> Result<String> {
+    let model = subject.model;
+    let pictures = match *model.layout() {
+        Layout::Patches { side, channels } => patches::sections(subject, side, channels, console),
+        _ => columns::sections(subject, console),
+    };
+    let pictures = match pictures {
+        Err(Error::InvalidModel(cause)) => html::section("No samples", &cause, ""),
+        pictures => pictures?,
+    };
+    let headline = facts::held_out(model).map(|nats| {
+        html::paragraph(&format!(
+            "On data that it was not trained on, its mean log density is {nats}. Higher is better."
+        ))
+    });
+    let curve = model.training().filter(|training| !training.history.is_empty()).map(learning_curve);
+    let fact = |(name, value): (&str, String)| html::element("dt", name) + &html::element("dd", &value);
+    let details = format!(
+        "{}<dl>{}</dl>",
+        html::element("h2", "The model"),
+        facts::of_model(model).into_iter().map(fact).collect::<String>()
+    );
+    let footer = html::element(
+        "footer",
+        &format!("Made by realbm {}. {}", env!("CARGO_PKG_VERSION"), subject.credits),
+    );
+    let body = [headline.unwrap_or_default(), pictures, curve.unwrap_or_default(), details, footer];
+    Ok(html::document(&format!("A {}: {}", facts::title(model.kind()), subject.name), &body.concat()))
+}
+
+fn learning_curve(training: &Training) -> String {
+    let history = &training.history;
+    let series = |name, colour, style, nats: &dyn Fn(usize) -> f64| Series {
+        name,
+        colour,
+        style,
+        points: (0..history.len()).map(|at| [history[at].update as f64, nats(at)]).collect(),
+    };
+    let mut chart = Chart::new("Mean log density, nats", "updates");
+    chart
+        .series
+        .push(series("held out", PALETTE[0], Style::Marked, &|at| history[at].held_out_log_likelihood));
+    chart.series.push(series("training", PALETTE[1], Style::Marked, &|at| history[at].train_log_likelihood));
+    if let Some(gaussian) = training.held_out_gaussian_log_likelihood {
+        chart.series.push(series("a full Gaussian, held out", PALETTE[2], Style::Dashed, &|_| gaussian));
+    }
+    let text = "Each point uses a quick estimate of log Z, so it may differ a little from the final figure. \
+                A held-out curve that turns down while the training curve climbs is overfitting.";
+    html::section("Learning curve", text, &chart.to_svg([720.0, 360.0]))
+}
+
+/// Up to `count` rows, spread evenly over `rows`.
+fn spread(rows: &dyn Rows, count: usize) -> Vec<f64> {
+    let count = count.min(rows.len());
+    values_of(rows, (0..count).map(|index| index * rows.len() / count))
+}
+
+fn values_of(rows: &dyn Rows, which: impl ExactSizeIterator<Item = usize>) -> Vec<f64> {
+    let mut values = vec![0.0; which.len() * rows.width()];
+    values.chunks_mut(rows.width()).zip(which).for_each(|(out, row)| rows.read(row, out));
+    values
+}
+
+/// The `count` rows of lowest log density, lowest first, each with that density.
+fn least_likely(
+    model: &Model,
+    rows: &dyn Rows,
+    count: usize,
+    console: &Console,
+) -> Result<Vec<(usize, f64)>> {
+    let mut ranked: Vec<(usize, f64)> =
+        model.score(rows, &console.context())?.into_iter().enumerate().collect();
+    ranked.sort_by(|left, right| left.1.total_cmp(&right.1));
+    ranked.truncate(count);
+    Ok(ranked)
+}

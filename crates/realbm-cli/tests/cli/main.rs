@@ -1,0 +1,10 @@
+//! The real binary, and the readers behind it.
+
+mod arrays;
+mod bad_input;
+mod commands;
+mod formats;
+mod images;
+mod output;
+mod support;
+mod tables;
