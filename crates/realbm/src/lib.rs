@@ -29,4 +29,4 @@ pub use params::{Array, Params};
 pub use samplers::draw::Mixing;
 pub use samplers::trace::Step;
 pub use settings::{Form, Kind, Method, Precision, Sampler, Settings};
-pub use train::{Trainer, fit};
+pub use train::{Online, Trainer, fit};

@@ -5,12 +5,14 @@ mod feed;
 mod held_out;
 mod learner;
 mod monitor;
+mod online;
 mod plan;
 mod schedule;
 mod setup;
 mod start;
 mod trainer;
 
+pub use online::Online;
 pub use trainer::{Trainer, fit};
 
 pub(crate) fn knob(name: &str, default: f64) -> f64 {

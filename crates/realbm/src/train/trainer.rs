@@ -184,6 +184,10 @@ impl Trainer {
         self.record.updates
     }
 
+    pub(super) fn batch_size(&self) -> usize {
+        self.plan.sizes.batch
+    }
+
     /// Train on `rows` until the share `until` of the budget is spent. Rows that are held out are passed over.
     pub fn run(&mut self, rows: &dyn Rows, until: f64, context: &Context) -> Result<()> {
         self.train(rows, u64::MAX, context, |trainer| trainer.progress() < until.min(1.0))

@@ -1,0 +1,36 @@
+//! `realbm._native`: the library as the Python package sees it. Its types are in `python/realbm/_native.pyi`.
+
+mod call;
+mod errors;
+mod model;
+mod params;
+mod settings;
+mod table;
+mod training;
+mod values;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    use crate::errors::guard;
+    #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::table::check_finite;
+    #[pymodule_export]
+    use crate::training::{Online, Trainer, fit};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Run the command line, program name first, and return its exit status.
+    #[pyfunction]
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<u8> {
+        py.detach(|| guard(|| Ok(realbm_cli::run(arguments))))
+    }
+}

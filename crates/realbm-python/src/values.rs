@@ -1,0 +1,51 @@
+//! The library's results as Python objects.
+
+use numpy::{Element, IntoPyArray, PyArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use serde::Serialize;
+use serde_json::Value;
+
+/// Any Python object.
+pub type Object<'py> = Bound<'py, PyAny>;
+
+/// A row-major array that takes over `values` without a copy.
+pub fn array<'py, T: Element>(py: Python<'py>, values: Vec<T>, shape: &[usize]) -> PyResult<Object<'py>> {
+    Ok(values.into_pyarray(py).reshape(shape)?.into_any())
+}
+
+/// A matrix with rows of `width` entries.
+pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, width: usize) -> PyResult<Object<'_>> {
+    let height = values.len() / width.max(1);
+    array(py, values, &[height, width])
+}
+
+/// Dicts, lists and numbers, with the same keys as the command line's JSON.
+pub fn plain<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Object<'py>> {
+    let value = serde_json::to_value(value).map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;
+    from_json(py, &value)
+}
+
+fn from_json<'py>(py: Python<'py>, value: &Value) -> PyResult<Object<'py>> {
+    match value {
+        Value::Null => Ok(py.None().into_bound(py)),
+        Value::Bool(flag) => flag.into_bound_py_any(py),
+        Value::Number(number) => match number.as_i128() {
+            Some(whole) => whole.into_bound_py_any(py),
+            None => number.as_f64().into_bound_py_any(py),
+        },
+        Value::String(text) => text.into_bound_py_any(py),
+        Value::Array(items) => {
+            items.iter().map(|item| from_json(py, item)).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
+        }
+        Value::Object(entries) => {
+            let dict = PyDict::new(py);
+            for (key, item) in entries {
+                dict.set_item(key, from_json(py, item)?)?;
+            }
+            Ok(dict.into_any())
+        }
+    }
+}

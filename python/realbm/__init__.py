@@ -1,0 +1,51 @@
+"""Boltzmann machines for real-valued data, as scikit-learn estimators.
+
+>>> import numpy as np, realbm
+>>> X = np.random.default_rng(0).laplace(size=(500, 3))
+>>> model = realbm.MeanCovarianceRBM(n_updates=100, random_state=0).fit(X)
+>>> model.score_samples(X).shape, model.sample(10).shape
+((500,), (10, 3))
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._native import VERSION
+
+if TYPE_CHECKING:
+    from . import plot as plot
+    from ._call import ModelWarning as ModelWarning
+    from ._covariance import MeanCovarianceRBM as MeanCovarianceRBM
+    from ._covariance import MPoT as MPoT
+    from ._files import load as load
+    from ._gaussian import GaussianRBM as GaussianRBM
+    from ._spike_slab import SpikeSlabRBM as SpikeSlabRBM
+    from ._spike_slab import Validity as Validity
+    from ._spike_slab import Witness as Witness
+
+__version__ = VERSION
+
+# Names are imported on first use, so that the `realbm` command does not wait a second for scikit-learn.
+_MODULES = {
+    "GaussianRBM": "_gaussian",
+    "MPoT": "_covariance",
+    "MeanCovarianceRBM": "_covariance",
+    "ModelWarning": "_call",
+    "SpikeSlabRBM": "_spike_slab",
+    "Validity": "_spike_slab",
+    "Witness": "_spike_slab",
+    "load": "_files",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name == "plot":
+            return import_module(".plot", __name__)
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+
+    def __dir__() -> list[str]:
+        return sorted([*_MODULES, "__version__"])

@@ -1,0 +1,131 @@
+"""What the four estimators of rows have in common: scikit-learn's API."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, DensityMixin, TransformerMixin
+
+from . import _dask, _native
+from ._call import RandomState, draw_seed
+from ._fitted import FittedModel, matching_table
+from ._input import Data, Floats, Table, as_frame, as_table
+from ._model_space import ModelSpaceMixin
+
+
+class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FittedModel):
+    """The part of `transform` that `set_output` wraps, which a lazy result must go around."""
+
+    def transform(self, X: Data) -> Data:
+        return self._features(X)
+
+    def _features(self, X: Data) -> NDArray[np.float32]:
+        return self._model.transform(self._table(X), self._call())
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._model.n_hidden
+
+
+class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A Boltzmann machine over rows of numbers. Subclasses add a constructor, `from_params` and `energy`."""
+
+    def fit(self, X: Data, y: object = None, X_val: Data | None = None) -> Self:
+        """Fit the model from scratch.
+
+        Parameters
+        ----------
+        X : array, frame or Dask collection of shape (n_samples, n_features)
+            In its own units: the model does its own scaling. A Dask collection is streamed by block.
+        y : ignored
+        X_val : array or frame, optional
+            Rows to monitor, in place of a `validation_fraction` of X.
+        """
+        settings, call = self._settings(), self._call()
+        stream = _dask.Stream(X, settings["seed"], call) if _dask.is_collection(X) else None
+        table = stream.first if stream else as_table(X)
+        valid = None if X_val is None else self._validation_table(X_val, table)
+        model = stream.fit(valid, settings) if stream else _native.fit(table, valid, settings, call)
+        return self._adopt(model, model.width, table.columns, table.backend)
+
+    def partial_fit(self, X: Data, y: object = None) -> Self:
+        """Learn from one more chunk of rows, of any size.
+
+        The first few thousand rows are only kept, and fitted together when the model is next used.
+        After that, or after `fit`, `from_params` or `realbm.load`, each chunk makes updates in
+        proportion to its rows, drawn from a bounded buffer of recent ones.
+        """
+        if not self.__sklearn_is_fitted__():
+            table, online = as_table(X), _native.Online.start(self._settings(), None)
+            online.learn(table, self._call())
+            return self._adopt(online, table.values.shape[1], table.columns, table.backend)
+        table, state = self._table(X), self._state
+        if isinstance(state, _native.Model):
+            state = _native.Online.start(self._settings(), state)
+        state.learn(table, self._call())
+        self._state = state
+        return self
+
+    def score_samples(self, X: Data) -> Data:
+        """The normalised log density of each row, in nats and in X's units, as float64.
+
+        For a Dask array or frame the result is a lazy Dask array or series.
+        """
+        if _dask.is_collection(X):
+            # Estimated here once, and not by each worker.
+            self._model.log_z(self._call())
+            return _dask.map_rows(DenseRBM.score_samples, self._snapshot(), X, "log_density", np.float64)
+        return self._model.score(self._table(X), self._call())
+
+    def score(self, X: Data, y: object = None) -> float:
+        """The mean of `score_samples`, which is what a parameter search maximises."""
+        mean = self.score_samples(X).mean()
+        return float(mean.compute() if _dask.is_collection(mean) else mean)
+
+    def evaluate(self, X: Data) -> dict[str, Any]:
+        """The mean log density with its errors, beside a Gaussian's, as `realbm evaluate --json` gives it.
+
+        The keys include `log_likelihood`, `standard_error`, `log_z_forward`, `log_z_reverse`
+        and `gaussian_log_likelihood`, which is None for a model that was not trained.
+        """
+        return self._model.evaluate(self._table(X), self._call())
+
+    def grad_log_density(self, X: Data) -> Floats:
+        """The gradient of `score_samples` at each row, in the order of the model's columns."""
+        return self._model.grad_log_density(self._table(X), self._call())
+
+    def transform(self, X: Data) -> Data:
+        """E[hidden | x] as float32: mean units or spikes, then covariance units.
+
+        For a Dask array or frame the result is a lazy one of the same kind.
+        """
+        if _dask.is_collection(X):
+            names = list(self.get_feature_names_out())
+            return _dask.map_rows(DenseRBM._features, self._snapshot(), X, names, np.float32)
+        return super().transform(X)
+
+    def fit_transform(self, X: Data, y: object = None, X_val: Data | None = None) -> Data:
+        """`fit`, then `transform` the same rows."""
+        return self.fit(X, y, X_val).transform(X)
+
+    def sample(self, n_samples: int = 1, random_state: RandomState = None) -> Data:
+        """Near-independent draws in the data's units; a frame, if the model was fitted on one.
+
+        Burn-in and thinning follow the measured mixing, and chains that disagree give a
+        `ModelWarning`. With `random_state=None` the estimator's own is used.
+        """
+        model = self._model
+        if not isinstance(n_samples, Integral) or n_samples < 1:
+            raise ValueError(f"n_samples must be a positive whole number, not {n_samples!r}")
+        seed = draw_seed(self.random_state if random_state is None else random_state)
+        return as_frame(model.sample(int(n_samples), seed, self._call()), self._columns, self._backend)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def _validation_table(self, X_val: Data, train: Table) -> Table:
+        rows = X_val.compute() if _dask.is_collection(X_val) else X_val
+        return matching_table(rows, "X_val", train.columns, train.values.shape[1], type(self).__name__)

@@ -1,0 +1,29 @@
+"""Reading model files."""
+
+from os import PathLike
+
+from . import _native
+from ._covariance import MeanCovarianceRBM, MPoT
+from ._gaussian import GaussianRBM
+from ._input import installed_backend
+from ._spike_slab import SpikeSlabRBM
+
+_CLASSES = (GaussianRBM, MeanCovarianceRBM, MPoT, SpikeSlabRBM)
+
+
+def load(path: str | PathLike[str]) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM:
+    """Read a file written by `save` or by `realbm fit`, as a fitted estimator of its own class.
+
+    The estimator's constructor arguments are those that training used. If the file names its
+    columns, `sample` returns a frame of pandas, or else of Polars, where one is installed.
+
+    >>> import pathlib, tempfile, realbm
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "one.model")
+    ...     realbm.GaussianRBM.from_params(weights=[[2.0]], hidden_bias=[-2.0]).save(path)
+    ...     realbm.load(path)
+    GaussianRBM(n_components=1)
+    """
+    model = _native.Model.load(path)
+    estimator = {each._kind: each for each in _CLASSES}[model.kind]
+    return estimator._from_model(model, installed_backend() if model.columns else None)

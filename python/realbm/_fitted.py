@@ -1,0 +1,112 @@
+"""The fitted state that every estimator has, and the attributes that show it."""
+
+import copy
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from . import _native
+from ._call import Call, RandomState, draw_seed
+from ._input import Data, Table, as_table
+
+
+class FittedModel(BaseEstimator):
+    """Holds a native model, and turns constructor arguments and data into what it takes."""
+
+    #: The model's name on the command line.
+    _kind: ClassVar[str]
+
+    random_state: RandomState
+    n_jobs: int | None
+    verbose: int
+
+    n_features_in_: int
+    _state: _native.Model | _native.Online
+    _backend: str | None
+
+    @property
+    def log_z_(self) -> float:
+        """log Z in the model's space. If `fit` did not estimate it, it is estimated now."""
+        return self._model.log_z(self._call())[0]
+
+    @property
+    def log_z_error_(self) -> float:
+        """The error of `log_z_`, and so of every score, in nats; 0 where log Z is an exact sum."""
+        return self._model.log_z(self._call())[1]
+
+    @property
+    def params_(self) -> dict[str, Any]:
+        """A copy of the parameters in the model's space, under the keywords of `from_params`."""
+        return self._model.params()
+
+    @property
+    def history_(self) -> list[dict[str, float]]:
+        """Training's checkpoints: `update`, `train_log_likelihood`, `held_out_log_likelihood`, `error`."""
+        training = self._model.training()
+        return training["history"] if training else []
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, which `realbm.load` and the command line both read."""
+        self._model.save(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_state" in vars(self)
+
+    @property
+    def _model(self) -> _native.Model:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._state.model(self._call()) if isinstance(self._state, _native.Online) else self._state
+
+    @property
+    def _columns(self) -> list[str] | None:
+        names = getattr(self, "feature_names_in_", None)
+        return None if names is None else list(names)
+
+    def _store_arguments(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's `locals()` untouched under their own names, as scikit-learn requires."""
+        self.__dict__.update((name, value) for name, value in arguments.items() if value is not self)
+
+    def _call(self) -> Call:
+        return Call(self.n_jobs, self.verbose, type(self).__name__)
+
+    def _settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = self.get_params(deep=False)
+        del settings["n_jobs"], settings["verbose"]
+        seed = draw_seed(settings.pop("random_state"))
+        return settings | {"kind": self._kind, "seed": seed}
+
+    def _table(self, X: Data, name: str = "X") -> Table:
+        """Data for the fitted model, with its columns in the model's order."""
+        return matching_table(X, name, self._columns, self.n_features_in_, type(self).__name__)
+
+    def _adopt(
+        self,
+        state: _native.Model | _native.Online,
+        width: int,
+        columns: list[str] | None,
+        backend: str | None,
+    ) -> Self:
+        """Become fitted, all at once: a fit that fails or is interrupted leaves the estimator as it was."""
+        self._state, self._backend, self.n_features_in_ = state, backend, width
+        self.__dict__.pop("feature_names_in_", None)
+        if columns is not None:
+            self.feature_names_in_ = np.array(columns, dtype=object)
+        return self
+
+    def _snapshot(self) -> Self:
+        """A quiet copy that later fits do not change, and that carries no rows."""
+        twin = copy.copy(self)
+        twin._state, twin.verbose = self._model, 0
+        return twin
+
+
+def matching_table(data: Data, name: str, columns: list[str] | None, width: int, owner: str) -> Table:
+    """Data with these columns: by name where both sides have names, and otherwise by position."""
+    table = as_table(data, name, columns)
+    if (given := table.values.shape[1]) != width:
+        raise ValueError(f"{name} has {given} features, but {owner} is expecting {width} features as input.")
+    return Table(table.values, name, columns, table.backend)

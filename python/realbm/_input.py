@@ -1,0 +1,107 @@
+"""What users pass as data, as the one kind of table that the native module reads, and back to frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array
+
+#: An array, a list of rows, a pandas or Polars frame, or a Dask collection.
+Data: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.float64]
+
+# These are read in place. Anything else is converted to the first.
+_DTYPES = [np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1")]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A 2-D array of numbers, with what messages and results need to know of its origin."""
+
+    values: NDArray[Any]
+    name: str
+    columns: list[str] | None = None
+    #: The library whose frame this was, such as "pandas".
+    backend: str | None = None
+
+
+def as_table(data: Data, name: str = "X", columns: Sequence[str] | None = None) -> Table:
+    """Check the shape and type of `data`. From a frame with names, take `columns` in that order."""
+    if not nw.dependencies.is_into_dataframe(data):
+        return Table(_as_array(data, name), name)
+    frame = nw.from_native(data, eager_only=True)
+    names = _column_names(frame.columns, name)
+    if names is not None and columns is not None and names != list(columns):
+        if missing := [column for column in columns if column not in frame.schema]:
+            raise ValueError(f"{name} lacks columns that the model was fitted on: {missing}")
+        names = list(columns)
+        frame = frame[:, names]
+    _check_numeric(frame, name)
+    return Table(_as_array(frame.to_native(), name), name, names, frame.implementation.value)
+
+
+def as_floats(values: ArrayLike, name: str) -> Floats:
+    """A contiguous float64 array of any rank, or an error that names the argument."""
+    try:
+        return np.asarray(values).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError) as cause:
+        raise ValueError(f"{name} must be a rectangular array of real numbers") from cause
+
+
+def as_frame(values: Floats, columns: Sequence[str] | None, backend: str | None) -> Data:
+    """Rows as a frame of the library `backend`, or as they are if there is none."""
+    if backend is None:
+        return values
+    if backend == "pandas":
+        # Only pandas has frames without names.
+        return nw.Implementation.PANDAS.to_native_namespace().DataFrame(values, columns=columns, copy=False)
+    schema = None if columns is None else list(columns)
+    return nw.from_numpy(values, schema, backend=nw.Implementation(backend)).to_native()  # type: ignore[arg-type]
+
+
+def installed_backend() -> str | None:
+    """The frame library for a model file with column names, which does not say what it was fitted on."""
+    return next((name for name in ("pandas", "polars") if find_spec(name)), None)
+
+
+def _column_names(labels: list[Any], name: str) -> list[str] | None:
+    named = [isinstance(label, str) for label in labels]
+    if any(named) and not all(named):
+        raise TypeError(f"{name} mixes column names that are strings with others: make them all strings")
+    return [str(label) for label in labels] if any(named) else None
+
+
+def _check_numeric(frame: nw.DataFrame[Any], name: str) -> None:
+    for column, dtype in frame.schema.items():
+        if dtype.is_numeric() or dtype == nw.Boolean:
+            continue
+        if dtype in (nw.Object, nw.Unknown) and _holds_numbers(frame.get_column(column).to_list()):
+            continue
+        held = "text" if dtype == nw.String else f"values of type {dtype.base_type().__name__}"
+        raise ValueError(f"{name}, column {column!r}: holds {held}, not real numbers; drop or encode it")
+
+
+def _holds_numbers(cells: list[Any]) -> bool:
+    if any(isinstance(cell, str | bytes | complex | np.complexfloating) for cell in cells):
+        return False
+    try:
+        return np.array(cells, dtype=np.float64).ndim == 1
+    except (TypeError, ValueError):
+        return False
+
+
+def _as_array(data: Data, name: str) -> NDArray[Any]:
+    if isinstance(data, np.ndarray) and data.dtype.kind in "mM":
+        raise ValueError(f"{name} holds dates or durations, not real numbers")
+    if np.ma.is_masked(data):
+        # Plain conversion would uncover whatever lies under the mask.
+        data = data.astype(np.float64).filled(np.nan)
+    if not (type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype in _DTYPES):
+        # The library looks for NaN and infinity itself, and names the cell.
+        data = check_array(data, dtype=_DTYPES, ensure_all_finite=False, input_name=name)
+    values: NDArray[Any] = data if data.flags.aligned else data.copy()
+    return values

@@ -1,0 +1,96 @@
+"""Threads, signals, forks and progress."""
+
+import faulthandler
+import multiprocessing
+import os
+import re
+import signal
+import threading
+
+import joblib
+import numpy as np
+import pytest
+
+import realbm
+from realbm._call import thread_count
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
+
+
+def endless():
+    return realbm.GaussianRBM(2, n_updates=10**12, early_stopping=False)
+
+
+# A fit that held the GIL, or missed the signal, would never end: this ends the run instead.
+@pytest.fixture
+def watchdog():
+    faulthandler.dump_traceback_later(120, exit=True, file=2)
+    yield
+    faulthandler.cancel_dump_traceback_later()
+
+
+@posix_only
+@pytest.mark.usefixtures("watchdog")
+def test_other_threads_run_and_ctrl_c_stops_a_fit(table):
+    model = endless()
+    # A shell starts background jobs with this signal ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(table)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert not hasattr(model, "n_features_in_")
+    assert np.isfinite(model.set_params(n_updates=5).fit(table).score(table))
+
+
+@posix_only
+@pytest.mark.usefixtures("watchdog")
+def test_a_signal_handlers_own_exception_comes_through(table):
+    def time_out(*_):
+        raise TimeoutError
+
+    previous = signal.signal(signal.SIGUSR1, time_out)
+    try:
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGUSR1)).start()
+        with pytest.raises(TimeoutError):
+            endless().fit(table)
+    finally:
+        signal.signal(signal.SIGUSR1, previous)
+
+
+def fit_and_score(model, rows):
+    return model.fit(rows).score(rows)
+
+
+@posix_only
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_fits_after_its_parent_has(quick, table):
+    expected = fit_and_score(quick.set_params(n_jobs=2), table)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(fit_and_score, (quick, table)).get(timeout=120) == expected
+
+
+def test_threads_may_share_a_model(quick, table):
+    quick.partial_fit(table)
+    scores = joblib.Parallel(4, prefer="threads")(joblib.delayed(quick.score)(table) for _ in range(8))
+    assert scores == [quick.score(table)] * 8
+
+
+def test_n_jobs(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    cores = joblib.cpu_count()
+    assert [thread_count(n) for n in (-1, -2, -1000, None, 5)] == [cores, max(1, cores - 1), 1, 1, 5]
+    # This is how joblib and Dask limit a worker.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert [thread_count(n) for n in (-1, 5)] == [1, 5]
+
+
+def test_verbose_shows_progress_and_the_default_is_silent(quick, table, capfd):
+    quick.fit(table)
+    assert capfd.readouterr() == ("", "")
+    quick.set_params(verbose=1).fit(table)
+    out, err = capfd.readouterr()
+    assert out == ""
+    assert re.search(r"^\[MeanCovarianceRBM\] [\d.]+ s, training \d+%, held-out -[\d.]+ nats$", err, re.M)
