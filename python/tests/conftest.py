@@ -43,12 +43,22 @@ def quick():
 
 @pytest.fixture(scope="session")
 def clusters():
-    """Draws `count` rows from two clusters, which no Gaussian fits, sorted by cluster if asked."""
+    """Draws rows from two clusters that touch, so that chains cross between them. A GRBM fits them."""
+
+    def draw(count, seed):
+        rng = np.random.default_rng(seed)
+        return rng.choice([-2.2, 2.2], size=(count, 1)) * [1, 0] + rng.normal(size=(count, 2)) + [10, 0]
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def two_scales():
+    """Draws quiet rows and loud ones, the quiet first if `ordered`. The covariance models fit them."""
 
     def draw(count, seed, *, ordered=False):
         rng = np.random.default_rng(seed)
-        side = rng.choice([-1.0, 1.0], size=count)
-        side = np.sort(side) if ordered else side
-        return side[:, None] * [3, 1] + rng.normal(size=(count, 2)) * [0.5, 0.7] + [10, 0]
+        scales = rng.choice([0.4, 2.0], size=(count, 1))
+        return (np.sort(scales, axis=0) if ordered else scales) * rng.normal(size=(count, 3)) + [10, 0, 0]
 
     return draw

@@ -3,8 +3,8 @@
 mod replay;
 mod state;
 
+use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
 use rand_distr::{Distribution, StandardNormal};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
@@ -95,7 +95,7 @@ impl Online {
         }
         for (index, piece) in rest.chunks(PIECE).enumerate() {
             self.replay.add(rows, piece, &mut random);
-            self.step(piece.len(), &mut random, context)?;
+            self.step(piece.len(), context)?;
             context.progress("learning the chunk", ((index + 1) * PIECE) as f64 / rest.len() as f64);
         }
         Ok(())
@@ -151,7 +151,7 @@ impl Online {
         fit(&rows, None, &settings, &context.silent())
     }
 
-    fn step(&mut self, new_rows: usize, random: &mut impl Rng, context: &Context) -> Result<()> {
+    fn step(&mut self, new_rows: usize, context: &Context) -> Result<()> {
         let Stage::Stepping { credit } = self.stage else { return Ok(()) };
         let trainer = match self.trainer.take() {
             Some(trainer) => trainer,
@@ -164,15 +164,14 @@ impl Online {
         self.stage = Stage::Stepping { credit: credit - (updates * batch) as i64 };
         if updates > 0 {
             self.model = None;
-            let drawn = self.replay.draw((updates * batch) as usize, random);
-            // The trainer's own progress is that of a budget long spent.
+            // Only warnings are passed on: the trainer's own progress is that of a budget long spent.
             let warner = context.clone();
             let context = context.clone().with_observer(move |event| {
                 if let Event::Warning(message) = event {
                     warner.warn(message);
                 }
             });
-            trainer.step(&drawn, updates, &context)?;
+            trainer.step(&self.replay, updates, &context)?;
         }
         Ok(())
     }

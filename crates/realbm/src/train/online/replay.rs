@@ -63,11 +63,6 @@ impl Replay {
         }
     }
 
-    /// `count` rows at random. A trainer prepares every row that it is given, so it gets only those it will use.
-    pub(super) fn draw(&self, count: usize, random: &mut impl Rng) -> impl Rows {
-        Drawn { replay: self, which: (0..count).map(|_| random.random_range(0..self.len())).collect() }
-    }
-
     /// The row that the first `count` rows all equal, if they do.
     pub(super) fn only_row(&self, count: usize) -> Option<&[f64]> {
         let mut rows = self.values.chunks_exact(self.width.max(1)).take(count);
@@ -94,24 +89,5 @@ impl Rows for Replay {
 
     fn source(&self) -> String {
         "the rows so far".to_owned()
-    }
-}
-
-struct Drawn<'a> {
-    replay: &'a Replay,
-    which: Vec<usize>,
-}
-
-impl Rows for Drawn<'_> {
-    fn len(&self) -> usize {
-        self.which.len()
-    }
-
-    fn width(&self) -> usize {
-        self.replay.width
-    }
-
-    fn read(&self, row: usize, out: &mut [f64]) {
-        self.replay.read(self.which[row], out);
     }
 }

@@ -1,0 +1,72 @@
+"""Model files, and the command that the package installs."""
+
+import io
+import pickle
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import realbm
+
+COMMAND = Path(sysconfig.get_path("scripts"), "realbm")
+
+
+def run(*arguments):
+    return subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False)
+
+
+def test_a_saved_model_comes_back_whole(fitted, table, tmp_path):
+    fitted.save(tmp_path / "model")
+    loaded = realbm.load(str(tmp_path / "model"))
+    assert type(loaded) is type(fitted)
+    assert_array_equal(loaded.score_samples(table), fitted.score_samples(table))
+    assert loaded.history_ == fitted.history_ != []
+    assert (tmp_path / "model").read_bytes() in pickle.dumps(fitted)
+
+
+def test_file_errors_are_pythons_own(quick, table, tmp_path):
+    with pytest.raises(FileNotFoundError) as missing:
+        realbm.load(tmp_path / "absent")
+    assert missing.value.filename == str(tmp_path / "absent")
+    with pytest.raises(FileNotFoundError, match="absent"):
+        quick.fit(table).save(tmp_path / "absent" / "model")
+    quick.save(tmp_path / "model")
+    (tmp_path / "cut").write_bytes((tmp_path / "model").read_bytes()[:-9])
+    with pytest.raises(ValueError, match="cut"):
+        realbm.load(tmp_path / "cut")
+
+
+def test_the_command_and_the_estimator_write_the_same_file(table, tmp_path):
+    np.save(tmp_path / "rows.npy", table)
+    options = ["--kind", "grbm", "--updates", 40, "--seed", 3]
+    done = run("fit", tmp_path / "rows.npy", "-o", tmp_path / "theirs", *options)
+    assert done.returncode == 0, done.stderr
+    realbm.GaussianRBM(n_updates=40, random_state=3).fit(table).save(tmp_path / "ours")
+    assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
+
+
+def test_column_names_travel_in_the_file(quick, table, tmp_path):
+    frame = pd.DataFrame(table, columns=["a", "b", "c"])
+    quick.fit(frame).save(tmp_path / "model")
+    frame[["c", "a", "b"]].to_csv(tmp_path / "rows.csv", index=False)
+    done = run("score", tmp_path / "model", tmp_path / "rows.csv")
+    assert done.returncode == 0, done.stderr
+    assert_allclose(pd.read_csv(io.StringIO(done.stdout))["log_density"], quick.score_samples(frame), 1e-6)
+    assert list(realbm.load(tmp_path / "model").sample(2).columns) == ["a", "b", "c"]
+
+
+def test_the_commands_exit_status(tmp_path):
+    assert run("--version").stdout.split() == ["realbm", realbm.__version__]
+    assert run("no-such-command").returncode == 2
+    assert run("info", tmp_path / "absent").returncode == 1
+
+
+def test_the_command_does_not_wait_for_heavy_imports():
+    script = "import sys, realbm.__main__; sys.exit('sklearn' in sys.modules or 'numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
