@@ -56,6 +56,16 @@ impl Network {
         self.visible.base_precision = (self.dim() as f32 / 32.0).clamp(0.125, 1.0);
     }
 
+    /// A network of the same shape, to hold gradients. Row sums run over a matrix's padding, so that must be zero.
+    pub fn for_gradients(&self) -> Self {
+        let mut gradient = self.clone();
+        let pooling = gradient.covariance.iter_mut().map(|layer| &mut layer.pooling);
+        for matrix in pooling.chain(gradient.spike_slab.iter_mut().map(|layer| &mut layer.penalty)) {
+            matrix.lanes_mut().fill(Lanes::ZERO);
+        }
+        gradient
+    }
+
     pub fn hidden_units(&self) -> usize {
         self.mean.as_ref().map_or(0, |layer| layer.bias.len())
             + self.covariance.as_ref().map_or(0, |layer| layer.strength.len())

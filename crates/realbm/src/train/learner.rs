@@ -71,7 +71,7 @@ impl Learner {
         Self {
             data: (0..batch.div_ceil(LANES)).map(data_tile).collect(),
             chains: (0..plan.sizes.chains / LANES).map(chain_tile).collect(),
-            gradient: network.clone(),
+            gradient: network.for_gradients(),
             network,
             coordinates,
             steps: plan.sizes.steps,

@@ -132,7 +132,8 @@ impl Trainer {
         began: Instant,
     ) -> Self {
         network.cover_whitened_data();
-        let moves = Moves::new(&network, settings.sampler, settings.n_leapfrog, plan.recipe.contrasts);
+        let sampler = if settings.sampler == crate::Sampler::Auto { plan.sampler } else { settings.sampler };
+        let moves = Moves::new(&network, sampler, settings.n_leapfrog, plan.recipe.contrasts);
         let update_cost = Learner::update_cost(&network, &plan, moves);
         let expected_updates = settings.n_updates.unwrap_or_else(|| plan.updates(update_cost));
         let updates =

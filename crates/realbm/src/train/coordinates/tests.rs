@@ -59,7 +59,7 @@ fn parameter_gradients_match_finite_differences() {
         let mut network = network(kind);
         let mut coordinates = Coordinates::new(&network, &recipe(kind));
         coordinates.write(&mut network);
-        let (mut batch, mut gradient, (z, weights)) = (network.batch(), network.clone(), rows());
+        let (mut batch, mut gradient, (z, weights)) = (network.batch(), network.for_gradients(), rows());
         batch.z = z;
         network.respond(&mut batch);
         network.tally(&mut batch, &weights);

@@ -1,14 +1,15 @@
 //! Every default, as a fixed rule of the data and the budget. Nothing here depends on timing or on the machine.
 
-use super::knob;
+mod patches;
+mod tables;
+
+use crate::kernels::LANES;
 use crate::{Form, Kind, Method, Precision, Settings};
 
 /// Multiply-adds a second that sizes are planned for, given a budget in seconds: two ordinary cores.
 pub const PLANNED_SPEED: f64 = 7e10;
-/// Multiply-adds of training for each number in the data, when no budget is given, and their limits.
-const WORK_A_NUMBER: f64 = 4e5;
-const LEAST_WORK: f64 = 1e10;
-const MOST_WORK: f64 = 9e12;
+/// Numbers in a model or its chains, beyond which memory would run out.
+const MOST_NUMBERS: usize = 1 << 27;
 
 /// What the defaults know of the data.
 #[derive(Debug, Clone, Copy)]
@@ -75,68 +76,54 @@ pub struct Plan {
     pub rate: f64,
     /// Multiply-adds that training is planned to take.
     pub work: f64,
+    /// Limits on the updates that the work is turned into.
+    pub update_range: std::ops::RangeInclusive<u64>,
+    /// The sampler that `auto` stands for in training; `Auto` leaves it to the general rule.
+    pub sampler: crate::Sampler,
 }
 
 impl Plan {
     pub fn new(settings: &Settings, profile: Profile) -> Self {
-        let Profile { rows, dim, .. } = profile;
-        let by_data = (WORK_A_NUMBER * (rows * dim) as f64).clamp(LEAST_WORK, MOST_WORK);
-        let work = settings.max_time.map_or(by_data, |seconds| seconds * PLANNED_SPEED);
-        let patches = profile.is_scale_mixture();
-        let (book, covariance) =
-            (settings.form == Form::Book, matches!(settings.kind, Kind::Mcrbm | Kind::Mpot));
-        let k = |name: &str, on_patches: f64, on_tables: f64| {
-            knob(name, if patches { on_patches } else { on_tables })
+        let mut plan = if profile.is_scale_mixture() {
+            patches::plan(settings, profile)
+        } else {
+            tables::plan(settings, profile)
         };
-        let filters = settings.n_factors.or(settings.n_cov).unwrap_or(k("F", 256.0, 32.0) as usize);
-        let sizes = Sizes {
-            hidden: settings.n_components.unwrap_or(if covariance {
-                k("N", 64.0, 16.0)
-            } else {
-                k("N", 256.0, 16.0)
-            } as usize),
-            units: if book { filters } else { settings.n_cov.unwrap_or(knob("K", filters as f64) as usize) },
-            filters,
-            batch: settings.batch_size.unwrap_or(k("B", 256.0, 128.0) as usize),
-            chains: settings.n_chains.unwrap_or(k("C", 128.0, 64.0) as usize).next_multiple_of(32),
-            steps: settings.n_steps.unwrap_or(k("STEPS", 1.0, 1.0) as usize),
+        let (sizes, recipe) = (&mut plan.sizes, &mut plan.recipe);
+        sizes.hidden = settings.n_components.unwrap_or(sizes.hidden);
+        (sizes.filters, sizes.units) = match (settings.n_factors, settings.n_cov) {
+            (None, None) => (sizes.filters, sizes.units),
+            (filters, units) => (filters.or(units).unwrap_or(1), units.or(filters).unwrap_or(1)),
         };
-        let ss = settings.kind == Kind::Ssrbm;
-        let p = |name: &str, on_patches: f64, on_tables: f64| k(name, on_patches, on_tables) as f32;
-        let recipe = Recipe {
-            scale_mixture: patches,
-            precision: if covariance && book { Precision::Shared } else { settings.precision },
-            least_reach: f32::from(settings.kind != Kind::Grbm),
-            resting: if book { 0.0 } else { p("REST", 0.0, 0.5) },
-            paces: Paces {
-                precision: p("PB", if covariance { 2.0 } else { 0.5 }, 1.0),
-                visible_bias: if book { 0.0 } else { p("PC", if covariance { 0.3 } else { 0.02 }, 0.3) },
-                weights: p("PW", 0.25, 0.3),
-                bias: p("PH", 2.0, 2.0),
-                filters: p("PR", 0.5, 0.5),
-                offsets: p("PT", 0.5, 1.0),
-                pooling: p("PP", if ss { 1.0 } else { 4.0 }, 2.0),
-                scale: p("PS", if ss { 0.5 } else { 2.0 }, 2.0),
-                strength: p("PD", 2.0, 2.0),
-            },
-            own_units: if book { filters } else { k("OWN", 0.0, 0.0) as usize },
-            offsets: !book && k("OFF", 0.0, 1.0) > 0.0,
-            contrasts: k("CON", 2.0, 0.0) as usize,
-            restart: if settings.method == Method::Cd { 1.0 } else { p("RESTART", 0.0, 0.0) },
-        };
-        Self { sizes, recipe, rate: settings.learning_rate.unwrap_or(k("LR", 0.005, 0.01)), work }
+        if settings.n_factors.or(settings.n_cov).is_some() {
+            recipe.own_units = 0;
+        }
+        sizes.batch = settings.batch_size.unwrap_or(sizes.batch);
+        sizes.chains = settings.n_chains.unwrap_or(sizes.chains).next_multiple_of(LANES);
+        sizes.steps = settings.n_steps.unwrap_or(sizes.steps);
+        plan.rate = settings.learning_rate.unwrap_or(plan.rate);
+        if settings.method == Method::Cd {
+            recipe.restart = 1.0;
+        }
+        let covariance = matches!(settings.kind, Kind::Mcrbm | Kind::Mpot);
+        if settings.form == Form::Book {
+            (recipe.resting, recipe.paces.visible_bias, recipe.offsets) = (0.0, 0.0, false);
+            (sizes.units, recipe.own_units) = (sizes.filters, sizes.filters);
+            if covariance {
+                recipe.precision = Precision::Shared;
+            }
+        }
+        if !covariance {
+            (sizes.units, sizes.filters) = (0, 0);
+        }
+        plan
     }
 
     /// The updates that the planned work pays for.
     pub fn updates(&self, update_cost: f64) -> u64 {
-        (self.work / update_cost).clamp(knob("U", 3000.0), 1e6) as u64
+        ((self.work / update_cost) as u64).clamp(*self.update_range.start(), *self.update_range.end())
     }
-}
 
-/// Numbers in a model or its chains, beyond which memory would run out.
-const MOST_NUMBERS: usize = 1 << 27;
-
-impl Plan {
     /// The settings with every default filled in.
     pub fn resolve(&self, settings: &Settings, sampler: crate::Sampler, n_updates: Option<u64>) -> Settings {
         let (sizes, covariance) = (self.sizes, matches!(settings.kind, Kind::Mcrbm | Kind::Mpot));
