@@ -1,48 +1,18 @@
-//! Starting values.
+//! Starting values for tables.
 
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
-use super::knob;
-use super::plan::Plan;
+use super::{dot, normal, orthogonal_rows};
 use crate::Kind;
 use crate::kernels::Matrix;
 use crate::kernels::random::ScalarRandom;
 use crate::models::{CovarianceUnit, CovarianceUnits, MeanUnits, Network, SpikeSlabUnits};
-
-fn normal(random: &mut ScalarRandom) -> f32 {
-    random.sample(StandardNormal)
-}
-
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-/// Random orthogonal matrices, stacked, so that every direction is covered evenly.
-fn orthogonal_rows(rows: usize, dim: usize, random: &mut ScalarRandom) -> Matrix {
-    let mut matrix = Matrix::zeros(rows, dim);
-    for row in 0..rows {
-        let mut direction: Vec<f32> = (0..dim).map(|_| normal(random)).collect();
-        for earlier in row - row % dim..row {
-            let along = dot(&direction, &matrix[earlier]);
-            direction.iter_mut().zip(&matrix[earlier]).for_each(|(entry, earlier)| *entry -= along * earlier);
-        }
-        let length = dot(&direction, &direction).sqrt().max(1e-12);
-        matrix[row].iter_mut().zip(direction).for_each(|(entry, value)| *entry = value / length);
-    }
-    matrix
-}
+use crate::train::knob;
+use crate::train::plan::Plan;
 
 /// Small random weights can leave a model exactly Gaussian, so units that are to find clusters point at data rows.
 fn mean_units(plan: &Plan, sample: &Matrix, random: &mut ScalarRandom) -> MeanUnits {
     let (count, dim) = (plan.sizes.hidden, sample.cols());
-    if plan.recipe.scale_mixture {
-        let size = knob("W0", 0.01) as f32;
-        return MeanUnits {
-            weights: Matrix::from_fn(count, dim, |_, _| size * normal(random)),
-            bias: vec![knob("B0", -2.0) as f32; count],
-        };
-    }
     let (mut layer, length) =
         (MeanUnits::zeros(count, dim), knob("W0", 1.0) as f32 * (dim as f32 / count as f32).sqrt().min(1.0));
     for unit in 0..count {
@@ -66,8 +36,7 @@ fn covariance_units(
     let filters = orthogonal_rows(sizes.filters, dim, random);
     let mut response = |filter| 0.5 * dot(&filters[filter], &sample[random.random_range(0..sample.rows())]);
     let offsets = recipe.offsets.then(|| (0..sizes.filters).map(&mut response).collect());
-    let (centre, spread) =
-        (knob("S0", if recipe.scale_mixture { 1.5 } else { 0.0 }) as f32, knob("SS", 1.0) as f32);
+    let (centre, spread) = (knob("S0", 0.0) as f32, knob("SS", 1.0) as f32);
     let scales: Vec<f32> = (0..sizes.units).map(|_| (centre + spread * normal(random)).exp()).collect();
 
     // Most pools begin with one filter and a little of every other; the last eighth are broad.
@@ -89,7 +58,7 @@ fn covariance_units(
         row.iter_mut().for_each(|weight| *weight *= scale);
     }
     let strength = match unit {
-        CovarianceUnit::Binary => knob("D0", if recipe.scale_mixture { 1.0 } else { -1.0 }) as f32,
+        CovarianceUnit::Binary => knob("D0", -1.0) as f32,
         CovarianceUnit::Gamma => 0.6 * dim as f32 / sizes.units as f32,
     };
     CovarianceUnits {
@@ -131,10 +100,7 @@ pub fn network(kind: Kind, plan: &Plan, sample: &Matrix, random: &mut ScalarRand
     if kind != Kind::Grbm {
         let unit = if kind == Kind::Mpot { CovarianceUnit::Gamma } else { CovarianceUnit::Binary };
         network.covariance = Some(covariance_units(unit, plan, sample, random));
-        network
-            .visible
-            .precision
-            .fill(knob("BETA0", if plan.recipe.scale_mixture { -2.0 } else { 0.0 }).exp() as f32);
+        network.visible.precision.fill(knob("BETA0", 0.0).exp() as f32);
     }
     network
 }
