@@ -9,7 +9,7 @@ use realbm::{Error, Model, Result, Training};
 
 use crate::console::Console;
 use crate::facts;
-use crate::picture::{Chart, PALETTE, Series, Style};
+use crate::picture::{Chart, PALETTE, Series, Style, escape};
 
 /// What a report is about.
 pub struct Subject<'a> {
@@ -36,7 +36,14 @@ pub fn page(subject: &Subject<'_>, console: &Console) -> Result<String> {
         ))
     });
     let curve = model.training().filter(|training| !training.history.is_empty()).map(learning_curve);
-    let fact = |(name, value): (&str, String)| html::element("dt", name) + &html::element("dd", &value);
+    let fact = |(name, value): (&str, String)| {
+        // A line must not break inside a flag.
+        let words: String = match name {
+            "settings" => value.split(' ').map(|word| html::element("code", word)).collect(),
+            _ => escape(&value),
+        };
+        format!("{}<dd>{words}</dd>", html::element("dt", name))
+    };
     let details = format!(
         "{}<dl>{}</dl>",
         html::element("h2", "The model"),
@@ -67,7 +74,8 @@ fn learning_curve(training: &Training) -> String {
         chart.series.push(series("a full Gaussian, held out", PALETTE[2], Style::Dashed, &|_| gaussian));
     }
     let text = "Each point uses a quick estimate of log Z, so it may differ a little from the final figure. \
-                A held-out curve that turns down while the training curve climbs is overfitting.";
+                The two curves are of different rows, so either may be the higher; a held-out curve that turns \
+                down while the training curve climbs is overfitting.";
     html::section("Learning curve", text, &chart.to_svg([720.0, 360.0]))
 }
 
