@@ -6,6 +6,7 @@
 //! hears of its progress and can stop it.
 
 mod context;
+pub mod cost;
 pub mod data;
 mod error;
 mod format;

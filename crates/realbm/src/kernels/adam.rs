@@ -4,8 +4,7 @@ use rayon::prelude::*;
 
 use super::{Lanes, Matrix, vectorized};
 
-const MOMENTUM: f32 = 0.9;
-const MEMORY: f32 = 0.99;
+static BETAS: std::sync::LazyLock<(f32, f32)> = std::sync::LazyLock::new(|| (crate::train::knob("XB1", 0.9) as f32, crate::train::knob("XB2", 0.99) as f32));
 
 /// A learned matrix, its gradient and Adam's moments. A vector is a matrix of one row.
 #[derive(Debug, Clone, Default)]
@@ -38,6 +37,7 @@ impl Learned {
     /// Take step number `step`, counting from 1.
     pub fn climb(&mut self, rate: f32, step: u64) {
         const SHARE: usize = 512;
+        #[allow(non_snake_case)] let (MOMENTUM, MEMORY) = *BETAS;
         if self.pace == 0.0 {
             return;
         }
@@ -60,6 +60,7 @@ impl Learned {
 }
 
 fn climb(value: &mut [Lanes], gradient: &[Lanes], mean: &mut [Lanes], square: &mut [Lanes], rate: f32) {
+    #[allow(non_snake_case)] let (MOMENTUM, MEMORY) = *BETAS;
     vectorized!(s => for (((value, gradient), mean), square) in value.iter_mut().zip(gradient).zip(mean).zip(square) {
         // Vanishing moments are cut before they become slow subnormal numbers.
         let gradient = gradient.get(s);

@@ -47,6 +47,12 @@ pub fn inverse_factor(matrix: MatRef<'_, f64>) -> Option<Mat64> {
     Some(inverse)
 }
 
+/// Gram and Schmidt's orthonormal basis for independent columns.
+pub fn orthonormal_columns(columns: MatRef<'_, f64>) -> Mat64 {
+    let factor = inverse_factor(product(columns.transpose(), columns).as_ref());
+    factor.map_or_else(|| Mat::identity(columns.nrows(), columns.ncols()), |factor| product(columns, factor.transpose()))
+}
+
 pub fn log_sum_exp(values: &[f64]) -> f64 {
     let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     top + values.iter().map(|value| (value - top).exp()).sum::<f64>().ln()

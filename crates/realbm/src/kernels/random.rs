@@ -4,10 +4,11 @@ use std::f32::consts::PI;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u32x16};
-use rand::{Rng, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 
-use super::{Lanes, Wide, vectorized};
+use super::linalg::{Mat64, orthonormal_columns};
+use super::{Lanes, Matrix, Wide, vectorized};
 
 /// The generator of cold paths. Unlike `StdRng`, its stream is the same in every release.
 pub type ScalarRandom = Xoshiro256PlusPlus;
@@ -20,6 +21,17 @@ pub fn derive_seed(seed: u64, stream: u64) -> u64 {
 
 pub fn scalar_random(seed: u64, stream: u64) -> ScalarRandom {
     ScalarRandom::seed_from_u64(derive_seed(seed, stream))
+}
+
+/// Random orthogonal matrices, stacked, so that every direction is covered evenly.
+pub fn orthogonal_rows(rows: usize, dim: usize, random: &mut ScalarRandom) -> Matrix {
+    let blocks: Vec<_> = (0..rows.div_ceil(dim))
+        .map(|block| {
+            let count = dim.min(rows - block * dim);
+            orthonormal_columns(Mat64::from_fn(dim, count, |_, _| random.sample(rand_distr::StandardNormal)).as_ref())
+        })
+        .collect();
+    Matrix::from_fn(rows, dim, |row, col| blocks[row / dim][(col, row % dim)] as f32)
 }
 
 /// 32 independent streams.

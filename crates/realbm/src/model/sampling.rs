@@ -18,6 +18,11 @@ pub struct Samples {
 }
 
 impl Model {
+    /// The network of a valid model, and samples to start its chains from.
+    pub(crate) fn for_sampling(&self) -> Result<(&crate::models::Network, &[Matrix])> {
+        self.require_valid().map(|()| (&self.network, &self.starts[..]))
+    }
+
     /// `count` near-independent rows. The context is warned if the chains disagree.
     pub fn sample(&self, count: usize, seed: u64, context: &Context) -> Result<Samples> {
         self.require_valid()?;

@@ -56,7 +56,7 @@ impl Network {
         self.visible.base_precision = (self.dim() as f32 / 32.0).clamp(0.125, 1.0);
     }
 
-    /// A network of the same shape, to hold gradients. Row sums run over a matrix's padding, so that must be zero.
+    /// A network of the same shape, to hold gradients. Sums run over a matrix's padding, so that must be zero.
     pub fn for_gradients(&self) -> Self {
         let mut gradient = self.clone();
         let pooling = gradient.covariance.iter_mut().map(|layer| &mut layer.pooling);

@@ -355,7 +355,7 @@ impl Trainer {
     /// Multiply-adds for the final log Z: what is left of a budget in seconds, at the speed that training ran.
     fn log_z_budget(&self, finishing: Instant) -> f64 {
         let done = self.update_cost * self.record.updates as f64;
-        let by_work = (0.15 * done).max(0.1 * DEFAULT_BUDGET);
+        let by_work = (0.15 * done).max(super::knob("XZ", 0.1) * DEFAULT_BUDGET);
         match (self.schedule.seconds, self.record.settings.max_time) {
             (Some(seconds), Some(total)) => {
                 let speed = done / (finishing - self.schedule.start).as_secs_f64().max(1e-3);

@@ -1,4 +1,4 @@
-//! Filters of unit length, `P_kf = exp(log_scale_k + logit_kf)`, and the mPoT's shapes as logarithms.
+//! Filters of unit length, each row of P a scale times a softmax, and the mPoT's shapes as logarithms.
 
 use rayon::prelude::*;
 
@@ -20,6 +20,8 @@ pub struct CovarianceCoordinates {
     logits: Learned,
     log_scale: Learned,
     strength: Learned,
+    /// A row of P that is 1 but for its padding.
+    ones: Matrix,
 }
 
 #[inline(always)]
@@ -63,6 +65,7 @@ impl CovarianceCoordinates {
                 if gamma { log_limited(layer.strength[unit]) } else { layer.strength[unit] }
             }),
             log_scale,
+            ones: Matrix::from_fn(1, count, |_, _| 1.0),
         }
     }
 
@@ -87,8 +90,14 @@ impl CovarianceCoordinates {
         let (logits, stride) = (&self.logits.value, layer.pooling.stride());
         for_row_blocks(&mut layer.pooling, 20 * logits.rows() * logits.cols(), |top, block| {
             vectorized!(s => for (pool, weights) in (top..).zip(block.chunks_exact_mut(stride)) {
-                for (weight, logit) in weights.iter_mut().zip(logits.row_lanes(pool)) {
-                    weight.set((logit.get(s) + pooled[pool]).max(LOWEST_LOGIT).min(LOG_LIMIT).exp());
+                let mut total = Lanes::ZERO.get(s);
+                for ((weight, logit), real) in weights.iter_mut().zip(logits.row_lanes(pool)).zip(self.ones.lanes()) {
+                    weight.set(logit.get(s).max(LOWEST_LOGIT).min(LOG_LIMIT).exp() * real.get(s));
+                    total += weight.get(s);
+                }
+                let scale = exp_limited(pooled[pool]) / total.sum();
+                for weight in weights {
+                    weight.set(weight.get(s) * scale);
                 }
             });
         });
@@ -123,8 +132,9 @@ impl CovarianceCoordinates {
             let stride = layer.pooling.stride();
             vectorized!(s => for ((slopes, weights), total) in slopes.chunks_exact_mut(stride).zip(weights.chunks_exact(stride)).zip(totals) {
                 *total = dot(s, slopes, weights);
+                let mean = *total / dot(s, weights, self.ones.lanes());
                 for (slope, weight) in slopes.iter_mut().zip(weights) {
-                    slope.set(slope.get(s) * weight.get(s));
+                    slope.set((slope.get(s) - mean) * weight.get(s));
                 }
             });
         });
