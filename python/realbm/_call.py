@@ -15,6 +15,8 @@ from sklearn.utils import check_random_state
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
+_LIBRARIES = ("realbm", "sklearn", "joblib")
+
 
 class ModelWarning(UserWarning):
     """A result needs care: a column was constant, say, or chains disagreed."""
@@ -32,7 +34,7 @@ class Call:
         """Issue a warning that points at the caller's own line."""
         level = 1
         frame: FrameType | None = sys._getframe()
-        while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("realbm", "sklearn"):
+        while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
             level, frame = level + 1, frame.f_back
         warnings.warn(message, ModelWarning, stacklevel=level)
 

@@ -67,7 +67,7 @@ def samples(
     image_shape: tuple[int, ...] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draws from the model: 64 tiles for images, or 1,000 points of two `columns` over the data `X`."""
+    """Draws from the model: 64 tiles for images, or 1,000 points of two `columns` with the data `X`."""
     if shape := image_shape or model._model.patch_shape:
         rows = np.asarray(model.sample(n_samples or 64))
         low, high = np.quantile(rows, [0.01, 0.99])
@@ -75,9 +75,9 @@ def samples(
     pair = _pair(model, columns)
     drawn = np.asarray(model.sample(n_samples or 1000))
     ax = _plane(model, pair, ax)
+    _scatter(ax, drawn[:, pair], s=14, color="C0", alpha=0.4, label="samples")
     if X is not None:
-        _scatter(ax, model._table(X).values[:, pair], s=8, color="0.65", label="data")
-    _scatter(ax, drawn[:, pair], s=8, color="C0", alpha=0.6, label="samples")
+        _scatter(ax, model._table(X).values[:, pair], s=5, color="black", alpha=0.6, label="data")
     ax.legend()
     return ax
 
@@ -105,6 +105,7 @@ def density(
 ) -> Axes:
     """The density of a model of two columns, under the points `X`.
 
+    Shades follow the square root of the density, so that thin regions show beside a peak.
     `extent` is (left, right, bottom, top). By default it covers `X`, or else draws from the model.
     """
     if model._model.width != 2:
@@ -114,7 +115,7 @@ def density(
     across, up = np.meshgrid(np.linspace(left, right, 200), np.linspace(bottom, top, 200))
     scores = model.score_samples(np.column_stack([across.ravel(), up.ravel()]))
     ax = _plane(model, [0, 1], ax)
-    ax.contourf(across, up, np.exp(scores).reshape(across.shape), levels=20, cmap="Purples")
+    ax.contourf(across, up, np.exp(0.5 * scores).reshape(across.shape), levels=20, cmap="Purples")
     if points is not None:
         _scatter(ax, points, s=3, color="black", alpha=0.3)
     ax.set(xlim=(left, right), ylim=(bottom, top))

@@ -162,6 +162,13 @@ def test_what_is_no_table_is_refused(quick, data, message):
         quick.fit(data)
 
 
+def test_a_result_too_large_for_memory_is_an_exception(quick, table):
+    endless = np.broadcast_to(table[0], (10**16, 3))
+    for call in (quick.fit(table).score_samples, quick.transform, quick.grad_log_density):
+        with pytest.raises(MemoryError, match="does not fit in memory"):
+            call(endless)
+
+
 def test_a_failed_fit_leaves_the_last_one_whole(quick, table):
     expected = quick.fit(table).score(table)
     with pytest.raises(ValueError, match="row index 0"):

@@ -31,7 +31,7 @@ def test_filters_of_a_table_and_of_images():
 def test_samples_over_the_data(quick, table):
     frame = pd.DataFrame(table, columns=["a", "b", "c"])
     ax = plot.samples(quick.fit(frame), frame, n_samples=20, columns=("c", 0))
-    data, drawn = (points.get_offsets() for points in ax.collections)
+    drawn, data = (points.get_offsets() for points in ax.collections)
     assert_array_equal(data, frame[["c", "a"]])
     assert_array_equal(drawn, quick.sample(20)[["c", "a"]])
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("c", "a")

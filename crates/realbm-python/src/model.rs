@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use numpy::IntoPyArray;
+use numpy::{Element, IntoPyArray};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
@@ -13,7 +13,7 @@ use crate::call::Call;
 use crate::errors::guard;
 use crate::params;
 use crate::table::Table;
-use crate::values::{Object, matrix, plain};
+use crate::values::{Object, array, check_room, matrix, plain};
 
 /// The library's model. It pickles as the bytes of its file.
 #[pyclass(frozen, module = "realbm._native")]
@@ -33,6 +33,20 @@ impl Model {
         let products = rows.len().saturating_mul(self.0.width() * self.0.n_hidden());
         let brief = products <= BRIEF_PRODUCTS && self.0.known_log_z().is_some();
         call.run_sized(py, brief, |context| work(&self.0, &*rows, context))
+    }
+
+    /// As [`over`](Self::over), for work that gives an array of `row_shape` for each row.
+    fn each_row<'py, T: Element>(
+        &self,
+        py: Python<'py>,
+        table: &Table<'_>,
+        call: &Call,
+        row_shape: &[usize],
+        work: impl FnOnce(&realbm::Model, &dyn Rows, &Context) -> realbm::Result<Vec<T>> + Send,
+    ) -> PyResult<Object<'py>> {
+        let shape = [&[table.rows().len()], row_shape].concat();
+        check_room::<T>(&shape)?;
+        array(py, self.over(py, table, call, work)?, &shape)
     }
 }
 
@@ -116,7 +130,7 @@ impl Model {
     }
 
     fn score<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        Ok(self.over(py, &x, &call, realbm::Model::score)?.into_pyarray(py).into_any())
+        self.each_row(py, &x, &call, &[], realbm::Model::score)
     }
 
     fn evaluate<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
@@ -124,11 +138,11 @@ impl Model {
     }
 
     fn transform<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        matrix(py, self.over(py, &x, &call, realbm::Model::transform)?, self.0.n_hidden())
+        self.each_row(py, &x, &call, &[self.0.n_hidden()], realbm::Model::transform)
     }
 
     fn grad_log_density<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        matrix(py, self.over(py, &x, &call, realbm::Model::grad_log_density)?, self.0.width())
+        self.each_row(py, &x, &call, &[self.0.width()], realbm::Model::grad_log_density)
     }
 
     fn sample<'py>(&self, py: Python<'py>, count: usize, seed: u64, call: Call) -> PyResult<Object<'py>> {
@@ -137,16 +151,16 @@ impl Model {
 
     #[pyo3(name = "to_model_space")]
     fn encode<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        matrix(py, self.over(py, &x, &call, realbm::Model::to_model_space)?, self.0.dim())
+        self.each_row(py, &x, &call, &[self.0.dim()], realbm::Model::to_model_space)
     }
 
     #[pyo3(name = "from_model_space")]
     fn decode<'py>(&self, py: Python<'py>, z: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        matrix(py, self.over(py, &z, &call, realbm::Model::from_model_space)?, self.0.width())
+        self.each_row(py, &z, &call, &[self.0.width()], realbm::Model::from_model_space)
     }
 
     fn free_energy<'py>(&self, py: Python<'py>, z: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        Ok(self.over(py, &z, &call, realbm::Model::free_energy)?.into_pyarray(py).into_any())
+        self.each_row(py, &z, &call, &[], realbm::Model::free_energy)
     }
 
     /// The energy of each row of `z`, with the same row of `hidden` and of `extra`.
@@ -159,15 +173,14 @@ impl Model {
         call: Call,
     ) -> PyResult<Object<'py>> {
         let (hidden, extra) = (hidden.rows(), extra.as_ref().map(Table::rows));
-        let energies = self.over(py, &z, &call, |model, z, context| {
+        self.each_row(py, &z, &call, &[], |model, z, context| {
             let energy = |index| {
                 context.check()?;
                 let extra = extra.as_deref().map(|extra| paired_row(extra, z, index)).transpose()?;
                 model.energy(&paired_row(z, z, index)?, &paired_row(&*hidden, z, index)?, extra.as_deref())
             };
-            (0..z.len()).map(energy).collect::<realbm::Result<Vec<_>>>()
-        })?;
-        Ok(energies.into_pyarray(py).into_any())
+            (0..z.len()).map(energy).collect()
+        })
     }
 
     fn visible_given_hidden<'py>(

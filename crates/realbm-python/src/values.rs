@@ -2,7 +2,7 @@
 
 use numpy::{Element, IntoPyArray, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::Serialize;
@@ -14,6 +14,16 @@ pub type Object<'py> = Bound<'py, PyAny>;
 /// A row-major array that takes over `values` without a copy.
 pub fn array<'py, T: Element>(py: Python<'py>, values: Vec<T>, shape: &[usize]) -> PyResult<Object<'py>> {
     Ok(values.into_pyarray(py).reshape(shape)?.into_any())
+}
+
+/// Rust ends the process when an allocation fails, so one that may is tried first.
+pub fn check_room<T>(shape: &[usize]) -> PyResult<()> {
+    let mut trial = Vec::<T>::new();
+    let outcome =
+        trial.try_reserve_exact(shape.iter().fold(1, |count, &length| length.saturating_mul(count)));
+    // The optimiser may assume that an unused allocation succeeds.
+    std::hint::black_box(&trial);
+    outcome.map_err(|_| PyMemoryError::new_err(format!("a result of shape {shape:?} does not fit in memory")))
 }
 
 /// A matrix with rows of `width` entries.
