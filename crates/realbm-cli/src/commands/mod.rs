@@ -1,5 +1,6 @@
 //! The commands, one a file. Each is a clap `Args` struct with `run(self, &Console) -> Outcome`.
 
+mod cost;
 mod demo;
 mod evaluate;
 mod fit;
@@ -34,6 +35,8 @@ pub enum Command {
     Info(info::Info),
     /// Write one self-contained page of pictures of a model
     Report(report::Report),
+    /// Measure the cost of covariance on this machine
+    Cost(cost::Cost),
 }
 
 impl Command {
@@ -47,6 +50,7 @@ impl Command {
             Self::Transform(command) => command.run(console),
             Self::Info(command) => command.run(console),
             Self::Report(command) => command.run(console),
+            Self::Cost(command) => command.run(console),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod arrays;
 mod bad_input;
 mod commands;
+mod cost;
 mod formats;
 mod images;
 mod output;
