@@ -82,6 +82,15 @@ fn checked<'a>(left: Left<'a>, right: &'a [Lanes], vectors: usize, stride: usize
     (term, Shape { rows, depth, row_step, col_step, vectors, stride })
 }
 
+#[inline(always)]
+fn prefetch(_address: *const f32) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
 /// `ROWS` rows by `HALVES` half-vectors of the output, summed in registers.
 #[inline(always)]
 fn block<S: Simd, const ROWS: usize, const HALVES: usize>(
@@ -95,8 +104,12 @@ fn block<S: Simd, const ROWS: usize, const HALVES: usize>(
     let out: &mut [[f32; 16]] = bytemuck::cast_slice_mut(out);
     let place = |row: usize, half: usize| (top + row) * 2 * shape.stride + first_half + half;
     let mut sums = [[f32x16::splat(simd, 0.0); HALVES]; ROWS];
+    // While this block is summed, the next one's part of the left side is fetched.
+    let (ahead, ahead_step) = if shape.col_step == 1 { (ROWS * shape.row_step, ROWS) } else { (16, shape.col_step) };
     for term in terms {
+        let ahead = term.left.wrapping_add(top * shape.row_step + ahead);
         for inner in 0..shape.depth {
+            prefetch(ahead.wrapping_add(inner * ahead_step));
             // SAFETY: `checked` showed that the right side has `depth` rows of `stride` vectors, and
             // the assertion above keeps these halves within a row.
             let halves = unsafe {
@@ -180,10 +193,11 @@ fn product(
     (vectors, stride): (usize, usize),
     mut write: Write,
 ) {
-    // This many rows of the right side stay in the first-level cache.
-    const DEPTH: usize = 192;
+    // A transposed left side is read a cache line a row, and this many lines stay in the first-level cache.
+    const DEPTH: usize = 128;
     assert_eq!(right.len(), left.cols * stride);
-    let depth = left.cols.div_ceil(left.cols.div_ceil(DEPTH).max(1)).max(1);
+    let pieces = if left.col_step == 1 { 1 } else { left.cols.div_ceil(DEPTH).max(1) };
+    let depth = left.cols.div_ceil(pieces).max(1);
     for first in (0..left.cols.max(1)).step_by(depth) {
         let end = left.cols.min(first + depth);
         let (term, shape) =
