@@ -60,7 +60,8 @@ fn mcrbm(dim: usize) -> Network {
 /// An ssRBM whose spikes, all on, widen the variance 100 times.
 fn ssrbm(dim: usize) -> Network {
     let (count, mut network) = (OVERCOMPLETENESS * dim, Network::standard(dim));
-    let (mut weights, length) = (orthogonal_rows(count, dim, &mut scalar_random(0, 0)), (9.9 / OVERCOMPLETENESS as f32).sqrt());
+    let (mut weights, length) =
+        (orthogonal_rows(count, dim, &mut scalar_random(0, 0)), (9.9 / OVERCOMPLETENESS as f32).sqrt());
     (0..count).for_each(|unit| weights[unit].iter_mut().for_each(|weight| *weight *= length));
     network.visible.precision.fill(10.0);
     let (bias, slab_mean, penalty) = (vec![-1.0; count], vec![0.0; count], Matrix::zeros(count, dim));
@@ -74,8 +75,11 @@ fn ssrbm(dim: usize) -> Network {
 fn autocorrelation_time(series: &[[f64; LANES]]) -> f64 {
     let variance = series.iter().map(|point| mean_and_variance(point).1).sum::<f64>() / series.len() as f64;
     let correlation = |lag: usize| {
-        let changes = |(a, b): (&[f64; LANES], &[f64; LANES])| mean_and_variance(&std::array::from_fn::<_, LANES, _>(|lane| a[lane] - b[lane])).1;
-        1.0 - series.iter().zip(&series[lag..]).map(changes).sum::<f64>() / (2.0 * variance * (series.len() - lag) as f64)
+        let changes = |(a, b): (&[f64; LANES], &[f64; LANES])| {
+            mean_and_variance(&std::array::from_fn::<_, LANES, _>(|lane| a[lane] - b[lane])).1
+        };
+        1.0 - series.iter().zip(&series[lag..]).map(changes).sum::<f64>()
+            / (2.0 * variance * (series.len() - lag) as f64)
     };
     // Correlations are summed down to 0.3, and taken to fall geometrically from there.
     let (mut time, mut lag) = (1.0, 1);
@@ -121,7 +125,13 @@ fn time(network: &Network, sampler: Sampler, start: &Matrix, seconds: f64, conte
 }
 
 /// Time each sampler from the same burnt-in chains.
-fn compare(network: &Network, samplers: &[Sampler], start: Option<&Matrix>, seconds: f64, context: &Context) -> Result<Vec<Row>> {
+fn compare(
+    network: &Network,
+    samplers: &[Sampler],
+    start: Option<&Matrix>,
+    seconds: f64,
+    context: &Context,
+) -> Result<Vec<Row>> {
     if !(seconds.is_finite() && seconds > 0.0) {
         return Err(Error::setting("seconds", format!("must be a positive number, not {seconds}")));
     }
@@ -143,7 +153,13 @@ pub fn measure(dims: &[usize], seconds_each: f64, context: &Context) -> Result<V
     let mut rows = Vec::new();
     for (done, &dim) in dims.iter().enumerate() {
         context.progress("timing the samplers", done as f64 / dims.len() as f64);
-        rows.extend(compare(&mcrbm(dim), &[Sampler::Gibbs, Sampler::Hmc, Sampler::Cg], None, seconds_each, context)?);
+        rows.extend(compare(
+            &mcrbm(dim),
+            &[Sampler::Gibbs, Sampler::Hmc, Sampler::Cg],
+            None,
+            seconds_each,
+            context,
+        )?);
         rows.extend(compare(&ssrbm(dim), &[Sampler::Gibbs], None, seconds_each, context)?);
     }
     Ok(rows)
@@ -153,7 +169,13 @@ pub fn measure(dims: &[usize], seconds_each: f64, context: &Context) -> Result<V
 pub fn measure_model(model: &Model, seconds_each: f64, context: &Context) -> Result<Vec<Row>> {
     let (network, starts) = model.for_sampling()?;
     let samplers = [Sampler::Gibbs, Sampler::Hmc, Sampler::Cg];
-    compare(network, &samplers[..if network.filters().is_some() { 3 } else { 2 }], starts.first(), seconds_each, context)
+    compare(
+        network,
+        &samplers[..if network.filters().is_some() { 3 } else { 2 }],
+        starts.first(),
+        seconds_each,
+        context,
+    )
 }
 
 #[cfg(test)]

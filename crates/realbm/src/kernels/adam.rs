@@ -1,10 +1,9 @@
 //! Adam (Kingma and Ba 2015), climbing the gradient.
 
-use rayon::prelude::*;
+use super::product::block_rows;
+use super::{Lanes, Matrix, team, vectorized};
 
-use super::{Lanes, Matrix, vectorized};
-
-static BETAS: std::sync::LazyLock<(f32, f32)> = std::sync::LazyLock::new(|| (crate::train::knob("XB1", 0.9) as f32, crate::train::knob("XB2", 0.99) as f32));
+const MEMORY: f32 = 0.99;
 
 /// A learned matrix, its gradient and Adam's moments. A vector is a matrix of one row.
 #[derive(Debug, Clone, Default)]
@@ -13,6 +12,8 @@ pub struct Learned {
     pub gradient: Matrix,
     /// This matrix's multiple of the learning rate; 0 holds it fixed.
     pub pace: f32,
+    /// Adam's β₁.
+    pub momentum: f32,
     mean: Matrix,
     square: Matrix,
 }
@@ -20,7 +21,7 @@ pub struct Learned {
 impl Learned {
     pub fn new(value: Matrix, pace: f32) -> Self {
         let zeros = Matrix::zeros(value.rows(), value.cols());
-        Self { value, pace, gradient: zeros.clone(), mean: zeros.clone(), square: zeros }
+        Self { value, pace, momentum: 0.9, gradient: zeros.clone(), mean: zeros.clone(), square: zeros }
     }
 
     pub fn vector(len: usize, pace: f32, mut entry: impl FnMut(usize) -> f32) -> Self {
@@ -36,35 +37,32 @@ impl Learned {
 
     /// Take step number `step`, counting from 1.
     pub fn climb(&mut self, rate: f32, step: u64) {
-        const SHARE: usize = 512;
-        #[allow(non_snake_case)] let (MOMENTUM, MEMORY) = *BETAS;
         if self.pace == 0.0 {
             return;
         }
         let step = step.min(1 << 20) as i32;
-        let rate = rate * self.pace * (1.0 - MEMORY.powi(step)).sqrt() / (1.0 - MOMENTUM.powi(step));
-        let (value, gradient) = (self.value.lanes_mut(), self.gradient.lanes());
-        let (mean, square) = (self.mean.lanes_mut(), self.square.lanes_mut());
-        if value.len() < 2 * SHARE {
-            return climb(value, gradient, mean, square, rate);
-        }
-        (
-            value.par_chunks_mut(SHARE),
-            gradient.par_chunks(SHARE),
-            mean.par_chunks_mut(SHARE),
-            square.par_chunks_mut(SHARE),
-        )
-            .into_par_iter()
-            .for_each(|(value, gradient, mean, square)| climb(value, gradient, mean, square, rate));
+        let rate = rate * self.pace * (1.0 - MEMORY.powi(step)).sqrt() / (1.0 - self.momentum.powi(step));
+        let share = block_rows(&self.value) * self.value.stride();
+        let parts =
+            [&mut self.value, &mut self.mean, &mut self.square].map(|matrix| (matrix.lanes_mut(), share));
+        team::for_parts(parts, |index, [value, mean, square]| {
+            climb(value, &self.gradient.lanes()[index * share..], mean, square, rate, self.momentum);
+        });
     }
 }
 
-fn climb(value: &mut [Lanes], gradient: &[Lanes], mean: &mut [Lanes], square: &mut [Lanes], rate: f32) {
-    #[allow(non_snake_case)] let (MOMENTUM, MEMORY) = *BETAS;
+fn climb(
+    value: &mut [Lanes],
+    gradient: &[Lanes],
+    mean: &mut [Lanes],
+    square: &mut [Lanes],
+    rate: f32,
+    momentum: f32,
+) {
     vectorized!(s => for (((value, gradient), mean), square) in value.iter_mut().zip(gradient).zip(mean).zip(square) {
         // Vanishing moments are cut before they become slow subnormal numbers.
         let gradient = gradient.get(s);
-        let first = mean.get(s).mul_add(MOMENTUM, gradient * (1.0 - MOMENTUM));
+        let first = mean.get(s).mul_add(momentum, gradient * (1.0 - momentum));
         let first = first.abs().if_below(1e-25, 0.0, first);
         let second = gradient.abs().max(1e-9).square().mul_add(1.0 - MEMORY, square.get(s) * MEMORY);
         mean.set(first);

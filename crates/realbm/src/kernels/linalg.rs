@@ -50,7 +50,10 @@ pub fn inverse_factor(matrix: MatRef<'_, f64>) -> Option<Mat64> {
 /// Gram and Schmidt's orthonormal basis for independent columns.
 pub fn orthonormal_columns(columns: MatRef<'_, f64>) -> Mat64 {
     let factor = inverse_factor(product(columns.transpose(), columns).as_ref());
-    factor.map_or_else(|| Mat::identity(columns.nrows(), columns.ncols()), |factor| product(columns, factor.transpose()))
+    factor.map_or_else(
+        || Mat::identity(columns.nrows(), columns.ncols()),
+        |factor| product(columns, factor.transpose()),
+    )
 }
 
 pub fn log_sum_exp(values: &[f64]) -> f64 {

@@ -8,9 +8,8 @@ use std::ops::Range;
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
-use rayon::prelude::*;
 
-use super::{LANES, Lanes, Matrix, vectorized};
+use super::{LANES, Lanes, Matrix, team, vectorized};
 
 /// The left side of a product: part of a matrix, or of its transpose.
 #[derive(Clone, Copy)]
@@ -105,7 +104,8 @@ fn block<S: Simd, const ROWS: usize, const HALVES: usize>(
     let place = |row: usize, half: usize| (top + row) * 2 * shape.stride + first_half + half;
     let mut sums = [[f32x16::splat(simd, 0.0); HALVES]; ROWS];
     // While this block is summed, the next one's part of the left side is fetched.
-    let (ahead, ahead_step) = if shape.col_step == 1 { (ROWS * shape.row_step, ROWS) } else { (16, shape.col_step) };
+    let (ahead, ahead_step) =
+        if shape.col_step == 1 { (ROWS * shape.row_step, ROWS) } else { (16, shape.col_step) };
     for term in terms {
         let ahead = term.left.wrapping_add(top * shape.row_step + ahead);
         for inner in 0..shape.depth {
@@ -212,28 +212,25 @@ pub fn multiply(out: &mut [Lanes], left: Left<'_>, right: &[Lanes], write: Write
     product(out, left, right, (1, 1), write);
 }
 
-/// Multiply-adds below which a second thread costs more than it saves.
-const SMALL_PRODUCT: usize = 1 << 19;
+/// Rows in each block of a matrix that is shared among threads. Every pass over a matrix cuts it the same way,
+/// at any thread count, so that a block stays in one core's cache and sums over blocks keep their order.
+pub fn block_rows(matrix: &Matrix) -> usize {
+    const SMALLEST_BLOCK: usize = 64;
+    const MOST_BLOCKS: usize = 16;
+    matrix.rows().div_ceil(MOST_BLOCKS).max(SMALLEST_BLOCK.div_ceil(matrix.stride())).next_multiple_of(8)
+}
 
-/// Hand `work` the rows of `out` in blocks, with each block's first row: on all threads if `cost`,
-/// in multiply-adds or the like, is worth it. Rows never depend on how they were split.
-pub fn for_row_blocks(out: &mut Matrix, cost: usize, work: impl Fn(usize, &mut [Lanes]) + Sync) {
-    let stride = out.stride();
-    if cost < SMALL_PRODUCT || rayon::current_num_threads() == 1 {
-        return work(0, out.lanes_mut());
-    }
-    let rows = out.rows().div_ceil(2 * rayon::current_num_threads()).next_multiple_of(8).min(128);
-    out.lanes_mut()
-        .par_chunks_mut(rows * stride)
-        .enumerate()
-        .for_each(|(index, block)| work(index * rows, block));
+/// Hand `work` the rows of `out` in blocks, on all threads, with each block's first row.
+pub fn for_row_blocks(out: &mut Matrix, work: impl Fn(usize, &mut [Lanes]) + Sync) {
+    let (rows, stride) = (block_rows(out), out.stride());
+    team::for_parts([(out.lanes_mut(), rows * stride)], |index, [block]| work(index * rows, block));
 }
 
 /// `left · right`, on all threads.
 pub fn multiply_matrices(out: &mut Matrix, left: Left<'_>, right: &Matrix, write: Write) {
     assert_eq!((out.rows(), out.cols()), (left.rows, right.cols()));
     let (vectors, stride) = (out.cols().div_ceil(LANES), out.stride());
-    for_row_blocks(out, left.rows * left.cols * right.cols(), |top, block| {
+    for_row_blocks(out, |top, block| {
         product(block, left.rows(top..top + block.len() / stride), right.lanes(), (vectors, stride), write);
     });
 }
@@ -246,7 +243,7 @@ pub fn sum_of_products<'a>(
 ) {
     const AT_ONCE: usize = 8;
     let (cols, stride) = (out.cols(), out.stride());
-    for_row_blocks(out, out.rows() * cols * count * LANES, |top, block| {
+    for_row_blocks(out, |top, block| {
         let rows = top..top + block.len() / stride;
         let term = |index| {
             let (left, right) = pair(index);

@@ -28,7 +28,9 @@ pub fn orthogonal_rows(rows: usize, dim: usize, random: &mut ScalarRandom) -> Ma
     let blocks: Vec<_> = (0..rows.div_ceil(dim))
         .map(|block| {
             let count = dim.min(rows - block * dim);
-            orthonormal_columns(Mat64::from_fn(dim, count, |_, _| random.sample(rand_distr::StandardNormal)).as_ref())
+            orthonormal_columns(
+                Mat64::from_fn(dim, count, |_, _| random.sample(rand_distr::StandardNormal)).as_ref(),
+            )
         })
         .collect();
     Matrix::from_fn(rows, dim, |row, col| blocks[row / dim][(col, row % dim)] as f32)

@@ -56,6 +56,8 @@ pub struct Validity {
 
 /// Multiply-adds that trying every state may take.
 const ENUMERATION_BUDGET: f64 = 2e9;
+/// A margin this small may be zero but for rounding.
+const ROUNDING: f64 = 1e-12;
 const SEARCH_STARTS: usize = 16;
 const SEARCH_ROUNDS: usize = 20;
 
@@ -67,14 +69,14 @@ impl Definition {
         let units = slab_precision.len();
         let state_cost = (self.dim().pow(2) * (units + self.dim()) + 5000) as f64;
         let enumerable = 2f64.powi(units.min(64) as i32) * state_cost <= ENUMERATION_BUDGET;
-        let witness = if margin > 0.0 {
+        let witness = if margin > ROUNDING {
             None
         } else {
             self.search(slab_precision, penalty).or_else(|| enumerable.then(|| self.enumerate())?)
         };
         let verdict = match witness {
             Some(_) => Verdict::Invalid,
-            None if margin > 0.0 || enumerable => Verdict::Valid,
+            None if margin > ROUNDING || enumerable => Verdict::Valid,
             None => Verdict::Unknown,
         };
         Some(Validity { verdict, margin, witness })
@@ -89,7 +91,7 @@ impl Definition {
             let tau =
                 weights.filter(|(square, _)| *square > 0.0).map(|(square, phi)| square / phi).sum::<f64>()
                     / alpha;
-            (1.0 - 1.0 / tau).max(0.0) / alpha
+            if tau > 1.0 { (1.0 - 1.0 / tau) / alpha } else { 0.0 }
         };
         let shares: Vec<f64> = slab_precision.iter().enumerate().map(uncovered).collect();
         let relative = Mat64::from_fn(shares.len(), self.dim(), |unit, entry| {
@@ -138,7 +140,7 @@ impl Definition {
         std::iter::once(vec![true; units]).chain(singles).find_map(|mut spikes| {
             for _ in 0..SEARCH_ROUNDS {
                 let weakest = self.weakest(spikes)?;
-                if weakest.eigenvalue <= 0.0 {
+                if weakest.eigenvalue <= ROUNDING * self.precision.iter().copied().fold(f64::MAX, f64::min) {
                     return Some(weakest);
                 }
                 spikes = (0..units).map(|unit| weakens(unit, &weakest.direction)).collect();

@@ -58,6 +58,11 @@ impl Preprocessor {
         self.basis.rows()
     }
 
+    /// The inverse of the basis.
+    pub fn inverse(&self) -> &Mat64 {
+        &self.inverse
+    }
+
     /// `log |det ∂y/∂x|`.
     pub fn log_jacobian(&self) -> f64 {
         self.log_jacobian

@@ -3,13 +3,15 @@
 //! Tiles are worked apart, each with its own random streams, and summed in a fixed order. So the thread
 //! count never changes a result.
 
-use rayon::prelude::*;
+use std::sync::OnceLock;
 
 use super::coordinates::Coordinates;
 use super::feed::{Feed, Loader};
 use super::plan::Plan;
 use crate::Result;
-use crate::kernels::{LANES, Lanes, Matrix};
+use crate::kernels::product::{Write, multiply};
+use crate::kernels::random::derive_seed;
+use crate::kernels::{LANES, Lanes, Matrix, team};
 use crate::models::{Batch, Network};
 use crate::preprocess::Preprocessor;
 use crate::samplers::{Ladder, Moves};
@@ -21,6 +23,7 @@ struct DataTile {
     loader: Loader,
     batch: Batch,
     weights: Lanes,
+    unturned: Matrix,
 }
 
 struct ChainTile {
@@ -59,6 +62,7 @@ impl Learner {
         let data_tile = |tile: usize| DataTile {
             loader: Loader::new(preprocessor),
             batch: network.batch(),
+            unturned: Matrix::tile(network.dim()),
             weights: Lanes::from_fn(
                 |lane| if tile * LANES + lane < batch { 1.0 / batch as f32 } else { 0.0 },
             ),
@@ -93,11 +97,12 @@ impl Learner {
             + (sizes.batch * response + (sizes.batch + sizes.chains) * tally + coordinates + overhead) as f64
     }
 
-    pub fn update(&mut self, feed: &Feed<'_>, rate: f32) -> Result<()> {
+    /// Each tile of data is first mapped by one of `symmetries`, or by none.
+    pub fn update(&mut self, feed: &Feed<'_>, symmetries: &[Matrix], rate: f32) -> Result<()> {
         let (network, position, steps) = (&self.network, self.position, self.steps);
         let restart = if self.age == 0 { 1.0 } else { self.restart };
         let chain_weights = Lanes::from_fn(|_| -1.0 / (self.chains.len() * LANES) as f32);
-        let work_chains = |(index, ChainTile { ladder, loader, rows }): (usize, &mut ChainTile)| {
+        let work_chains = |index: usize, ChainTile { ladder, loader, rows }: &mut ChainTile| {
             ladder.follow(network);
             if restart > 0.0 {
                 let chains = &mut ladder.top().chains;
@@ -111,17 +116,26 @@ impl Learner {
             network.tally(&mut ladder.top().chains.batch, &chain_weights);
             Ok(())
         };
-        let work_data = |(index, tile): (usize, &mut DataTile)| {
+        let work_data = |index: usize, tile: &mut DataTile| {
             feed.fill(position + (index * LANES) as u64, &mut tile.loader, &mut tile.batch.z)?;
+            let choice = (derive_seed(position, index as u64) % (symmetries.len() as u64 + 1)) as usize;
+            if let Some(map) = symmetries.get(choice) {
+                std::mem::swap(&mut tile.batch.z, &mut tile.unturned);
+                multiply(tile.batch.z.lanes_mut(), map.view(), tile.unturned.lanes(), Write::Replace);
+            }
             network.respond(&mut tile.batch);
             network.tally(&mut tile.batch, &tile.weights);
             Ok(())
         };
-        let (chains, data): (Result<()>, Result<()>) = rayon::join(
-            || self.chains.par_iter_mut().enumerate().try_for_each(work_chains),
-            || self.data.par_iter_mut().enumerate().try_for_each(work_data),
+        let failure = OnceLock::new();
+        let note = |outcome: Result<()>| drop(outcome.map_err(|error| failure.set(error)));
+        team::for_both(
+            &mut self.chains,
+            |index, tile| note(work_chains(index, tile)),
+            &mut self.data,
+            |index, tile| note(work_data(index, tile)),
         );
-        chains.and(data)?;
+        failure.into_inner().map_or(Ok(()), Err)?;
 
         let (data, chains) = (&self.data, &self.chains);
         self.gradient.collect_gradient(data.len() + chains.len(), |tile| {

@@ -10,6 +10,7 @@ mod plan;
 mod schedule;
 mod setup;
 mod start;
+mod symmetry;
 mod trainer;
 
 pub use online::Online;

@@ -11,9 +11,11 @@ use super::plan::{Plan, Profile};
 use super::schedule::{LOG_Z_SHARE, Schedule};
 use super::setup::Setup;
 use super::start;
+use super::symmetry::symmetries;
 use crate::data::Rows;
-use crate::kernels::Matrix;
 use crate::kernels::random::{derive_seed, scalar_random};
+use crate::kernels::team::with_team;
+use crate::kernels::{LANES, Matrix};
 use crate::model::{Checkpoint, Frame, Training, check_width};
 use crate::models::Network;
 use crate::normalizer::DEFAULT_BUDGET;
@@ -24,6 +26,8 @@ const CHECKPOINTS: f64 = 12.0;
 /// The share of the training's work that checkpoints may add.
 const MONITOR_SHARE: f64 = 0.04;
 const UPDATES_A_HEALTH_CHECK: u64 = 64;
+/// Multiply-adds an update, below which a second thread costs more than it saves.
+const SMALL_UPDATE: f64 = 3e6;
 const BACK_OFF: f64 = 0.3;
 const MOST_BACK_OFFS: u32 = 8;
 /// Tiles of chains that a model keeps, to start sampling and annealing from.
@@ -68,6 +72,7 @@ pub struct Trainer {
     monitor: Option<Monitor>,
     plan: Plan,
     moves: Moves,
+    symmetries: Vec<Matrix>,
     schedule: Schedule,
     learner: Learner,
     update_cost: f64,
@@ -164,6 +169,11 @@ impl Trainer {
                 &frame.preprocessor,
                 derive_seed(settings.seed, 2),
             ),
+            symmetries: if plan.recipe.scale_mixture {
+                symmetries(&frame.layout, &frame.preprocessor)
+            } else {
+                Vec::new()
+            },
             split: HeldOut::default(),
             monitor: None,
             back_offs: 0,
@@ -209,36 +219,47 @@ impl Trainer {
     ) -> Result<()> {
         check_width(rows, self.frame.preprocessor.width())?;
         let preprocessor = self.frame.preprocessor.clone();
+        let threads = |available: usize| {
+            let (sizes, worth_it) = (
+                &self.plan.sizes,
+                self.update_cost > SMALL_UPDATE
+                    && self.update_cost * most_updates as f64 > 20.0 * SMALL_UPDATE,
+            );
+            if worth_it { available.min((sizes.batch + sizes.chains).div_ceil(LANES)) } else { 1 }
+        };
+        let threads = context.install(|| Ok(threads(rayon::current_num_threads())))?;
         context.install(|| {
-            let feed = Feed::new(
-                rows,
-                &preprocessor,
-                self.split,
-                (most_updates as usize).saturating_mul(self.plan.sizes.batch),
-            )?;
-            while more(self) {
-                context.check()?;
-                let rate = self.plan.rate
-                    * BACK_OFF.powi(self.back_offs as i32)
-                    * self.schedule.rate(self.record.updates);
-                self.learner.update(&feed, rate as f32)?;
-                self.record.updates += 1;
-                let progress = self.progress();
-                // Checkpoints crowd toward the start, where the curve bends.
-                let due = self.monitor.is_some()
-                    && progress < 1.0
-                    && progress.sqrt() * CHECKPOINTS >= (self.record.history.len() + 1) as f64;
-                if due || self.record.updates.is_multiple_of(UPDATES_A_HEALTH_CHECK) {
-                    self.check_health(context)?;
+            with_team(threads, || {
+                let feed = Feed::new(
+                    rows,
+                    &preprocessor,
+                    self.split,
+                    (most_updates as usize).saturating_mul(self.plan.sizes.batch),
+                )?;
+                while more(self) {
+                    context.check()?;
+                    let rate = self.plan.rate
+                        * BACK_OFF.powi(self.back_offs as i32)
+                        * self.schedule.rate(self.record.updates);
+                    self.learner.update(&feed, &self.symmetries, rate as f32)?;
+                    self.record.updates += 1;
+                    let progress = self.progress();
+                    // Checkpoints crowd toward the start, where the curve bends.
+                    let due = self.monitor.is_some()
+                        && progress < 1.0
+                        && progress.sqrt() * CHECKPOINTS >= (self.record.history.len() + 1) as f64;
+                    if due || self.record.updates.is_multiple_of(UPDATES_A_HEALTH_CHECK) {
+                        self.check_health(context)?;
+                    }
+                    if due {
+                        self.checkpoint(context)?;
+                    }
+                    if self.update_cost > 1e7 || self.record.updates.is_multiple_of(16) {
+                        context.progress("training", progress);
+                    }
                 }
-                if due {
-                    self.checkpoint(context)?;
-                }
-                if self.update_cost > 1e7 || self.record.updates.is_multiple_of(16) {
-                    context.progress("training", progress);
-                }
-            }
-            if self.learner.has_diverged() { self.check_health(context) } else { Ok(()) }
+                if self.learner.has_diverged() { self.check_health(context) } else { Ok(()) }
+            })
         })
     }
 

@@ -1,17 +1,14 @@
 //! Filters of unit length, each row of P a scale times a softmax, and the mPoT's shapes as logarithms.
 
-use rayon::prelude::*;
-
 use super::{LOG_LIMIT, exp_limited, log_limited};
 use crate::kernels::adam::Learned;
-use crate::kernels::product::for_row_blocks;
-use crate::kernels::{Lanes, Matrix, vectorized};
+use crate::kernels::product::{block_rows, for_row_blocks};
+use crate::kernels::{Lanes, Matrix, team, vectorized};
 use crate::models::{CovarianceUnit, CovarianceUnits};
 use crate::train::plan::Recipe;
 
 /// Pooling weights below `e` to this power would make subnormal products.
 const LOWEST_LOGIT: f32 = -25.0;
-const ROWS_A_TASK: usize = 32;
 
 #[derive(Debug, Clone)]
 pub struct CovarianceCoordinates {
@@ -22,6 +19,8 @@ pub struct CovarianceCoordinates {
     strength: Learned,
     /// A row of P that is 1 but for its padding.
     ones: Matrix,
+    /// One column: the gradient of each pool's log scale.
+    totals: Matrix,
 }
 
 #[inline(always)]
@@ -65,6 +64,7 @@ impl CovarianceCoordinates {
                 if gamma { log_limited(layer.strength[unit]) } else { layer.strength[unit] }
             }),
             log_scale,
+            totals: Matrix::zeros(layer.pooling.rows(), 1),
             ones: Matrix::from_fn(1, count, |_, _| 1.0),
         }
     }
@@ -74,21 +74,27 @@ impl CovarianceCoordinates {
     }
 
     pub fn write(&mut self, layer: &mut CovarianceUnits) {
-        vectorized!(s => for filter in 0..layer.filters.rows() {
-            let row = self.filters.value.row_lanes_mut(filter);
-            let shrink = dot(s, row, row).max(1e-24).sqrt().recip();
-            for (entry, out) in row.iter_mut().zip(layer.filters.row_lanes_mut(filter)) {
-                entry.set(entry.get(s) * shrink);
-                *out = *entry;
-            }
-        });
+        let stride = layer.filters.stride();
+        let share = block_rows(&layer.filters) * stride;
+        team::for_parts(
+            [(self.filters.value.lanes_mut(), share), (layer.filters.lanes_mut(), share)],
+            |_, [own, out]| {
+                vectorized!(s => for row in own.chunks_exact_mut(stride) {
+                    let shrink = dot(s, row, row).max(1e-24).sqrt().recip();
+                    for entry in row {
+                        entry.set(entry.get(s) * shrink);
+                    }
+                });
+                out.copy_from_slice(own);
+            },
+        );
         if let Some(offsets) = &mut layer.offsets {
             offsets.copy_from_slice(&self.offsets.value[0]);
         }
         let (own, pooled) = self.log_scale.value[0].split_at(layer.own.len());
         layer.own.iter_mut().zip(own).for_each(|(weight, &log)| *weight = exp_limited(log));
         let (logits, stride) = (&self.logits.value, layer.pooling.stride());
-        for_row_blocks(&mut layer.pooling, 20 * logits.rows() * logits.cols(), |top, block| {
+        for_row_blocks(&mut layer.pooling, |top, block| {
             vectorized!(s => for (pool, weights) in (top..).zip(block.chunks_exact_mut(stride)) {
                 let mut total = Lanes::ZERO.get(s);
                 for ((weight, logit), real) in weights.iter_mut().zip(logits.row_lanes(pool)).zip(self.ones.lanes()) {
@@ -109,35 +115,35 @@ impl CovarianceCoordinates {
 
     pub fn pull_back(&mut self, layer: &CovarianceUnits, slope: &mut CovarianceUnits) {
         // Only the part of a filter's gradient that turns it counts.
-        vectorized!(s => for filter in 0..layer.filters.rows() {
-            let (row, slope) = (layer.filters.row_lanes(filter), slope.filters.row_lanes(filter));
-            let along = dot(s, row, slope);
-            for ((out, entry), slope) in self.filters.gradient.row_lanes_mut(filter).iter_mut().zip(row).zip(slope) {
-                out.set(entry.get(s).mul_add(-along, slope.get(s)));
-            }
+        let stride = layer.filters.stride();
+        for_row_blocks(&mut self.filters.gradient, |top, block| {
+            vectorized!(s => for (filter, out) in (top..).zip(block.chunks_exact_mut(stride)) {
+                let (row, slope) = (layer.filters.row_lanes(filter), slope.filters.row_lanes(filter));
+                let along = dot(s, row, slope);
+                for ((out, entry), slope) in out.iter_mut().zip(row).zip(slope) {
+                    out.set(entry.get(s).mul_add(-along, slope.get(s)));
+                }
+            });
         });
         self.offsets.gradient[0].copy_from_slice(slope.offsets.as_deref().unwrap_or_default());
-        let (own, pooled) = self.log_scale.gradient[0].split_at_mut(layer.own.len());
-        for ((out, weight), slope) in own.iter_mut().zip(&layer.own).zip(&slope.own) {
-            *out = weight * slope;
-        }
+
         std::mem::swap(&mut self.logits.gradient, &mut slope.pooling);
-        let share = ROWS_A_TASK * layer.pooling.stride();
-        let blocks = (
-            self.logits.gradient.lanes_mut().par_chunks_mut(share),
-            layer.pooling.lanes().par_chunks(share),
-            pooled.par_chunks_mut(ROWS_A_TASK),
-        );
-        blocks.into_par_iter().with_min_len(2).for_each(|(slopes, weights, totals)| {
-            let stride = layer.pooling.stride();
-            vectorized!(s => for ((slopes, weights), total) in slopes.chunks_exact_mut(stride).zip(weights.chunks_exact(stride)).zip(totals) {
-                *total = dot(s, slopes, weights);
-                let mean = *total / dot(s, weights, self.ones.lanes());
+        let (rows, stride) = (block_rows(&layer.pooling), layer.pooling.stride());
+        let parts = [(self.logits.gradient.lanes_mut(), rows * stride), (self.totals.lanes_mut(), rows)];
+        team::for_parts(parts, |index, [block, totals]| {
+            vectorized!(s => for ((pool, slopes), total) in (index * rows..).zip(block.chunks_exact_mut(stride)).zip(totals) {
+                let weights = layer.pooling.row_lanes(pool);
+                total.0[0] = dot(s, slopes, weights);
+                let mean = total.0[0] / exp_limited(self.log_scale.value[0][layer.own.len() + pool]);
                 for (slope, weight) in slopes.iter_mut().zip(weights) {
                     slope.set((slope.get(s) - mean) * weight.get(s));
                 }
             });
         });
+        let own = layer.own.iter().zip(&slope.own).map(|(weight, slope)| weight * slope);
+        for (out, slope) in self.log_scale.gradient[0].iter_mut().zip(own.chain(self.totals.column(0))) {
+            *out = slope;
+        }
         let gamma = layer.unit == CovarianceUnit::Gamma;
         for ((out, slope), strength) in
             self.strength.gradient[0].iter_mut().zip(&slope.strength).zip(&layer.strength)

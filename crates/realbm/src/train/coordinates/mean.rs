@@ -3,10 +3,10 @@
 //! Units may be centred: the visible bias then gives back `resting` times every unit's pull, so that changing
 //! a weight leaves the average z where it was.
 
+use super::column_sums::ColumnSums;
 use super::visible::VisibleCoordinates;
 use crate::kernels::adam::Learned;
-use crate::kernels::product::for_row_blocks;
-use crate::kernels::{Lanes, Matrix, vectorized};
+use crate::kernels::{Matrix, vectorized};
 use crate::models::{MeanUnits, Visible};
 use crate::train::plan::Recipe;
 
@@ -15,32 +15,8 @@ pub struct MeanCoordinates {
     shift: Learned,
     bias: Learned,
     resting: f32,
-    /// Scratch rows as long as z.
-    sums: Matrix,
+    sums: ColumnSums,
     given_back: Matrix,
-}
-
-/// Set the one row of `sums` to the column sums of `a ⊙ b`, or of `a`.
-pub(super) fn column_sums(sums: &mut Matrix, a: &Matrix, b: Option<&Matrix>) {
-    let sums = sums.lanes_mut();
-    sums.fill(Lanes::ZERO);
-    vectorized!(s => for row in 0..a.rows() {
-        for (vector, (sum, a)) in sums.iter_mut().zip(a.row_lanes(row)).enumerate() {
-            sum.add(if let Some(b) = b { a.get(s) * b.row_lanes(row)[vector].get(s) } else { a.get(s) });
-        }
-    });
-}
-
-/// `out = source` with each column times its entry in the one row of `factors`.
-pub(super) fn scale_columns(out: &mut Matrix, source: &Matrix, factors: &Matrix) {
-    let stride = out.stride();
-    for_row_blocks(out, 8 * source.rows() * source.cols(), |top, block| {
-        vectorized!(s => for (row, out) in (top..).zip(block.chunks_exact_mut(stride)) {
-            for ((out, source), factor) in out.iter_mut().zip(source.row_lanes(row)).zip(factors.lanes()) {
-                out.set(source.get(s) * factor.get(s));
-            }
-        });
-    });
 }
 
 impl MeanCoordinates {
@@ -52,10 +28,10 @@ impl MeanCoordinates {
             *centre += recipe.resting * shift.column(entry).sum::<f32>();
         }
         Self {
+            sums: ColumnSums::new(&shift),
             shift: Learned::new(shift, recipe.paces.weights),
             bias: Learned::vector(units, recipe.paces.bias, |unit| layer.bias[unit]),
             resting: recipe.resting,
-            sums: Matrix::zeros(1, dim),
             given_back: Matrix::zeros(1, dim),
         }
     }
@@ -65,34 +41,38 @@ impl MeanCoordinates {
     }
 
     pub fn write(&mut self, coordinates: &VisibleCoordinates, layer: &mut MeanUnits, visible: &mut Visible) {
-        scale_columns(&mut layer.weights, &self.shift.value, &coordinates.reach);
+        let (shift, reach) = (&self.shift.value, coordinates.reach.lanes());
+        let pulls = self.sums.over_rows(&mut layer.weights, |unit, weights, sums| {
+            vectorized!(s => for (((weight, sum), shift), reach) in weights.iter_mut().zip(sums).zip(shift.row_lanes(unit)).zip(reach) {
+                weight.set(shift.get(s) * reach.get(s));
+                sum.add(weight.get(s));
+            });
+        });
+        visible.bias.iter_mut().zip(pulls).for_each(|(bias, pull)| *bias -= self.resting * pull);
         layer.bias.copy_from_slice(&self.bias.value[0]);
-        if self.resting != 0.0 {
-            column_sums(&mut self.sums, &layer.weights, None);
-            visible.bias.iter_mut().zip(&self.sums[0]).for_each(|(bias, pull)| *bias -= self.resting * pull);
-        }
     }
 
     pub fn pull_back(
         &mut self,
         coordinates: &VisibleCoordinates,
-        slope: &mut MeanUnits,
+        slope: &MeanUnits,
         visible_slope: &mut Visible,
     ) {
-        if self.resting != 0.0 {
-            self.given_back[0]
-                .iter_mut()
-                .zip(&visible_slope.bias)
-                .for_each(|(back, slope)| *back = -self.resting * slope);
-            vectorized!(s => for unit in 0..slope.weights.rows() {
-                for (slope, back) in slope.weights.row_lanes_mut(unit).iter_mut().zip(self.given_back.lanes()) {
-                    slope.add(back.get(s));
-                }
+        self.given_back[0]
+            .iter_mut()
+            .zip(&visible_slope.bias)
+            .for_each(|(back, slope)| *back = -self.resting * slope);
+        let (shift, reach, given_back) =
+            (&self.shift.value, coordinates.reach.lanes(), self.given_back.lanes());
+        let in_reach = self.sums.over_rows(&mut self.shift.gradient, |unit, gradient, sums| {
+            let (slopes, shifts) = (slope.weights.row_lanes(unit), shift.row_lanes(unit));
+            vectorized!(s => for (vector, (gradient, sum)) in gradient.iter_mut().zip(sums).enumerate() {
+                let slope = slopes[vector].get(s) + given_back[vector].get(s);
+                gradient.set(slope * reach[vector].get(s));
+                sum.add(slope * shifts[vector].get(s));
             });
-        }
-        column_sums(&mut self.sums, &slope.weights, Some(&self.shift.value));
-        visible_slope.precision.iter_mut().zip(&self.sums[0]).for_each(|(slope, more)| *slope += more);
-        scale_columns(&mut self.shift.gradient, &slope.weights, &coordinates.reach);
+        });
+        visible_slope.precision.iter_mut().zip(in_reach).for_each(|(slope, more)| *slope += more);
         self.bias.gradient[0].copy_from_slice(&slope.bias);
     }
 }

@@ -3,6 +3,7 @@
 //!
 //! Each layer's coordinates can `write` the layer, and `pull_back` a gradient from it by the chain rule.
 
+mod column_sums;
 mod covariance;
 mod mean;
 mod spike_slab;
@@ -43,7 +44,7 @@ impl Coordinates {
     pub fn new(network: &Network, recipe: &Recipe) -> Self {
         let mut visible = VisibleCoordinates::new(&network.visible, recipe);
         let mean = network.mean.as_ref().map(|layer| MeanCoordinates::new(layer, &mut visible, recipe));
-        Self {
+        let mut coordinates = Self {
             covariance: network.covariance.as_ref().map(|layer| CovarianceCoordinates::new(layer, recipe)),
             spike_slab: network
                 .spike_slab
@@ -51,7 +52,9 @@ impl Coordinates {
                 .map(|layer| SpikeSlabCoordinates::new(layer, &network.visible, recipe)),
             visible,
             mean,
-        }
+        };
+        coordinates.learned().for_each(|learned| learned.momentum = recipe.momentum);
+        coordinates
     }
 
     /// Set the network's parameters.
@@ -70,7 +73,7 @@ impl Coordinates {
 
     /// Turn the gradient in the network's parameters into one in these coordinates. It is overwritten.
     pub fn pull_back(&mut self, network: &Network, gradient: &mut Network) {
-        if let (Some(own), Some(slope)) = (&mut self.mean, &mut gradient.mean) {
+        if let (Some(own), Some(slope)) = (&mut self.mean, &gradient.mean) {
             own.pull_back(&self.visible, slope, &mut gradient.visible);
         }
         if let (Some(own), Some(layer), Some(slope)) =

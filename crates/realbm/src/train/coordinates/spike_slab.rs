@@ -2,7 +2,7 @@
 //!
 //! Then `UᵀU = I − C⁻¹C⁻ᵀ` has every eigenvalue below 1, whatever V is. V is `exp(log_gain)` times `directions`.
 
-use super::mean::{column_sums, scale_columns};
+use super::column_sums::ColumnSums;
 use super::{LOG_LIMIT, exp_limited};
 use crate::kernels::adam::Learned;
 use crate::kernels::linalg::{self, Mat64};
@@ -29,6 +29,19 @@ pub struct SpikeSlabCoordinates {
     square: Matrix,
     flipped: Matrix,
     row: Matrix,
+    sums: ColumnSums,
+}
+
+/// `out = source` with each column times its entry in the one row of `factors`.
+fn scale_columns(out: &mut Matrix, source: &Matrix, factors: &Matrix) {
+    let stride = out.stride();
+    for_row_blocks(out, |top, block| {
+        vectorized!(s => for (row, out) in (top..).zip(block.chunks_exact_mut(stride)) {
+            for ((out, source), factor) in out.iter_mut().zip(source.row_lanes(row)).zip(factors.lanes()) {
+                out.set(source.get(s) * factor.get(s));
+            }
+        });
+    });
 }
 
 /// V for a given U: `V = U Cᵀ`, with `C⁻¹C⁻ᵀ = I − UᵀU`. A U too large for that is shrunk until it fits.
@@ -68,6 +81,7 @@ impl SpikeSlabCoordinates {
             square: Matrix::zeros(dim, dim),
             flipped: Matrix::zeros(dim, dim),
             row: Matrix::zeros(1, dim),
+            sums: ColumnSums::new(&layer.weights),
         }
     }
 
@@ -85,16 +99,12 @@ impl SpikeSlabCoordinates {
         multiply_matrices(&mut self.square, directions.transposed(), directions, Write::Replace);
         (0..directions.cols()).for_each(|entry| self.square[entry][entry] += ridge);
         let (logs, stride) = (&self.log_penalty.value, layer.penalty.stride());
-        rayon::join(
-            || inverse_factor(&mut self.square, &mut self.inverse, &mut self.row[0]),
-            || {
-                for_row_blocks(&mut layer.penalty, 0, |top, block| {
-                    vectorized!(s => for (penalty, log) in block.iter_mut().zip(&logs.lanes()[top * stride..]) {
-                        penalty.set(log.get(s).max(-LOG_LIMIT).min(LOG_LIMIT).exp());
-                    });
-                });
-            },
-        );
+        for_row_blocks(&mut layer.penalty, |top, block| {
+            vectorized!(s => for (penalty, log) in block.iter_mut().zip(&logs.lanes()[top * stride..]) {
+                penalty.set(log.get(s).max(-LOG_LIMIT).min(LOG_LIMIT).exp());
+            });
+        });
+        inverse_factor(&mut self.square, &mut self.inverse, &mut self.row[0]);
         self.flipped.transpose_from(&self.inverse);
         multiply_matrices(&mut self.contraction, directions.view(), &self.flipped, Write::Replace);
         self.set_row_to_root_precision(visible);
@@ -112,15 +122,13 @@ impl SpikeSlabCoordinates {
         slope: &mut SpikeSlabUnits,
         visible_slope: &mut Visible,
     ) {
-        let rows = self
-            .log_penalty
-            .gradient
-            .lanes_mut()
-            .iter_mut()
-            .zip(slope.penalty.lanes())
-            .zip(layer.penalty.lanes());
-        vectorized!(s => for ((out, slope), penalty) in rows {
-            out.set(slope.get(s) * penalty.get(s));
+        let stride = layer.penalty.stride();
+        for_row_blocks(&mut self.log_penalty.gradient, |top, block| {
+            let (slopes, penalties) =
+                (&slope.penalty.lanes()[top * stride..], &layer.penalty.lanes()[top * stride..]);
+            vectorized!(s => for ((out, slope), penalty) in block.iter_mut().zip(slopes).zip(penalties) {
+                out.set(slope.get(s) * penalty.get(s));
+            });
         });
         self.bias.gradient[0].copy_from_slice(&slope.bias);
         self.slab_mean.gradient[0].copy_from_slice(&slope.slab_mean);
@@ -146,7 +154,12 @@ impl SpikeSlabCoordinates {
             &self.inverse,
             Write::Replace,
         );
-        column_sums(&mut self.row, &self.directions.gradient, Some(&self.directions.value));
-        self.log_gain.gradient[0][0] = self.row[0].iter().sum();
+        let directions = &self.directions.value;
+        let along = self.sums.over_rows(&mut self.directions.gradient, |unit, slopes, sums| {
+            vectorized!(s => for ((sum, slope), direction) in sums.iter_mut().zip(slopes).zip(directions.row_lanes(unit)) {
+                sum.add(slope.get(s) * direction.get(s));
+            });
+        });
+        self.log_gain.gradient[0][0] = along.iter().sum();
     }
 }

@@ -51,6 +51,8 @@ pub struct Recipe {
     pub least_reach: f32,
     pub resting: f32,
     pub paces: Paces,
+    /// Adam's β₁. Persistent chains lag behind the parameters already, and momentum adds to that lag.
+    pub momentum: f32,
     /// Covariance units that see one filter each.
     pub own_units: usize,
     pub offsets: bool,

@@ -34,6 +34,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
             scale: knob("PS", if ss { 0.5 } else { 2.0 }) as f32,
             strength: knob("PD", 2.0) as f32,
         },
+        momentum: knob("XB1", 0.3) as f32,
         own_units: knob("OWN", 0.0) as usize,
         offsets: knob("OFF", 0.0) > 0.0,
         contrasts: knob("CON", 2.0) as usize,

@@ -32,6 +32,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
             scale: knob("PS", 2.0) as f32,
             strength: knob("PD", 2.0) as f32,
         },
+        momentum: knob("XB1", 0.9) as f32,
         own_units: knob("OWN", 0.0) as usize,
         offsets: knob("OFF", 1.0) > 0.0,
         contrasts: knob("CON", 0.0) as usize,
