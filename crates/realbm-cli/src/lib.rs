@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod explore;
 mod facts;
 mod failure;
 mod input;

@@ -37,6 +37,8 @@ pub enum Command {
     Report(report::Report),
     /// Measure the cost of covariance on this machine
     Cost(cost::Cost),
+    /// Serve the interactive lesson on this machine, and print its address
+    Explore(crate::explore::Explore),
 }
 
 impl Command {
@@ -51,6 +53,7 @@ impl Command {
             Self::Info(command) => command.run(console),
             Self::Report(command) => command.run(console),
             Self::Cost(command) => command.run(console),
+            Self::Explore(command) => command.run(console),
         }
     }
 }

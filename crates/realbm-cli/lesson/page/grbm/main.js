@@ -1,0 +1,5 @@
+import { one } from "../lib/dom.js";
+import { Settings } from "../lib/settings.js";
+import { mountGrbm } from "./figure.js";
+
+mountGrbm(one(document, "#grbm"), Settings.ofPage());

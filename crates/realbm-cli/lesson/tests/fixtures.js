@@ -1,0 +1,93 @@
+// A real `realbm explore` for each test, and a page on which any console error or outside request is a failure.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { test as base, expect } from "@playwright/test";
+
+export { expect };
+
+export const BINARY =
+  process.env.REALBM ?? fileURLToPath(new URL("../../../../target/release/realbm", import.meta.url));
+
+/** @param {string[]} flags @param {NodeJS.ProcessEnv} [env] */
+export async function startLesson(flags, env = {}) {
+  const child = spawn(BINARY, ["explore", "--quiet", "--threads", "1", "--port", "0", ...flags], {
+    stdio: ["ignore", "pipe", "inherit"],
+    env: { ...process.env, ...env },
+  });
+  const ended = once(child, "exit");
+  const [url] = await Promise.race([once(createInterface(child.stdout), "line"), ended]);
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+  const stop = async () => {
+    child.kill();
+    await ended;
+  };
+  return { url: String(url), pid: Number(child.pid), stop };
+}
+
+/** @typedef {{lesson: Awaited<ReturnType<typeof startLesson>>, progress: string, errors: string[]}} Fixtures */
+
+export const test = base.extend(
+  /** @type {import("@playwright/test").Fixtures<Fixtures, object, import("@playwright/test").PlaywrightTestArgs & import("@playwright/test").PlaywrightTestOptions>} */ ({
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    progress: ({}, use, info) => use(info.outputPath("progress.json")),
+    async lesson({ progress }, use) {
+      const lesson = await startLesson(["--progress", progress]);
+      await use(lesson);
+      await lesson.stop();
+    },
+    baseURL: ({ lesson }, use) => use(lesson.url),
+    // A test that provokes a refusal takes it out of this list.
+    // biome-ignore lint/correctness/noEmptyPattern: as above.
+    errors: ({}, use) => use([]),
+    async page({ page, errors }, use) {
+      page.on("pageerror", (error) => errors.push(String(error)));
+      page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+      page.on("request", (request) => {
+        if (new URL(request.url()).hostname !== "127.0.0.1") errors.push(`fetched ${request.url()}`);
+      });
+      await use(page);
+      expect(errors).toEqual([]);
+    },
+  }),
+);
+
+/** Wait until every figure shows its latest settings. @param {import("@playwright/test").Page} page */
+export async function settled(page) {
+  await page.waitForFunction(() => !document.querySelector("[data-busy]"));
+}
+
+/** @param {import("@playwright/test").Page} page @param {string} address */
+export async function open(page, address) {
+  await page.goto(address);
+  await settled(page);
+}
+
+/** Move sliders and set switches. @param {import("@playwright/test").Locator} figure @param {Record<string, number | boolean>} values */
+export async function set(figure, values) {
+  for (const [name, value] of Object.entries(values)) {
+    const input = figure.locator(`[name=${name}] input`);
+    await (typeof value === "boolean" ? input.setChecked(value) : input.fill(String(value)));
+  }
+  await settled(figure.page());
+}
+
+/** @param {import("@playwright/test").Locator} figure @param {string} name */
+export async function press(figure, name) {
+  await figure
+    .getByRole("button", { name, exact: true })
+    .or(figure.getByRole("radio", { name, exact: true }))
+    .click();
+  await settled(figure.page());
+}
+
+/** @param {import("@playwright/test").Locator} figure @param {string} name */
+export const shown = (figure, name) => figure.locator(`[data-show="${name}"]`);
+
+/** Check that the server refused one request with this status, as the test meant it to. @param {string[]} errors @param {number} status */
+export async function expectRefusal(errors, status) {
+  await expect.poll(() => errors).toEqual([expect.stringContaining(`status of ${status}`)]);
+  errors.length = 0;
+}
