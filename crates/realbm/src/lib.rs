@@ -27,6 +27,7 @@ pub use model::{Checkpoint, Evaluation, FilterBank, Model, Samples, Training};
 pub use models::{Gaussian, Validity, Verdict, Witness};
 pub use normalizer::LogZ;
 pub use params::{Array, Params};
+pub use preprocess::Legal;
 pub use samplers::draw::Mixing;
 pub use samplers::trace::Step;
 pub use settings::{Form, Kind, Method, Precision, Sampler, Settings};

@@ -1,11 +1,12 @@
 //! What the user may choose about a fit. Everything left at `None` is picked from the data.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Legal, Result};
 
 /// An enum that reads and prints as the given words.
 macro_rules! choice {
@@ -149,6 +150,9 @@ pub struct Settings {
     pub validation_fraction: f64,
     /// End the fit by estimating log Z. Without it, log Z is estimated on first need.
     pub estimate_log_z: bool,
+    /// The values that sampled and imputed cells may take, in place of what is learned from the data. A column
+    /// goes by its name, or by its position from 0 where there are no names.
+    pub legal: BTreeMap<String, Legal>,
     /// The seed of every random choice.
     pub seed: u64,
 }
@@ -182,6 +186,7 @@ impl Settings {
             early_stopping: true,
             validation_fraction: 0.1,
             estimate_log_z: true,
+            legal: BTreeMap::new(),
             seed: 0,
         }
     }
@@ -218,6 +223,7 @@ impl Settings {
                 format!("must be between 0 and 1, not {fraction}"),
             ));
         }
+        self.legal.values().try_for_each(Legal::check)?;
         self.validate_for_kind()
     }
 

@@ -176,7 +176,7 @@ impl Model {
     pub fn grad_log_density(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         self.require_valid()?;
         let (preprocessor, dim, width) = (&self.frame.preprocessor, self.dim(), self.width());
-        for_each_tile(self.space(), rows, width, context, |loaded, out| {
+        let mut slopes = for_each_tile(self.space(), rows, width, context, |loaded, out| {
             let (mut force, mut inward, mut outward) =
                 (Matrix::tile(dim), Matrix::tile(width), Matrix::tile(width));
             self.network.force(&mut loaded.batch, 1.0, &mut force);
@@ -190,11 +190,18 @@ impl Model {
             );
             for (index, out) in out.iter_mut().enumerate() {
                 let (lane, entry) = (index / width, index % width);
-                let slope = f64::from(inward[entry][lane] - outward[entry][lane])
-                    / preprocessor.standardizer.scale[entry];
+                let slope = f64::from(inward[entry][lane] - outward[entry][lane]);
                 *out = (slope * loaded.tiles.excess[lane]).clamp(f64::MIN, f64::MAX);
             }
-        })
+        })?;
+        let (standardizer, mut row) = (&preprocessor.standardizer, vec![0.0; width]);
+        for (index, slopes) in slopes.chunks_exact_mut(width).enumerate() {
+            rows.read(index, &mut row);
+            for (column, (slope, &x)) in slopes.iter_mut().zip(&row).enumerate() {
+                *slope = standardizer.density_slope(column, x, *slope).clamp(f64::MIN, f64::MAX);
+            }
+        }
+        Ok(slopes)
     }
 
     /// z for each row.

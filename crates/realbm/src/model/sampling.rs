@@ -43,6 +43,9 @@ impl Model {
         if values.iter().any(|value| !value.is_finite()) {
             return Err(Error::InvalidModel("the model's energies overflow, so it cannot be sampled".into()));
         }
+        for (index, value) in values.iter_mut().enumerate() {
+            *value = preprocessor.standardizer.legalise(index % self.width(), *value);
+        }
         Ok(Samples { values, mixing })
     }
 

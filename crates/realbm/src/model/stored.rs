@@ -10,6 +10,7 @@ use crate::format::Container;
 use crate::kernels::{LANES, Matrix};
 use crate::models::Definition;
 use crate::normalizer::LogZ;
+use crate::preprocess::columns::Column;
 use crate::preprocess::{Preprocessor, Standardizer};
 use crate::{Array, Kind, Result};
 
@@ -19,6 +20,8 @@ struct Header {
     self_term: bool,
     layout: Layout,
     flat_directions: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    columns: Vec<Column>,
     log_z: Option<LogZ>,
     training: Option<Training>,
 }
@@ -41,6 +44,7 @@ impl Model {
             self_term: params.self_term,
             layout: layout.clone(),
             flat_directions: preprocessor.flat,
+            columns: preprocessor.standardizer.columns.clone(),
             log_z: self.known_log_z(),
             training: self.training.clone(),
         };
@@ -70,7 +74,8 @@ impl Model {
         let header: Header = file.header()?;
         let mean = file.take("data.mean", &[None])?.values;
         let (width, side) = (mean.len(), Some(mean.len()));
-        let standardizer = Standardizer { mean, scale: file.take("data.scale", &[side])?.values };
+        let standardizer =
+            Standardizer { mean, scale: file.take("data.scale", &[side])?.values, columns: header.columns };
         let mut take_basis = |name| {
             file.take(name, &[side, side])
                 .map(|array| Matrix::from_fn(width, width, |row, col| array.values[row * width + col] as f32))
@@ -93,7 +98,7 @@ impl Model {
         let frame = Frame {
             layout: header.layout,
             gaussian: gaussian
-                .map(|basis| Preprocessor::new(standardizer.clone(), basis, width, 0))
+                .map(|basis| Preprocessor::new(standardizer.linear_part(), basis, width, 0))
                 .transpose()?,
             preprocessor: Preprocessor::new(standardizer, basis, dim, header.flat_directions)?,
             examples,

@@ -1,16 +1,21 @@
 //! The map from a row x to the model's space, fitted once and stored with the model.
 //!
-//! `u = (x − mean)/scale`, then `y = basis · u`. The first `dim` entries of y are z, which the network models.
+//! A monotone map for each column takes x to u, and then `y = basis · u`. The first `dim` entries of y are z, which the network models.
 //! Any others are set aside as independent standard normals: a patch's mean, or a direction in which the
 //! data do not vary.
 
+pub mod columns;
+mod legal;
 mod moments;
+mod repeats;
 mod tiles;
+mod warp;
 mod whitening;
 
+pub use legal::Legal;
 pub use moments::{Standardizer, spread_over};
 pub use tiles::Tiles;
-pub use whitening::{Axes, Shape};
+pub use whitening::{Axes, Shape, tied_columns};
 
 use crate::kernels::Matrix;
 use crate::kernels::linalg::{Mat64, inverse_and_log_determinant};
@@ -33,9 +38,7 @@ impl Preprocessor {
         let width = basis.rows();
         let (inverse, log_determinant) = inverse_and_log_determinant(basis.to_f64().as_ref());
         let log_jacobian = log_determinant - standardizer.scale.iter().map(|scale| scale.ln()).sum::<f64>();
-        let fits = (1..=width).contains(&dim)
-            && flat <= width - dim
-            && standardizer.mean.iter().all(|mean| mean.is_finite());
+        let fits = (1..=width).contains(&dim) && flat <= width - dim && standardizer.is_sound();
         if !(fits && log_jacobian.is_finite() && inverse.is_all_finite()) {
             return Err(Error::Format("the preprocessing cannot be inverted".into()));
         }
@@ -45,7 +48,7 @@ impl Preprocessor {
     /// `z = x`.
     pub fn identity(width: usize) -> Self {
         Self {
-            standardizer: Standardizer { mean: vec![0.0; width], scale: vec![1.0; width] },
+            standardizer: Standardizer::linear(vec![0.0; width], vec![1.0; width]),
             basis: Matrix::from_fn(width, width, |row, col| f32::from(row == col)),
             dim: width,
             flat: 0,
@@ -63,7 +66,7 @@ impl Preprocessor {
         &self.inverse
     }
 
-    /// `log |det ∂y/∂x|`.
+    /// `log |det ∂y/∂x|`, but for the part that [`Standardizer::log_bend`] gives for each row.
     pub fn log_jacobian(&self) -> f64 {
         self.log_jacobian
     }

@@ -1,6 +1,8 @@
 //! Each column's mean and scale, and the checks that every value passes on its way in.
 
+use super::columns::Column;
 use crate::data::Rows;
+use crate::kernels::random::scalar_random;
 use crate::{Error, Result};
 
 /// Squares of larger values overflow.
@@ -35,14 +37,25 @@ pub(super) fn read_finite(rows: &dyn Rows, row: usize, out: &mut [f64]) -> Resul
     ))
 }
 
-/// `u = (x − mean)/scale`.
+/// A monotone map for each column: `t = (x − mean)/scale`, and then its [`Column`], if it has one, takes t to u.
 #[derive(Debug, Clone)]
 pub struct Standardizer {
     pub mean: Vec<f64>,
     pub scale: Vec<f64>,
+    /// One for each column, or none.
+    pub columns: Vec<Column>,
 }
 
 impl Standardizer {
+    pub fn linear(mean: Vec<f64>, scale: Vec<f64>) -> Self {
+        Self { mean, scale, columns: Vec::new() }
+    }
+
+    /// The map from x to t.
+    pub fn linear_part(&self) -> Self {
+        Self::linear(self.mean.clone(), self.scale.clone())
+    }
+
     /// From the given rows, with the numbers of the columns that are constant in them.
     pub fn fit(rows: &dyn Rows, chosen: impl Iterator<Item = usize>) -> Result<(Self, Vec<usize>)> {
         let zeros = || vec![0.0; rows.width()];
@@ -72,7 +85,7 @@ impl Standardizer {
             let size = mean[column].abs();
             scale[column] = if size < 1e-150 { 1.0 } else { size.min(1.0) };
         }
-        Ok((Self { mean, scale }, constant))
+        Ok((Self::linear(mean, scale), constant))
     }
 
     /// Give every column the same mean and scale, as suits the pixels of a patch.
@@ -81,7 +94,63 @@ impl Standardizer {
         let varying = (0..width).filter(|column| !constant.contains(column));
         let variance = varying.map(|column| self.scale[column].powi(2)).sum::<f64>() / width as f64;
         let scale = if variance > 0.0 { variance.sqrt() } else { 1.0 };
-        Self { mean: vec![self.mean.iter().sum::<f64>() / width as f64; width], scale: vec![scale; width] }
+        Self::linear(vec![self.mean.iter().sum::<f64>() / width as f64; width], vec![scale; width])
+    }
+
+    /// Whether the map can be inverted, which a damaged file's need not be.
+    pub fn is_sound(&self) -> bool {
+        self.mean.iter().all(|mean| mean.is_finite())
+            && [0, self.mean.len()].contains(&self.columns.len())
+            && self.columns.iter().all(Column::is_sound)
+    }
+
+    /// Whether u is t in every column, in training too.
+    pub fn is_plain(&self) -> bool {
+        self.columns.iter().all(Column::is_plain)
+    }
+
+    /// Whether training adds noise to any column.
+    pub fn is_blurred(&self) -> bool {
+        self.columns.iter().any(Column::is_blurred)
+    }
+
+    fn standard(&self, column: usize, x: f64) -> f64 {
+        (x - self.mean[column]) / self.scale[column]
+    }
+
+    /// u for one cell.
+    pub fn forward(&self, column: usize, x: f64) -> f64 {
+        let t = self.standard(column, x);
+        self.columns.get(column).map_or(t, |own| own.forward(t))
+    }
+
+    /// x for one cell, legal or not.
+    pub fn backward(&self, column: usize, u: f64) -> f64 {
+        self.columns.get(column).map_or(u, |own| own.backward(u)) * self.scale[column] + self.mean[column]
+    }
+
+    /// `log du/dx`.
+    pub fn log_slope(&self, column: usize, x: f64) -> f64 {
+        self.columns.get(column).map_or(0.0, |own| own.log_slope(self.standard(column, x)))
+            - self.scale[column].ln()
+    }
+
+    /// The slope of the log density of x, given that of the log density of u.
+    pub fn density_slope(&self, column: usize, x: f64, in_u: f64) -> f64 {
+        let t = self.standard(column, x);
+        let in_t =
+            self.columns.get(column).map_or(in_u, |own| in_u * own.log_slope(t).exp() + own.curvature(t));
+        in_t / self.scale[column]
+    }
+
+    /// The legal value nearest to `x`.
+    pub fn legalise(&self, column: usize, x: f64) -> f64 {
+        self.columns.get(column).map_or(x, |own| own.support.nearest(x))
+    }
+
+    /// `Σ log du/dt` over the cells of a row of u that are not missing.
+    pub fn log_bend(&self, row: &[f64]) -> f64 {
+        self.columns.iter().zip(row).filter(|(_, u)| !u.is_nan()).map(|(own, &u)| own.log_slope_at(u)).sum()
     }
 
     /// Read a row as u.
@@ -90,13 +159,20 @@ impl Standardizer {
         for ((value, mean), scale) in out.iter_mut().zip(&self.mean).zip(&self.scale) {
             *value = (*value - mean) / scale;
         }
+        out.iter_mut().zip(&self.columns).for_each(|(value, own)| *value = own.forward(*value));
         Ok(())
+    }
+
+    /// Add the noise that training needs to a row of u.
+    pub fn blur(&self, row: &mut [f64], seed: u64) {
+        let mut random = None;
+        for (u, own) in row.iter_mut().zip(&self.columns).filter(|(_, own)| own.is_blurred()) {
+            *u = own.blur(*u, random.get_or_insert_with(|| scalar_random(seed, 0)));
+        }
     }
 
     /// Turn u back into x.
     pub fn restore(&self, row: &mut [f64]) {
-        for ((value, mean), scale) in row.iter_mut().zip(&self.mean).zip(&self.scale) {
-            *value = *value * scale + mean;
-        }
+        row.iter_mut().enumerate().for_each(|(column, value)| *value = self.backward(column, *value));
     }
 }

@@ -19,6 +19,8 @@ pub struct Tiles {
     /// What each row was divided by to bring it within reach; nearly always 1.
     pub excess: [f64; LANES],
     aside: Matrix,
+    /// Each row's share of the Jacobian, from the warps.
+    log_bends: [f64; LANES],
 }
 
 impl Tiles {
@@ -29,6 +31,7 @@ impl Tiles {
             by_lane: Matrix::zeros(LANES, width),
             standard: Matrix::tile(width),
             excess: [1.0; LANES],
+            log_bends: [0.0; LANES],
             aside: Matrix::tile(width - preprocessor.dim),
         }
     }
@@ -37,6 +40,11 @@ impl Tiles {
     pub fn read(&mut self, preprocessor: &Preprocessor, rows: &dyn Rows, row: usize) -> Result<&[f64]> {
         preprocessor.standardizer.read(rows, row, &mut self.row)?;
         Ok(&self.row)
+    }
+
+    /// Add training's noise to the row last read.
+    pub fn blur(&mut self, preprocessor: &Preprocessor, seed: u64) {
+        preprocessor.standardizer.blur(&mut self.row, seed);
     }
 
     /// Put the row last read in a lane.
@@ -73,7 +81,7 @@ impl Tiles {
         z: &mut Matrix,
     ) -> Result<()> {
         for (lane, row) in chosen.enumerate() {
-            self.read(preprocessor, rows, row)?;
+            self.log_bends[lane] = preprocessor.standardizer.log_bend(self.read(preprocessor, rows, row)?);
             self.keep(lane);
         }
         self.map(preprocessor, z);
@@ -90,7 +98,8 @@ impl Tiles {
         let constant =
             preprocessor.log_jacobian() - 0.5 * self.aside.rows() as f64 * std::f64::consts::TAU.ln();
         Sums(std::array::from_fn(|lane| {
-            constant - 0.5 * self.aside.column(lane).map(|y| f64::from(y).powi(2)).sum::<f64>()
+            constant + self.log_bends[lane]
+                - 0.5 * self.aside.column(lane).map(|y| f64::from(y).powi(2)).sum::<f64>()
         }))
     }
 }

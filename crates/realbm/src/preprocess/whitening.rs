@@ -32,24 +32,33 @@ pub struct Shape {
     pub gaussian: Preprocessor,
     /// The standard deviation of `log |z|`: about 1 for image patches, and near 0 for Gaussian data.
     pub contrast_spread: f64,
+    /// A row for each direction of u in which an exact linear rule leaves no spread.
+    pub ties: Mat64,
     pub warnings: Vec<String>,
 }
 
-/// The standardised rows among `chosen` that `wanted` accepts.
+/// The standardised rows among `chosen` that `wanted` accepts, with training's noise but for its part along `ties`.
 fn gather(
     rows: &dyn Rows,
     standardizer: &Standardizer,
     chosen: &[usize],
     wanted: &Wanted<'_>,
+    ties: &Mat64,
 ) -> Result<Mat64> {
     let (mut values, mut row) = (Vec::new(), vec![0.0; rows.width()]);
     for &index in chosen {
         standardizer.read(rows, index, &mut row)?;
         if wanted(index, &row) {
+            standardizer.blur(&mut row, index as u64);
             values.extend_from_slice(&row);
         }
     }
-    Ok(Mat64::from_fn(row.len(), values.len() / row.len(), |entry, index| values[index * row.len() + entry]))
+    let mut block =
+        Mat64::from_fn(row.len(), values.len() / row.len(), |entry, index| values[index * row.len() + entry]);
+    if ties.nrows() > 0 {
+        block -= product(ties.transpose(), product(ties.as_ref(), block.as_ref()).as_ref());
+    }
+    Ok(block)
 }
 
 /// Whether a row, given by number and standardised, is for training.
@@ -60,6 +69,7 @@ fn covariance(
     rows: &dyn Rows,
     standardizer: &Standardizer,
     wanted: &Wanted<'_>,
+    ties: &Mat64,
     context: &Context,
 ) -> Result<(Mat64, f64)> {
     const STRIPES: usize = 4;
@@ -70,8 +80,13 @@ fn covariance(
         let mut chosen = spread_over(rows.len(), most).skip(stripe).step_by(STRIPES).peekable();
         while chosen.peek().is_some() {
             context.check()?;
-            let block =
-                gather(rows, standardizer, &chosen.by_ref().take(ROWS_AT_ONCE).collect::<Vec<_>>(), wanted)?;
+            let block = gather(
+                rows,
+                standardizer,
+                &chosen.by_ref().take(ROWS_AT_ONCE).collect::<Vec<_>>(),
+                wanted,
+                ties,
+            )?;
             sum += product(block.as_ref(), block.transpose());
             count += block.ncols();
         }
@@ -157,12 +172,19 @@ fn names(layout: &Layout, columns: &[usize]) -> String {
         + &if columns.len() > SHOWN { format!(" and {} more", columns.len() - SHOWN) } else { String::new() }
 }
 
+/// Whether each column has a part in the directions that are the rows of `ties`.
+pub fn tied_columns(ties: &Mat64) -> Vec<bool> {
+    ties.col_iter().map(|column| column.norm_l2() > 1e-3).collect()
+}
+
 impl Shape {
+    /// `ties` are those that are known from the rows without noise.
     pub fn fit(
         rows: &dyn Rows,
         standardizer: Standardizer,
         constant: &[usize],
         wanted: &Wanted<'_>,
+        ties: &Mat64,
         axes: Axes,
         context: &Context,
     ) -> Result<Self> {
@@ -171,15 +193,20 @@ impl Shape {
             Error::Data(format!("{}: every column is constant, so there is nothing to model", rows.source()))
         };
         let (frame, aside) = frame(&layout, width, constant);
-        let (moments, count) = covariance(rows, &standardizer, wanted, context)?;
+        let (moments, count) = covariance(rows, &standardizer, wanted, ties, context)?;
         let framed = product(product(frame.as_ref(), moments.as_ref()).as_ref(), frame.transpose());
         let modelled = width - aside;
         let (variances, vectors) =
             eigen(framed.submatrix(0, 0, modelled, modelled)).filter(|_| modelled > 0).ok_or_else(nothing)?;
         context.check()?;
         let principal = product(vectors.transpose(), frame.subrows(0, modelled));
-        let sample =
-            gather(rows, &standardizer, &spread_over(rows.len(), SAMPLE_ROWS).collect::<Vec<_>>(), wanted)?;
+        let sample = gather(
+            rows,
+            &standardizer,
+            &spread_over(rows.len(), SAMPLE_ROWS).collect::<Vec<_>>(),
+            wanted,
+            ties,
+        )?;
         let variances = shrink(&variances, &product(principal.as_ref(), sample.as_ref()), count);
 
         // Eigenvalues ascend, so the flat directions come first.
@@ -222,8 +249,18 @@ impl Shape {
             ));
         }
         let log_lengths: Vec<f64> = z.col_iter().map(|z| z.norm_l2().max(1e-3).ln()).collect();
+        let linear = standardizer.linear_part();
+        let mut moments = moments;
+        if !standardizer.is_plain() {
+            let wanted = |row: usize, _: &[f64]| {
+                let mut values = vec![0.0; width];
+                standardizer.read(rows, row, &mut values).is_ok() && wanted(row, &values)
+            };
+            moments = covariance(rows, &linear, &wanted, ties, context)?.0;
+        }
         Ok(Self {
-            gaussian: full_gaussian(standardizer.clone(), &moments).ok_or_else(nothing)??,
+            gaussian: full_gaussian(linear, &moments).ok_or_else(nothing)??,
+            ties: principal.subrows(0, tied).to_owned(),
             preprocessor: Preprocessor::new(
                 standardizer,
                 basis,

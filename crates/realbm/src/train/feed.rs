@@ -11,6 +11,8 @@ use crate::{Error, Result};
 
 /// Numbers that may be kept mapped; memory does not grow with the rows beyond it.
 const MOST_CACHED: usize = 1 << 22;
+/// Copies of a cached row, each with its own noise.
+const MOST_COPIES: usize = 32;
 /// Held-out rows that are passed over in a row before one is used after all.
 const MOST_SKIPS: u64 = 256;
 
@@ -43,15 +45,20 @@ fn golden_stride(len: usize) -> usize {
     ((len as f64 * 0.618_033_988_75) as usize..).find(|&stride| coprime(len, stride)).unwrap_or(1)
 }
 
-/// The rows `chosen`, mapped, with a row for each.
-pub fn map_rows(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize]) -> Result<Matrix> {
+/// The rows `chosen`, with training's noise, mapped, with a row for each.
+pub fn map_rows(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize], seed: u64) -> Result<Matrix> {
     let mut mapped = Matrix::zeros(chosen.len(), preprocessor.dim);
     let share = LANES * mapped.stride();
     let scratch = || (Loader::new(preprocessor), Matrix::tile(preprocessor.dim));
-    mapped.lanes_mut().par_chunks_mut(share).zip(chosen.par_chunks(LANES)).try_for_each_init(
+    mapped.lanes_mut().par_chunks_mut(share).zip(chosen.par_chunks(LANES)).enumerate().try_for_each_init(
         scratch,
-        |(loader, z), (out, chosen)| {
-            loader.tiles.load(preprocessor, rows, chosen.iter().copied(), z)?;
+        |(loader, z), (tile, (out, chosen))| {
+            for (lane, &row) in chosen.iter().enumerate() {
+                loader.tiles.read(preprocessor, rows, row)?;
+                loader.tiles.blur(preprocessor, seed.wrapping_add((tile * LANES + lane) as u64));
+                loader.tiles.keep(lane);
+            }
+            loader.tiles.map(preprocessor, z);
             loader.by_lane.transpose_from(z);
             out.copy_from_slice(&loader.by_lane.lanes()[..out.len()]);
             Ok(())
@@ -84,14 +91,18 @@ impl<'a> Feed<'a> {
         preprocessor: &'a Preprocessor,
         split: HeldOut,
         demand: usize,
+        seed: u64,
     ) -> Result<Self> {
         if rows.is_empty() {
             return Err(Error::Data(format!("{}: there are no rows", rows.source())));
         }
         let mut cache = None;
-        if rows.len() <= demand.min(MOST_CACHED / preprocessor.dim.next_multiple_of(LANES)) {
-            let kept = training_rows(preprocessor, rows, split, 0..rows.len())?;
-            cache = (!kept.is_empty()).then(|| map_rows(preprocessor, rows, &kept)).transpose()?;
+        let room = demand.min(MOST_CACHED / preprocessor.dim.next_multiple_of(LANES));
+        if rows.len() <= room {
+            let copies =
+                if preprocessor.standardizer.is_blurred() { (room / rows.len()).min(MOST_COPIES) } else { 1 };
+            let kept = training_rows(preprocessor, rows, split, 0..rows.len())?.repeat(copies);
+            cache = (!kept.is_empty()).then(|| map_rows(preprocessor, rows, &kept, seed)).transpose()?;
         }
         let len = cache.as_ref().map_or(rows.len(), Matrix::rows);
         Ok(Self { rows, preprocessor, split, cache, len, stride: golden_stride(len) })
@@ -115,6 +126,7 @@ impl<'a> Feed<'a> {
                     }
                     row = (derive_seed(position + lane as u64, skip) % self.len as u64) as usize;
                 }
+                loader.tiles.blur(self.preprocessor, position + lane as u64);
                 loader.tiles.keep(lane);
             }
             next = (next + self.stride) % self.len;

@@ -5,6 +5,7 @@
 
 use std::sync::OnceLock;
 
+use super::average::Average;
 use super::coordinates::Coordinates;
 use super::feed::{Feed, Loader};
 use super::plan::Plan;
@@ -40,6 +41,7 @@ pub struct Learner {
     chains: Vec<ChainTile>,
     steps: usize,
     restart: f32,
+    average: Option<Average>,
     /// Rows taken from the feed so far.
     position: u64,
     /// Updates since the chains were made.
@@ -76,6 +78,7 @@ impl Learner {
             data: (0..batch.div_ceil(LANES)).map(data_tile).collect(),
             chains: (0..plan.sizes.chains / LANES).map(chain_tile).collect(),
             gradient: network.for_gradients(),
+            average: (plan.recipe.averaging > 0.0).then(|| Average::new(&coordinates, plan.recipe.averaging)),
             network,
             coordinates,
             steps: plan.sizes.steps,
@@ -151,7 +154,17 @@ impl Learner {
         self.position +=
             data.iter().flat_map(|tile| tile.weights.0).filter(|&weight| weight > 0.0).count() as u64;
         self.age += 1;
+        if let Some(average) = &mut self.average {
+            average.follow(&mut self.coordinates, self.age);
+        }
         Ok(())
+    }
+
+    /// The network to keep: the recent average, if the recipe asks for one.
+    pub fn result(&self) -> Network {
+        let mut network = self.network.clone();
+        self.average.iter().for_each(|average| average.write(&mut network));
+        network
     }
 
     /// Where the chains stand, a tile at a time.

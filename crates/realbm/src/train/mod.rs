@@ -1,5 +1,6 @@
 //! Training: contrastive divergence, persistent or plain, with Adam.
 
+mod average;
 mod coordinates;
 mod feed;
 mod held_out;

@@ -6,14 +6,17 @@ use super::monitor::{Monitor, Watched};
 use super::plan::Profile;
 use crate::data::{Layout, Rows};
 use crate::kernels::Matrix;
+use crate::kernels::linalg::Mat64;
 use crate::model::{Frame, check_width};
-use crate::preprocess::{Axes, Shape, Standardizer, spread_over};
+use crate::preprocess::{Axes, Shape, Standardizer, columns, spread_over, tied_columns};
 use crate::{Context, Error, Kind, Result, Settings};
 
 /// The basis has width² entries and takes width³ to fit.
 const MOST_COLUMNS: usize = 8192;
 /// Patches overlap, so a few stand for all.
 const PATCHES_SURVEYED: usize = 1 << 17;
+/// With fewer rows than this for each entry, rows that are not known to be patches are taken for a table.
+const FEWEST_PATCHES: usize = 30;
 const EXAMPLES: usize = 64;
 
 pub struct Setup {
@@ -39,6 +42,26 @@ fn check_size(rows: &dyn Rows) -> Result<()> {
     Err(Error::Data(format!("{}: {problem}", rows.source())))
 }
 
+/// The split, and some of the rows to validate on: rows of `valid`, if it is given.
+fn hold_out(
+    rows: &dyn Rows,
+    valid: Option<&dyn Rows>,
+    standardizer: &Standardizer,
+    settings: &Settings,
+) -> Result<(HeldOut, Vec<usize>)> {
+    Ok(match valid {
+        Some(valid) if valid.is_empty() => {
+            return Err(Error::Data(format!("{}: there are no rows to validate on", valid.source())));
+        }
+        Some(valid) => check_width(valid, rows.width())
+            .map(|()| (HeldOut::default(), spread_over(valid.len(), MOST_ROWS).collect()))?,
+        None if settings.early_stopping => {
+            HeldOut::choose(rows, standardizer, settings.validation_fraction, settings.seed)?
+        }
+        None => (HeldOut::default(), Vec::new()),
+    })
+}
+
 impl Setup {
     pub fn new(
         rows: &dyn Rows,
@@ -56,25 +79,38 @@ impl Setup {
         if patches {
             standardizer = standardizer.pooled(&constant);
         }
-        let (split, held) = match valid {
-            Some(valid) if valid.is_empty() => {
-                return Err(Error::Data(format!("{}: there are no rows to validate on", valid.source())));
-            }
-            Some(valid) => check_width(valid, rows.width())
-                .map(|()| (HeldOut::default(), spread_over(valid.len(), MOST_ROWS).collect()))?,
-            None if settings.early_stopping => {
-                HeldOut::choose(rows, &standardizer, settings.validation_fraction, settings.seed)?
-            }
-            None => (HeldOut::default(), Vec::new()),
-        };
-        let axes = if matches!(settings.kind, Kind::Grbm | Kind::Ssrbm) {
+        let axes = if matches!(settings.kind, Kind::Grbm | Kind::Ssrbm) || super::knob("IND", 0.0) > 0.0 {
             Axes::Independent
         } else {
             Axes::NearColumns
         };
-        let wanted = |row: usize, values: &[f64]| !split.holds(rows, row, values);
-        let Shape { preprocessor, gaussian, contrast_spread, warnings } =
-            Shape::fit(rows, standardizer, &constant, &wanted, axes, context)?;
+        let split_and_shape = |standardizer: Standardizer, ties: &Mat64| {
+            let (split, held) = hold_out(rows, valid, &standardizer, settings)?;
+            let wanted = |row: usize, values: &[f64]| !split.holds(rows, row, values);
+            Shape::fit(rows, standardizer, &constant, &wanted, ties, axes, context)
+                .map(|shape| (split, held, shape))
+        };
+
+        // The linear map shows whether the rows are a table, and which of its columns are tied.
+        let (mut split, mut held, mut shape) =
+            split_and_shape(standardizer.clone(), &Mat64::zeros(0, rows.width()))?;
+        let mut profile =
+            Profile { rows: rows.len(), dim: shape.preprocessor.dim, contrast_spread: shape.contrast_spread };
+        if !patches
+            && profile.is_scale_mixture()
+            && (rows.len() < FEWEST_PATCHES * profile.dim || columns::is_lopsided(rows))
+        {
+            profile.contrast_spread = 0.0;
+        }
+        let (tied, plain) = (tied_columns(&shape.ties), patches || profile.is_scale_mixture());
+        standardizer.columns = columns::learn(rows, &standardizer, &tied, plain, &settings.legal, context)?;
+        if standardizer.is_plain() {
+            shape.preprocessor.standardizer = standardizer;
+        } else {
+            (split, held, shape) = split_and_shape(standardizer, &shape.ties)?;
+            profile.dim = shape.preprocessor.dim;
+        }
+        let Shape { preprocessor, gaussian, warnings, .. } = shape;
 
         let seen = training_rows(&preprocessor, rows, split, spread_over(rows.len(), MOST_ROWS))?;
         let mut monitor = None;
@@ -95,8 +131,8 @@ impl Setup {
             .zip(some(EXAMPLES))
             .for_each(|(out, row)| rows.read(row, out));
         Ok(Self {
-            profile: Profile { rows: rows.len(), dim: preprocessor.dim, contrast_spread },
-            sample: map_rows(&preprocessor, rows, &some(1024))?,
+            profile,
+            sample: map_rows(&preprocessor, rows, &some(2048), settings.seed)?,
             frame: Frame { layout, preprocessor, gaussian: Some(gaussian), examples },
             split,
             monitor,

@@ -235,6 +235,7 @@ impl Trainer {
                     &preprocessor,
                     self.split,
                     (most_updates as usize).saturating_mul(self.plan.sizes.batch),
+                    derive_seed(self.record.settings.seed, !self.record.updates),
                 )?;
                 while more(self) {
                     context.check()?;
@@ -308,7 +309,7 @@ impl Trainer {
 
     fn snapshot(&self) -> Snapshot {
         let samples = self.learner.samples().take(KEPT_TILES).cloned().collect();
-        Snapshot { network: self.learner.network.clone(), samples, update: self.record.updates }
+        Snapshot { network: self.learner.result(), samples, update: self.record.updates }
     }
 
     fn work(&self) -> f64 {

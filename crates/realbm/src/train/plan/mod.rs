@@ -22,7 +22,7 @@ pub struct Profile {
 
 impl Profile {
     /// Whether rows differ mostly in scale, as image patches do, and not in place, as clusters do.
-    fn is_scale_mixture(&self) -> bool {
+    pub fn is_scale_mixture(&self) -> bool {
         self.dim >= 15 && self.contrast_spread > 0.6
     }
 }
@@ -59,6 +59,8 @@ pub struct Recipe {
     pub contrasts: usize,
     /// The chance that a persistent chain goes back to a data row, each update.
     pub restart: f32,
+    /// The share of the past updates that the finished model is an average over; 0 for none.
+    pub averaging: f32,
 }
 
 #[derive(Debug, Clone, Copy)]

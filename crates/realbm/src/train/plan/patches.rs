@@ -38,6 +38,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
         own_units: knob("OWN", 0.0) as usize,
         offsets: knob("OFF", 0.0) > 0.0,
         contrasts: knob("CON", 2.0) as usize,
+        averaging: 0.0,
         restart: knob("RESTART", 0.0) as f32,
     };
     Plan {

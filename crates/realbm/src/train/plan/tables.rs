@@ -36,6 +36,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
         own_units: knob("OWN", 0.0) as usize,
         offsets: knob("OFF", 1.0) > 0.0,
         contrasts: knob("CON", 0.0) as usize,
+        averaging: knob("AVG", 0.1) as f32,
         restart: knob("RESTART", 0.0) as f32,
     };
     Plan {
@@ -44,6 +45,6 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
         rate: knob("LR", 0.01),
         work,
         update_range: 3000..=1_000_000,
-        sampler: Sampler::Auto,
+        sampler: if knob("GIBBS", 0.0) > 0.0 { Sampler::Gibbs } else { Sampler::Auto },
     }
 }

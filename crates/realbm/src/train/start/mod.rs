@@ -1,5 +1,6 @@
 //! Starting values.
 
+mod clusters;
 mod patches;
 mod tables;
 
