@@ -141,8 +141,10 @@ impl Trainer {
         let moves = Moves::new(&network, sampler, settings.n_leapfrog, plan.recipe.contrasts);
         let update_cost = Learner::update_cost(&network, &plan, moves);
         let expected_updates = settings.n_updates.unwrap_or_else(|| plan.updates(update_cost));
+        // A table's budget in seconds is cut short where more updates would only overfit.
+        let enough = (settings.early_stopping && !plan.recipe.scale_mixture).then_some(*plan.update_range.end());
         let updates =
-            (settings.n_updates.is_some() || settings.max_time.is_none()).then_some(expected_updates);
+            if settings.n_updates.is_some() || settings.max_time.is_none() { Some(expected_updates) } else { enough };
         let share = if settings.estimate_log_z { 1.0 - LOG_Z_SHARE } else { 0.98 };
         let seconds =
             settings.max_time.map(|seconds| (seconds * share - began.elapsed().as_secs_f64()).max(1e-3));

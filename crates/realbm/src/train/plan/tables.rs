@@ -4,18 +4,39 @@ use super::{PLANNED_SPEED, Paces, Plan, Profile, Recipe, Sizes};
 use crate::train::knob;
 use crate::{Kind, Sampler, Settings};
 
-pub fn plan(settings: &Settings, profile: Profile) -> Plan {
-    let by_data = (4e5 * (profile.rows * profile.dim) as f64).clamp(1e10, 9e12);
-    let work = settings.max_time.map_or(by_data, |seconds| seconds * PLANNED_SPEED);
-    let filters = knob("F", 32.0) as usize;
-    let sizes = Sizes {
-        hidden: knob("N", 16.0) as usize,
-        units: knob("K", filters as f64) as usize,
-        filters,
-        batch: knob("B", 128.0) as usize,
-        chains: knob("C", 64.0) as usize,
-        steps: knob("STEPS", 1.0) as usize,
+/// Multiply-adds that a table is given when no budget is: some ten seconds.
+const MOST_WORK: f64 = 5e11;
+/// Below this many rows a model has so few units that its log Z is a short exact sum.
+const FEW_ROWS: usize = 128;
+/// How many times its usual updates a table may get from a budget in seconds. More would only overfit.
+const LONGEST: f64 = 3.0;
+
+/// Sizes grow as the square root of the rows.
+fn sizes(kind: Kind, Profile { rows, dim, .. }: Profile) -> Sizes {
+    let grown = |factor: f64, least: usize, most: usize| {
+        ((factor * (rows as f64).sqrt()) as usize).next_multiple_of(4).clamp(least, most)
     };
+    let (hidden, units) = match (matches!(kind, Kind::Mcrbm | Kind::Mpot), rows < FEW_ROWS) {
+        (true, true) => (4, 6),
+        (false, true) => (8, 0),
+        (true, false) => (grown(knob("N", 0.5), 12, 32), grown(knob("K", 0.8), 12, 96)),
+        (false, false) => (grown(knob("N", 1.0), 24, 256), 0),
+    };
+    Sizes {
+        hidden,
+        units,
+        filters: (units * dim.min(knob("F", 4.0) as usize)).min(if dim > 64 { 128 } else { 256 }),
+        batch: if rows < FEW_ROWS { 64 } else { knob("B", 128.0) as usize },
+        chains: if rows < FEW_ROWS { 32 } else { knob("C", 64.0) as usize },
+        steps: knob("STEPS", 1.0) as usize,
+    }
+}
+
+pub fn plan(settings: &Settings, profile: Profile) -> Plan {
+    let (sizes, rows) = (sizes(settings.kind, profile), profile.rows as f64);
+    let usual = (8.0 * rows).min(knob("UP", 120.0) * rows.sqrt()).clamp(200.0, 30_000.0);
+    let (work, most) =
+        settings.max_time.map_or((MOST_WORK, usual), |seconds| (seconds * PLANNED_SPEED, LONGEST * usual.max(rows)));
     let recipe = Recipe {
         scale_mixture: false,
         precision: settings.precision,
@@ -44,7 +65,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
         recipe,
         rate: knob("LR", 0.01),
         work,
-        update_range: 3000..=1_000_000,
+        update_range: 200..=most as u64,
         sampler: if knob("GIBBS", 0.0) > 0.0 { Sampler::Gibbs } else { Sampler::Auto },
     }
 }
