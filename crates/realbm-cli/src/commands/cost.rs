@@ -17,6 +17,9 @@ const LEGEND: &str = "Solid lines are measured. Dashed lines are the book's coun
 
 #[derive(Args)]
 pub struct Cost {
+    /// Time the samplers on this model, and not on a model of each size
+    #[arg(conflicts_with = "dims")]
+    model: Option<PathBuf>,
     /// Write JSON
     #[arg(long)]
     json: bool,
@@ -52,7 +55,7 @@ impl Cost {
             )
             .into());
         }
-        let destination = Destination::new(self.output.as_deref(), &[], console)?;
+        let destination = Destination::new(self.output.as_deref(), self.model.as_slice(), console)?;
         let format = destination.format(&[
             ("txt", Table),
             ("csv", Csv),
@@ -68,7 +71,10 @@ impl Cost {
         };
         dims.sort_unstable();
         dims.dedup();
-        let rows = cost::measure(&dims, self.seconds_each, &console.context())?;
+        let rows = match &self.model {
+            Some(path) => cost::measure_model(&realbm::Model::load(path)?, self.seconds_each, &console.context())?,
+            None => cost::measure(&dims, self.seconds_each, &console.context())?,
+        };
         let figures = |to: &Destination| {
             if self.json { to.write_json(&rows) } else { to.write(|out| write_table(out, &rows)) }
         };

@@ -1,0 +1,131 @@
+"""Reproduce the tables of docs/benchmarks.md. Run it through scripts/benchmark, on a quiet machine."""
+
+import argparse
+import json
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import patches
+import train_step
+
+import realbm
+
+Row = dict[str, Any]
+KINDS = ["mcrbm", "mpot", "ssrbm", "grbm"]
+
+
+def command(*arguments: object) -> str:
+    return subprocess.run(
+        ["realbm", "--quiet", *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def speed(work: Path) -> Iterator[Row]:
+    """Milliseconds a training update."""
+    for name, workload in train_step.WORKLOADS.items():
+        if workload["model"] != "conv" or hasattr(realbm, "ConvSpikeSlabRBM"):
+            ms = train_step.measure(name)
+            yield {"workload": name, **ms, "ratio": min(ms["torch"], ms["jax"]) / ms["realbm"]}
+
+
+def threads(work: Path) -> Iterator[Row]:
+    """Milliseconds a training update, on one thread and on two."""
+    for name, workload in train_step.WORKLOADS.items():
+        if workload.get("dim") in (63, 192):
+            one, two = (train_step.realbm_ms(SimpleNamespace(**workload), 2.0, count) for count in (1, 2))
+            yield {"workload": name, "one": one, "two": two, "ratio": one / two}
+
+
+def fitted(work: Path, flags: str) -> Row:
+    """Fit the training patches, score the test patches, and check the normaliser without annealing."""
+    path = work / (flags.replace("--", "").replace(" ", "-") + ".safetensors")
+    took = seconds(lambda: command("fit", work / "train.npy", "-o", path, *flags.split()))
+    found, model = json.loads(command("evaluate", path, work / "test.npy", "--json")), realbm.load(path)
+    return {
+        "flags": flags,
+        "seconds": took,
+        "nats": found["log_likelihood"],
+        "log Z gap": found["log_z_reverse"] - found["log_z_forward"],
+        "log mass": patches.log_mass(model.score_samples, model.sample(20_000, random_state=0)),
+    }
+
+
+def likelihood(work: Path) -> Iterator[Row]:
+    """Test nats at default settings, in both forms, and in 15 seconds."""
+    for flags in [
+        *(f"--kind {kind}" for kind in KINDS),
+        *(f"--kind {kind} --form book --time 30" for kind in KINDS),
+        "--time 15",
+    ]:
+        yield fitted(work, flags)
+
+
+def long(work: Path) -> Iterator[Row]:
+    """Test nats in half an hour."""
+    yield fitted(work, "--time 1800")
+
+
+def default_model(work: Path, kind: str) -> Path:
+    path = work / f"kind-{kind}.safetensors"
+    if not path.exists():
+        command("fit", work / "train.npy", "-o", path, "--kind", kind)
+    return path
+
+
+def scoring(work: Path) -> Iterator[Row]:
+    """Seconds to score a million patches. The mixture's speed does not depend on how long it was fitted."""
+    x = np.load(work / "train.npy")
+    peer = seconds(partial(patches.mixture(x[:20_000], 50, 2).score_samples, x))
+    for kind in KINDS:
+        own = seconds(partial(realbm.load(default_model(work, kind)).score_samples, x))
+        yield {"model": kind, "realbm": own, "mixture": peer, "ratio": peer / own}
+
+
+def cost(work: Path) -> Iterator[Row]:
+    """The samplers on a model of each size, and on the trained patch models."""
+    yield from ({"model": "by size", **row} for row in json.loads(command("cost", "--json")))
+    for kind in KINDS:
+        found = json.loads(command("cost", default_model(work, kind), "--json", "--seconds-each", 3))
+        yield from ({"model": kind, **row} for row in found)
+
+
+def print_table(rows: Iterator[Row]) -> None:
+    for index, row in enumerate(rows):
+        if index == 0:
+            print("| " + " | ".join(row) + " |\n" + "|---" * len(row) + "|")
+        print(
+            "| "
+            + " | ".join(f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in row.values())
+            + " |",
+            flush=True,
+        )
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (speed, threads, likelihood, scoring, cost, long)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bsds300", type=Path, help="a folder whose train/ and test/ hold the photographs")
+    parser.add_argument("--only", nargs="+", choices=tables, default=list(tables), help="which tables")
+    parser.add_argument("--work", type=Path, default=Path("target/benchmarks"), help="for patches and models")
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    patches.make(arguments.bsds300, arguments.work)
+    for name in arguments.only:
+        print(f"\n## {name}\n\n{tables[name].__doc__}\n")
+        print_table(tables[name](arguments.work))
+
+
+if __name__ == "__main__":
+    main()
