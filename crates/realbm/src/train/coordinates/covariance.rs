@@ -1,6 +1,6 @@
 //! Filters of unit length, each row of P a scale times a softmax, and the mPoT's shapes as logarithms.
 
-use super::{LOG_LIMIT, exp_limited, log_limited};
+use super::{exp_limited, log_limited};
 use crate::kernels::adam::Learned;
 use crate::kernels::product::{block_rows, for_row_blocks};
 use crate::kernels::{Lanes, Matrix, team, vectorized};
@@ -19,6 +19,8 @@ pub struct CovarianceCoordinates {
     strength: Learned,
     /// A row of P that is 1 but for its padding.
     ones: Matrix,
+    lowest_logit: f32,
+    lowest_log_scale: f32,
     /// One column: the gradient of each pool's log scale.
     totals: Matrix,
 }
@@ -65,6 +67,8 @@ impl CovarianceCoordinates {
             }),
             log_scale,
             totals: Matrix::zeros(layer.pooling.rows(), 1),
+            lowest_logit: recipe.lowest_logit,
+            lowest_log_scale: recipe.lowest_log_scale,
             ones: Matrix::from_fn(1, count, |_, _| 1.0),
         }
     }
@@ -91,19 +95,24 @@ impl CovarianceCoordinates {
         if let Some(offsets) = &mut layer.offsets {
             offsets.copy_from_slice(&self.offsets.value[0]);
         }
+        self.log_scale.value[0].iter_mut().for_each(|log| *log = log.max(self.lowest_log_scale));
         let (own, pooled) = self.log_scale.value[0].split_at(layer.own.len());
         layer.own.iter_mut().zip(own).for_each(|(weight, &log)| *weight = exp_limited(log));
-        let (logits, stride) = (&self.logits.value, layer.pooling.stride());
-        for_row_blocks(&mut layer.pooling, |top, block| {
-            vectorized!(s => for (pool, weights) in (top..).zip(block.chunks_exact_mut(stride)) {
+        let (rows, stride) = (block_rows(&layer.pooling), layer.pooling.stride());
+        let parts = [(layer.pooling.lanes_mut(), rows * stride), (self.logits.value.lanes_mut(), rows * stride)];
+        team::for_parts(parts, |index, [weights, logits]| {
+            let pools = weights.chunks_exact_mut(stride).zip(logits.chunks_exact_mut(stride));
+            vectorized!(s => for ((weights, logits), &log_scale) in pools.zip(&pooled[index * rows..]) {
                 let mut total = Lanes::ZERO.get(s);
-                for ((weight, logit), real) in weights.iter_mut().zip(logits.row_lanes(pool)).zip(self.ones.lanes()) {
-                    weight.set(logit.get(s).max(LOWEST_LOGIT).min(LOG_LIMIT).exp() * real.get(s));
+                for ((weight, logit), real) in weights.iter_mut().zip(&*logits).zip(self.ones.lanes()) {
+                    weight.set(logit.get(s).exp() * real.get(s));
                     total += weight.get(s);
                 }
-                let scale = exp_limited(pooled[pool]) / total.sum();
-                for weight in weights {
+                let total = total.sum();
+                let (scale, log_total) = (exp_limited(log_scale) / total, total.ln());
+                for (weight, logit) in weights.iter_mut().zip(logits) {
                     weight.set(weight.get(s) * scale);
+                    logit.set((logit.get(s) - log_total).max(self.lowest_logit));
                 }
             });
         });

@@ -51,6 +51,10 @@ pub struct Recipe {
     pub least_reach: f32,
     pub resting: f32,
     pub paces: Paces,
+    /// Floors for the logarithms of a filter's share in a pool, and of a pool's scale. Noise drives a weight
+    /// that is learned as a logarithm toward zero, and from a floor it can come back when it is needed.
+    pub lowest_logit: f32,
+    pub lowest_log_scale: f32,
     /// Adam's β₁. Persistent chains lag behind the parameters already, and momentum adds to that lag.
     pub momentum: f32,
     /// Covariance units that see one filter each.

@@ -35,6 +35,8 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
             strength: knob("PD", 2.0) as f32,
         },
         momentum: knob("XB1", 0.3) as f32,
+        lowest_logit: knob("XF", -25.0) as f32,
+        lowest_log_scale: knob("XS", -16.0) as f32,
         own_units: knob("OWN", 0.0) as usize,
         offsets: knob("OFF", 0.0) > 0.0,
         contrasts: knob("CON", 2.0) as usize,

@@ -54,6 +54,8 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
             strength: knob("PD", 2.0) as f32,
         },
         momentum: knob("XB1", 0.9) as f32,
+        lowest_logit: -25.0,
+        lowest_log_scale: -16.0,
         own_units: knob("OWN", 0.0) as usize,
         offsets: knob("OFF", 1.0) > 0.0,
         contrasts: knob("CON", 0.0) as usize,
