@@ -53,6 +53,7 @@ fn mcrbm(dim: usize) -> Network {
         own: (0..count).map(|filter| 0.3 * 100f32.powf(filter as f32 / count as f32)).collect(),
         pooling: Matrix::zeros(0, count),
         strength: vec![1.0; count],
+        sparse: None,
     });
     network
 }

@@ -72,7 +72,9 @@ impl Cost {
         dims.sort_unstable();
         dims.dedup();
         let rows = match &self.model {
-            Some(path) => cost::measure_model(&realbm::Model::load(path)?, self.seconds_each, &console.context())?,
+            Some(path) => {
+                cost::measure_model(&realbm::Model::load(path)?, self.seconds_each, &console.context())?
+            }
             None => cost::measure(&dims, self.seconds_each, &console.context())?,
         };
         let figures = |to: &Destination| {

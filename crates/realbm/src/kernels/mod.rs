@@ -9,6 +9,7 @@ pub mod math;
 pub mod matrix;
 pub mod product;
 pub mod random;
+pub mod sparse;
 pub mod team;
 pub mod triangular;
 

@@ -11,6 +11,7 @@
 use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals, total_lanes, total_tile};
 use crate::kernels::math::subtract_softplus;
 use crate::kernels::product::{Write, multiply, sum_of_products};
+use crate::kernels::sparse::Sparse;
 use crate::kernels::{Lanes, Matrix, Random, Sums, vectorized};
 
 /// The one difference between the two models.
@@ -35,9 +36,38 @@ pub struct CovarianceUnits {
     pub pooling: Matrix,
     /// Each unit's bias d or shape γ.
     pub strength: Vec<f32>,
+    /// `pooling` and its transpose again, where they are quicker that way. Never while `pooling` is learned.
+    pub sparse: Option<[Sparse; 2]>,
 }
 
+/// A smaller share of a pool than this is dropped from a trained model.
+const NEGLIGIBLE_SHARE: f32 = 3e-6;
+
 impl CovarianceUnits {
+    /// Use sparse products, if the pooling has enough zeros.
+    pub fn index_pooling(&mut self) {
+        let mut transposed = Matrix::zeros(self.pooling.cols(), self.pooling.rows());
+        transposed.transpose_from(&self.pooling);
+        self.sparse = Some([Sparse::new(&self.pooling), Sparse::new(&transposed)])
+            .filter(|[sparse, _]| sparse.cost() < self.pooling.rows() * self.pooling.cols());
+    }
+
+    /// Drop the pooling weights that training has driven toward zero.
+    pub fn prune(&mut self) {
+        for pool in 0..self.pooling.rows() {
+            let least = NEGLIGIBLE_SHARE * self.pooling[pool].iter().sum::<f32>();
+            self.pooling[pool].iter_mut().filter(|weight| **weight < least).for_each(|weight| *weight = 0.0);
+        }
+        self.index_pooling();
+    }
+
+    /// Multiply-adds to respond to one row.
+    pub(super) fn response_cost(&self) -> usize {
+        let dense = self.pooling.rows() * self.pooling.cols();
+        self.filters.rows() * self.filters.cols()
+            + self.sparse.as_ref().map_or(dense, |[sparse, _]| sparse.cost())
+    }
+
     /// Set `squares` to `(scale · linear − t)²`.
     fn square(&self, linear: &Matrix, scale: &Lanes, squares: &mut Matrix) {
         vectorized!(s => for (filter, (square, linear)) in squares.lanes_mut().iter_mut().zip(linear.lanes()).enumerate() {
@@ -56,13 +86,19 @@ impl CovarianceUnits {
         vectorized!(s => for ((pooled, square), &weight) in own.iter_mut().zip(squares.lanes()).zip(&self.own) {
             pooled.set(square.get(s) * weight);
         });
-        multiply(rest, self.pooling.view(), squares.lanes(), Write::Replace);
+        match &self.sparse {
+            Some([pooling, _]) => pooling.multiply(rest, squares.lanes()),
+            None => multiply(rest, self.pooling.view(), squares.lanes(), Write::Replace),
+        }
     }
 
     /// `v = Pᵀg`.
     fn gates(&self, units: &Matrix, gates: &mut Matrix) {
         let (own, rest) = units.lanes().split_at(self.own.len());
-        multiply(gates.lanes_mut(), self.pooling.transposed(), rest, Write::Replace);
+        match &self.sparse {
+            Some([_, transposed]) => transposed.multiply(gates.lanes_mut(), rest),
+            None => multiply(gates.lanes_mut(), self.pooling.transposed(), rest, Write::Replace),
+        }
         vectorized!(s => for ((gate, unit), &weight) in gates.lanes_mut().iter_mut().zip(own).zip(&self.own) {
             gate.add(unit.get(s) * weight);
         });

@@ -267,7 +267,9 @@ impl Definition {
                 }),
                 own,
                 strength: narrow(strength),
+                sparse: None,
             });
+            network.covariance.iter_mut().for_each(CovarianceUnits::index_pooling);
         }
         network
     }

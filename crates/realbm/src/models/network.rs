@@ -188,7 +188,7 @@ impl Network {
     pub fn response_cost(&self) -> usize {
         let size = |matrix: &Matrix| matrix.rows() * matrix.cols();
         self.mean.as_ref().map_or(0, |layer| size(&layer.weights))
-            + self.covariance.as_ref().map_or(0, |layer| size(&layer.filters) + size(&layer.pooling))
+            + self.covariance.as_ref().map_or(0, CovarianceUnits::response_cost)
             + self.spike_slab.as_ref().map_or(0, |layer| 2 * size(&layer.weights))
     }
 

@@ -82,7 +82,9 @@ fn search(
     let quantile = |share: f64| sorted[(share * (sorted.len() - 1) as f64) as usize];
     let spread = (quantile(0.75) - quantile(0.25)).max(least_width);
     // A narrow warp on a few values would be a spike on them.
-    let least_width = least_width.max(spread * 4.0 / (values.len() as f64).sqrt()).max(crate::train::knob("LW", 0.05) * spread);
+    let least_width = least_width
+        .max(spread * 4.0 / (values.len() as f64).sqrt())
+        .max(crate::train::knob("LW", 0.05) * spread);
     // Rounded, so that the data's units leave no trace in the last digits.
     let tried = |centre: f64, width: f64| {
         let warp = Warp { centre: (centre as f32).into(), width: (width.max(least_width) as f32).into() };
@@ -113,7 +115,8 @@ fn search(
         }
     }
     let count = values.len() as f64;
-    (loss(None) - best.0 > crate::train::knob("GAIN", LEAST_GAIN).max((count.ln() + 1.0) / count)).then_some(best.1)
+    (loss(None) - best.0 > crate::train::knob("GAIN", LEAST_GAIN).max((count.ln() + 1.0) / count))
+        .then_some(best.1)
 }
 
 /// The warp that makes one column likeliest under a Gaussian.

@@ -41,7 +41,10 @@ impl Moves {
 
     /// The moves for a finished model.
     pub fn automatic(network: &Network) -> Self {
-        Self::new(network, Sampler::Auto, 20, 2)
+        // Contrast proposals may take about a third of a sweep.
+        let plain = Self::new(network, Sampler::Auto, 20, 0);
+        let passes = plain.untempered(network).cost(network) as usize / network.pass_cost();
+        Self { contrasts: (passes / 2).clamp(2, 8), ..plain }
     }
 
     fn gibbs_for(network: &Network) -> Sampler {

@@ -164,6 +164,7 @@ impl Learner {
     pub fn result(&self) -> Network {
         let mut network = self.network.clone();
         self.average.iter().for_each(|average| average.write(&mut network));
+        network.covariance.iter_mut().for_each(|layer| layer.prune());
         network
     }
 

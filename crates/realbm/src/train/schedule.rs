@@ -5,7 +5,7 @@ use std::time::Instant;
 /// The share of a budget in seconds that is left for the final log Z.
 pub const LOG_Z_SHARE: f64 = 0.1;
 const WARM_UP: f64 = 200.0;
-const FINAL_RATE: f64 = 0.01;
+const FINAL_RATE: f64 = 0.003;
 /// The share of the peak rate for updates past the budget.
 const STEADY_RATE: f64 = 0.1;
 
@@ -17,7 +17,8 @@ pub struct Schedule {
     pub updates: Option<u64>,
     /// The updates that are expected, whichever the budget.
     pub expected_updates: u64,
-    pub shape: usize,
+    /// Whether the rate falls as a parabola, which spends longer at low rates than the usual cosine.
+    pub early_fall: bool,
 }
 
 impl Schedule {
@@ -37,10 +38,10 @@ impl Schedule {
         if spent >= 1.0 {
             return warmth * STEADY_RATE;
         }
-        let fall = match self.shape {
-            0 => 0.5 * (1.0 + (std::f64::consts::PI * spent).cos()),
-            1 => 1.0 - spent,
-            _ => (1.0 - spent).powi(2),
+        let fall = if self.early_fall {
+            (1.0 - spent).powi(2)
+        } else {
+            0.5 * (1.0 + (std::f64::consts::PI * spent).cos())
         };
         warmth * (FINAL_RATE + (1.0 - FINAL_RATE) * fall)
     }

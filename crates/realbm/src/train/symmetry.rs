@@ -6,7 +6,7 @@ use crate::kernels::linalg::{Mat64, product};
 use crate::preprocess::Preprocessor;
 
 /// A map counts as a symmetry if it changes the data's Gaussian by fewer nats than this, for each entry of z.
-const TOLERANCE: f64 = 0.004;
+const TOLERANCE: f64 = 0.003;
 /// Scrambling the pixels must change it this many times more, or the covariance is no evidence.
 const CONTRAST: f64 = 10.0;
 
@@ -56,9 +56,6 @@ pub fn symmetries(layout: &Layout, preprocessor: &Preprocessor) -> Vec<Matrix> {
             if code & 4 == 0 { (mirror(row, 1), mirror(col, 2)) } else { (mirror(col, 1), mirror(row, 2)) }
         })
     };
-    if super::knob("XV", 0.0) > 0.0 {
-        eprintln!("{:?}", (1..8).map(|code| distortion(&candidate(code))).collect::<Vec<_>>());
-    }
-    let kept = (1..8).map(candidate).filter(|map| distortion(map) < super::knob("XT", TOLERANCE));
+    let kept = (1..8).map(candidate).filter(|map| distortion(map) < TOLERANCE);
     kept.map(|map| Matrix::from_fn(map.nrows(), map.ncols(), |row, col| map[(row, col)] as f32)).collect()
 }

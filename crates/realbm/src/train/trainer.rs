@@ -137,14 +137,17 @@ impl Trainer {
         began: Instant,
     ) -> Self {
         network.cover_whitened_data();
-        let sampler = if settings.sampler == crate::Sampler::Auto { plan.sampler } else { settings.sampler };
-        let moves = Moves::new(&network, sampler, settings.n_leapfrog, plan.recipe.contrasts);
+        let moves = Moves::new(&network, plan.sampler, plan.recipe.leapfrogs, plan.recipe.contrasts);
         let update_cost = Learner::update_cost(&network, &plan, moves);
         let expected_updates = settings.n_updates.unwrap_or_else(|| plan.updates(update_cost));
         // A table's budget in seconds is cut short where more updates would only overfit.
-        let enough = (settings.early_stopping && !plan.recipe.scale_mixture).then_some(*plan.update_range.end());
-        let updates =
-            if settings.n_updates.is_some() || settings.max_time.is_none() { Some(expected_updates) } else { enough };
+        let enough =
+            (settings.early_stopping && !plan.recipe.scale_mixture).then_some(*plan.update_range.end());
+        let updates = if settings.n_updates.is_some() || settings.max_time.is_none() {
+            Some(expected_updates)
+        } else {
+            enough
+        };
         let share = if settings.estimate_log_z { 1.0 - LOG_Z_SHARE } else { 0.98 };
         let seconds =
             settings.max_time.map(|seconds| (seconds * share - began.elapsed().as_secs_f64()).max(1e-3));
@@ -155,7 +158,7 @@ impl Trainer {
                 seconds,
                 updates,
                 expected_updates,
-                shape: super::knob("SHAPE", 0.0) as usize,
+                early_fall: plan.recipe.scale_mixture,
             },
             record: Training::new(
                 plan.resolve(settings, moves.sampler, updates),
@@ -379,7 +382,7 @@ impl Trainer {
     /// Multiply-adds for the final log Z: what is left of a budget in seconds, at the speed that training ran.
     fn log_z_budget(&self, finishing: Instant) -> f64 {
         let done = self.update_cost * self.record.updates as f64;
-        let by_work = (0.15 * done).max(super::knob("XZ", 0.1) * DEFAULT_BUDGET);
+        let by_work = (super::knob("XZ", 0.4) * done).max(0.1 * DEFAULT_BUDGET);
         match (self.schedule.seconds, self.record.settings.max_time) {
             (Some(seconds), Some(total)) => {
                 let speed = done / (finishing - self.schedule.start).as_secs_f64().max(1e-3);

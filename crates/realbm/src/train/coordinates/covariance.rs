@@ -19,7 +19,6 @@ pub struct CovarianceCoordinates {
     strength: Learned,
     /// A row of P that is 1 but for its padding.
     ones: Matrix,
-    lowest_logit: f32,
     lowest_log_scale: f32,
     /// One column: the gradient of each pool's log scale.
     totals: Matrix,
@@ -67,7 +66,6 @@ impl CovarianceCoordinates {
             }),
             log_scale,
             totals: Matrix::zeros(layer.pooling.rows(), 1),
-            lowest_logit: recipe.lowest_logit,
             lowest_log_scale: recipe.lowest_log_scale,
             ones: Matrix::from_fn(1, count, |_, _| 1.0),
         }
@@ -78,6 +76,7 @@ impl CovarianceCoordinates {
     }
 
     pub fn write(&mut self, layer: &mut CovarianceUnits) {
+        layer.sparse = None;
         let stride = layer.filters.stride();
         let share = block_rows(&layer.filters) * stride;
         team::for_parts(
@@ -99,7 +98,8 @@ impl CovarianceCoordinates {
         let (own, pooled) = self.log_scale.value[0].split_at(layer.own.len());
         layer.own.iter_mut().zip(own).for_each(|(weight, &log)| *weight = exp_limited(log));
         let (rows, stride) = (block_rows(&layer.pooling), layer.pooling.stride());
-        let parts = [(layer.pooling.lanes_mut(), rows * stride), (self.logits.value.lanes_mut(), rows * stride)];
+        let parts =
+            [(layer.pooling.lanes_mut(), rows * stride), (self.logits.value.lanes_mut(), rows * stride)];
         team::for_parts(parts, |index, [weights, logits]| {
             let pools = weights.chunks_exact_mut(stride).zip(logits.chunks_exact_mut(stride));
             vectorized!(s => for ((weights, logits), &log_scale) in pools.zip(&pooled[index * rows..]) {
@@ -112,7 +112,7 @@ impl CovarianceCoordinates {
                 let (scale, log_total) = (exp_limited(log_scale) / total, total.ln());
                 for (weight, logit) in weights.iter_mut().zip(logits) {
                     weight.set(weight.get(s) * scale);
-                    logit.set((logit.get(s) - log_total).max(self.lowest_logit));
+                    logit.set((logit.get(s) - log_total).max(LOWEST_LOGIT));
                 }
             });
         });

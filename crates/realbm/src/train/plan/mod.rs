@@ -51,9 +51,7 @@ pub struct Recipe {
     pub least_reach: f32,
     pub resting: f32,
     pub paces: Paces,
-    /// Floors for the logarithms of a filter's share in a pool, and of a pool's scale. Noise drives a weight
-    /// that is learned as a logarithm toward zero, and from a floor it can come back when it is needed.
-    pub lowest_logit: f32,
+    /// A floor for the logarithm of a pool's scale: far below it, a unit learns nothing more.
     pub lowest_log_scale: f32,
     /// Adam's β₁. Persistent chains lag behind the parameters already, and momentum adds to that lag.
     pub momentum: f32,
@@ -61,6 +59,8 @@ pub struct Recipe {
     pub own_units: usize,
     pub offsets: bool,
     pub contrasts: usize,
+    /// Leapfrog steps, where `auto` stands for HMC.
+    pub leapfrogs: usize,
     /// The chance that a persistent chain goes back to a data row, each update.
     pub restart: f32,
     /// The share of the past updates that the finished model is an average over; 0 for none.
@@ -86,7 +86,7 @@ pub struct Plan {
     pub work: f64,
     /// Limits on the updates that the work is turned into.
     pub update_range: std::ops::RangeInclusive<u64>,
-    /// The sampler that `auto` stands for in training; `Auto` leaves it to the general rule.
+    /// `Auto` leaves it to the general rule.
     pub sampler: crate::Sampler,
 }
 
@@ -110,6 +110,9 @@ impl Plan {
         sizes.chains = settings.n_chains.unwrap_or(sizes.chains).next_multiple_of(LANES);
         sizes.steps = settings.n_steps.unwrap_or(sizes.steps);
         plan.rate = settings.learning_rate.unwrap_or(plan.rate);
+        if settings.sampler != crate::Sampler::Auto {
+            (plan.sampler, recipe.leapfrogs) = (settings.sampler, settings.n_leapfrog);
+        }
         if settings.method == Method::Cd {
             recipe.restart = 1.0;
         }
@@ -144,6 +147,7 @@ impl Plan {
             n_steps: Some(sizes.steps),
             learning_rate: Some(self.rate),
             n_updates,
+            n_leapfrog: self.recipe.leapfrogs,
             sampler,
             ..settings.clone()
         }

@@ -1,54 +1,99 @@
 //! Defaults for rows that differ mostly in scale, such as image patches.
+//!
+//! They were chosen on grey 8×8 patches from held-out photographs. Many small updates beat few large ones, and
+//! a pool serves one band of contrast, so the mcRBM wants several pools for each filter.
 
 use super::{PLANNED_SPEED, Paces, Plan, Profile, Recipe, Sizes};
+use crate::kernels::LANES;
 use crate::train::knob;
 use crate::{Kind, Sampler, Settings};
 
-pub fn plan(settings: &Settings, profile: Profile) -> Plan {
-    let by_data = (4e5 * (profile.rows * profile.dim) as f64).clamp(1e10, 9e12);
+/// Multiply-adds for plentiful data when no budget is given, about a minute, and the updates that they buy.
+const USUAL_WORK: f64 = 4e12;
+const USUAL_UPDATES: f64 = 20_000.0;
+/// Multiply-adds for each number in data that are not plentiful.
+const WORK_A_NUMBER: f64 = 2e5;
+/// Rows for each filter or spike, below which a model would overfit.
+const ROWS_A_FILTER: usize = 60;
+
+fn paces(kind: Kind) -> Paces {
+    let covariance = Paces {
+        precision: 2.0,
+        visible_bias: 0.3,
+        weights: 0.25,
+        bias: 0.5,
+        filters: 0.5,
+        offsets: 0.0,
+        pooling: 5.0,
+        scale: 2.0,
+        strength: 1.0,
+    };
+    let k = |name, value: f64| knob(name, value) as f32;
+    let diagonal = Paces {
+        precision: k("PB", 0.25),
+        visible_bias: 0.01,
+        weights: k("PW", 0.125),
+        bias: k("PH", 1.0),
+        ..covariance
+    };
+    match kind {
+        Kind::Mcrbm | Kind::Mpot => covariance,
+        Kind::Grbm => diagonal,
+        Kind::Ssrbm => {
+            Paces { offsets: k("PT", 0.25), pooling: k("PP", 0.5), scale: k("PS", 0.25), ..diagonal }
+        }
+    }
+}
+
+pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
+    let by_data = (WORK_A_NUMBER * (rows * dim) as f64).clamp(2e10, USUAL_WORK);
     let work = settings.max_time.map_or(by_data, |seconds| seconds * PLANNED_SPEED);
-    let covariance = matches!(settings.kind, Kind::Mcrbm | Kind::Mpot);
-    let ss = settings.kind == Kind::Ssrbm;
-    let filters = knob("F", 256.0) as usize;
+    // A larger budget goes in about equal parts to the model's size and to more updates.
+    let by_work = (work / USUAL_WORK).powf(0.2);
+    let by_updates = settings.n_updates.map(|updates| (updates as f64 / USUAL_UPDATES).powf(0.33));
+    let growth = match (by_updates, settings.max_time) {
+        (Some(by_updates), Some(_)) => by_updates.min(by_work),
+        (by_updates, _) => by_updates.unwrap_or(by_work),
+    };
+    let grown =
+        |usual: f64| ((usual * growth) as usize).min(rows / ROWS_A_FILTER).max(dim).next_multiple_of(LANES);
+
+    let (kind, filters, long) = (settings.kind, grown(knob("F", 256.0)), growth > 1.5);
+    let covariance = matches!(kind, Kind::Mcrbm | Kind::Mpot);
     let sizes = Sizes {
-        hidden: knob("N", if covariance { 64.0 } else { 256.0 }) as usize,
-        units: knob("K", filters as f64) as usize,
+        hidden: if covariance {
+            filters / 16
+        } else {
+            grown(knob("N", if kind == Kind::Grbm { 512.0 } else { 256.0 }))
+        },
+        units: filters * if kind == Kind::Mcrbm { 4 } else { 1 },
         filters,
-        batch: knob("B", 256.0) as usize,
-        chains: knob("C", 128.0) as usize,
-        steps: knob("STEPS", 1.0) as usize,
+        batch: if long { 192 } else { knob("B", 128.0) as usize },
+        chains: knob("C", if long || !covariance { 64.0 } else { 32.0 }) as usize,
+        steps: 1,
     };
     let recipe = Recipe {
         scale_mixture: true,
         precision: settings.precision,
-        least_reach: f32::from(settings.kind != Kind::Grbm),
-        resting: knob("REST", 0.0) as f32,
-        paces: Paces {
-            precision: knob("PB", if covariance { 2.0 } else { 0.5 }) as f32,
-            visible_bias: knob("PC", if covariance { 0.3 } else { 0.02 }) as f32,
-            weights: knob("PW", 0.25) as f32,
-            bias: knob("PH", 2.0) as f32,
-            filters: knob("PR", 0.5) as f32,
-            offsets: knob("PT", 0.5) as f32,
-            pooling: knob("PP", if ss { 1.0 } else { 4.0 }) as f32,
-            scale: knob("PS", if ss { 0.5 } else { 2.0 }) as f32,
-            strength: knob("PD", 2.0) as f32,
-        },
-        momentum: knob("XB1", 0.3) as f32,
-        lowest_logit: knob("XF", -25.0) as f32,
-        lowest_log_scale: knob("XS", -16.0) as f32,
-        own_units: knob("OWN", 0.0) as usize,
-        offsets: knob("OFF", 0.0) > 0.0,
-        contrasts: knob("CON", 2.0) as usize,
+        least_reach: f32::from(kind != Kind::Grbm),
+        resting: 0.0,
+        paces: paces(kind),
+        lowest_log_scale: -1.5,
+        momentum: 0.3,
+        own_units: 0,
+        offsets: false,
+        contrasts: if covariance { 4 } else { 2 },
+        leapfrogs: knob("XL", 6.0) as usize,
         averaging: 0.0,
-        restart: knob("RESTART", 0.0) as f32,
+        restart: 0.0,
     };
     Plan {
         sizes,
         recipe,
-        rate: knob("LR", 0.005),
+        rate: knob("LR", 0.018) / growth.max(0.9),
         work,
-        update_range: 3000..=1_000_000,
-        sampler: Sampler::Auto,
+        update_range: 1000..=10_000_000,
+        // Gibbs steps are as short as 1/√β, and β grows to hundreds; a trajectory strings several together.
+        sampler: if covariance { Sampler::Auto } else { Sampler::Hmc },
     }
 }

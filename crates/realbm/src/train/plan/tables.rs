@@ -35,8 +35,9 @@ fn sizes(kind: Kind, Profile { rows, dim, .. }: Profile) -> Sizes {
 pub fn plan(settings: &Settings, profile: Profile) -> Plan {
     let (sizes, rows) = (sizes(settings.kind, profile), profile.rows as f64);
     let usual = (8.0 * rows).min(knob("UP", 120.0) * rows.sqrt()).clamp(200.0, 30_000.0);
-    let (work, most) =
-        settings.max_time.map_or((MOST_WORK, usual), |seconds| (seconds * PLANNED_SPEED, LONGEST * usual.max(rows)));
+    let (work, most) = settings
+        .max_time
+        .map_or((MOST_WORK, usual), |seconds| (seconds * PLANNED_SPEED, LONGEST * usual.max(rows)));
     let recipe = Recipe {
         scale_mixture: false,
         precision: settings.precision,
@@ -54,7 +55,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
             strength: knob("PD", 2.0) as f32,
         },
         momentum: knob("XB1", 0.9) as f32,
-        lowest_logit: -25.0,
+        leapfrogs: settings.n_leapfrog,
         lowest_log_scale: -16.0,
         own_units: knob("OWN", 0.0) as usize,
         offsets: knob("OFF", 1.0) > 0.0,

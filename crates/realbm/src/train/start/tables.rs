@@ -67,6 +67,7 @@ fn covariance_units(
         CovarianceUnit::Gamma => 0.6 * dim as f32 / sizes.units as f32,
     };
     CovarianceUnits {
+        sparse: None,
         unit,
         filters,
         offsets,
