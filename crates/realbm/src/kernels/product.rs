@@ -62,7 +62,7 @@ struct Term<'a> {
     borrowed: PhantomData<&'a f32>,
 }
 
-/// What the terms of a sum share. The right side and the output have the same stride.
+/// What the terms of a sum share. Strides are in vectors.
 #[derive(Clone, Copy, PartialEq)]
 struct Shape {
     rows: usize,
@@ -71,14 +71,20 @@ struct Shape {
     col_step: usize,
     vectors: usize,
     stride: usize,
+    right_stride: usize,
 }
 
-fn checked<'a>(left: Left<'a>, right: &'a [Lanes], vectors: usize, stride: usize) -> (Term<'a>, Shape) {
+fn checked<'a>(
+    left: Left<'a>,
+    right: &'a [Lanes],
+    vectors: usize,
+    [stride, right_stride]: [usize; 2],
+) -> (Term<'a>, Shape) {
     let Left { values, rows, cols: depth, row_step, col_step } = left;
     assert!(rows == 0 || depth == 0 || (rows - 1) * row_step + (depth - 1) * col_step < values.len());
-    assert!(vectors <= stride && right.len() == depth * stride);
+    assert!(vectors <= stride && (depth == 0 || (depth - 1) * right_stride + vectors <= right.len()));
     let term = Term { left: values.as_ptr(), right: right.as_ptr(), borrowed: PhantomData };
-    (term, Shape { rows, depth, row_step, col_step, vectors, stride })
+    (term, Shape { rows, depth, row_step, col_step, vectors, stride, right_stride })
 }
 
 #[inline(always)]
@@ -110,12 +116,12 @@ fn block<S: Simd, const ROWS: usize, const HALVES: usize>(
         let ahead = term.left.wrapping_add(top * shape.row_step + ahead);
         for inner in 0..shape.depth {
             prefetch(ahead.wrapping_add(inner * ahead_step));
-            // SAFETY: `checked` showed that the right side has `depth` rows of `stride` vectors, and
+            // SAFETY: `checked` showed that the right side has `depth` rows of `vectors` vectors, and
             // the assertion above keeps these halves within a row.
             let halves = unsafe {
                 &*term
                     .right
-                    .add(inner * shape.stride)
+                    .add(inner * shape.right_stride)
                     .cast::<[f32; 16]>()
                     .add(first_half)
                     .cast::<[[f32; 16]; HALVES]>()
@@ -201,7 +207,7 @@ fn product(
     for first in (0..left.cols.max(1)).step_by(depth) {
         let end = left.cols.min(first + depth);
         let (term, shape) =
-            checked(left.cols(first..end), &right[first * stride..end * stride], vectors, stride);
+            checked(left.cols(first..end), &right[first * stride..end * stride], vectors, [stride; 2]);
         run(out, &[term], shape, write);
         write = Write::Add;
     }
@@ -241,13 +247,27 @@ pub fn sum_of_products<'a>(
     count: usize,
     pair: impl Fn(usize) -> (Left<'a>, &'a Matrix) + Sync,
 ) {
+    sum_of_diagonal_blocks(out, 1, count, pair);
+}
+
+/// Only the `blocks` equal blocks on the diagonal of [`sum_of_products`], one under another.
+/// With more than one, each must be a whole number of vectors wide.
+pub fn sum_of_diagonal_blocks<'a>(
+    out: &mut Matrix,
+    blocks: usize,
+    count: usize,
+    pair: impl Fn(usize) -> (Left<'a>, &'a Matrix) + Sync,
+) {
     const AT_ONCE: usize = 8;
-    let (cols, stride) = (out.cols(), out.stride());
-    for_row_blocks(out, |top, block| {
-        let rows = top..top + block.len() / stride;
+    let (vectors, stride) = (out.cols().div_ceil(LANES), out.stride());
+    assert!(blocks == 1 || out.cols().is_multiple_of(LANES) && out.rows().is_multiple_of(blocks));
+    let height = if blocks == 1 { block_rows(out) } else { out.rows() / blocks };
+    team::for_parts([(out.lanes_mut(), height * stride)], |part, [block]| {
+        let rows = part * height..part * height + block.len() / stride;
         let term = |index| {
             let (left, right) = pair(index);
-            checked(left.rows(rows.clone()), right.lanes(), cols.div_ceil(LANES), stride)
+            let columns = &right.lanes()[part % blocks * vectors..];
+            checked(left.rows(rows.clone()), columns, vectors, [stride, right.stride()])
         };
         for first in (0..count).step_by(AT_ONCE) {
             let (head, shape) = term(first);

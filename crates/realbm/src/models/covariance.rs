@@ -8,9 +8,11 @@
 //!
 //! Given the units, filter f adds precision `v_f = (Pᵀg)_f` along `r_f`, and a pull of `v_f t_f r_f`.
 
+use std::ops::Range;
+
 use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals, total_lanes, total_tile};
 use crate::kernels::math::subtract_softplus;
-use crate::kernels::product::{Write, multiply, sum_of_products};
+use crate::kernels::product::{Write, multiply, sum_of_diagonal_blocks, sum_of_products};
 use crate::kernels::sparse::Sparse;
 use crate::kernels::{Lanes, Matrix, Random, Sums, vectorized};
 
@@ -32,7 +34,8 @@ pub struct CovarianceUnits {
     pub offsets: Option<Vec<f32>>,
     /// The first rows of P, where unit k sees filter k alone, as in the book. They cost no product.
     pub own: Vec<f32>,
-    /// The other rows of P.
+    /// The other rows of P. If it has fewer columns than there are filters, P is block diagonal, and this
+    /// holds its blocks one under another.
     pub pooling: Matrix,
     /// Each unit's bias d or shape γ.
     pub strength: Vec<f32>,
@@ -52,12 +55,26 @@ impl CovarianceUnits {
             .filter(|[sparse, _]| sparse.cost() < self.pooling.rows() * self.pooling.cols());
     }
 
-    /// Drop the pooling weights that training has driven toward zero.
+    /// The pools and the filters of each block of `pooling`.
+    fn blocks(&self) -> impl ExactSizeIterator<Item = (Range<usize>, Range<usize>)> {
+        let width = self.pooling.cols();
+        let count = self.filters.rows().checked_div(width).unwrap_or(1);
+        let height = self.pooling.rows() / count;
+        (0..count)
+            .map(move |block| (block * height..(block + 1) * height, block * width..(block + 1) * width))
+    }
+
+    /// Write `pooling` out in full, less the weights that training has driven toward zero.
     pub fn prune(&mut self) {
-        for pool in 0..self.pooling.rows() {
-            let least = NEGLIGIBLE_SHARE * self.pooling[pool].iter().sum::<f32>();
-            self.pooling[pool].iter_mut().filter(|weight| **weight < least).for_each(|weight| *weight = 0.0);
+        let mut full = Matrix::zeros(self.pooling.rows(), self.filters.rows());
+        for (pools, filters) in self.blocks() {
+            for pool in pools {
+                let least = NEGLIGIBLE_SHARE * self.pooling[pool].iter().sum::<f32>();
+                let kept = full[pool][filters.clone()].iter_mut().zip(&self.pooling[pool]);
+                kept.filter(|(_, weight)| **weight >= least).for_each(|(out, weight)| *out = *weight);
+            }
         }
+        self.pooling = full;
         self.index_pooling();
     }
 
@@ -88,7 +105,16 @@ impl CovarianceUnits {
         });
         match &self.sparse {
             Some([pooling, _]) => pooling.multiply(rest, squares.lanes()),
-            None => multiply(rest, self.pooling.view(), squares.lanes(), Write::Replace),
+            None => {
+                for (pools, filters) in self.blocks() {
+                    multiply(
+                        &mut rest[pools.clone()],
+                        self.pooling.view().rows(pools),
+                        &squares.lanes()[filters],
+                        Write::Replace,
+                    );
+                }
+            }
         }
     }
 
@@ -97,7 +123,16 @@ impl CovarianceUnits {
         let (own, rest) = units.lanes().split_at(self.own.len());
         match &self.sparse {
             Some([_, transposed]) => transposed.multiply(gates.lanes_mut(), rest),
-            None => multiply(gates.lanes_mut(), self.pooling.transposed(), rest, Write::Replace),
+            None => {
+                for (pools, filters) in self.blocks() {
+                    multiply(
+                        &mut gates.lanes_mut()[filters],
+                        self.pooling.transposed().cols(pools.clone()),
+                        &rest[pools],
+                        Write::Replace,
+                    );
+                }
+            }
         }
         vectorized!(s => for ((gate, unit), &weight) in gates.lanes_mut().iter_mut().zip(own).zip(&self.own) {
             gate.add(unit.get(s) * weight);
@@ -121,7 +156,8 @@ impl CovarianceUnits {
             (activity.slope.view(), z_by_lane)
         });
         let pooled = self.own.len()..self.strength.len();
-        sum_of_products(&mut self.pooling, tiles.count, |tile| {
+        let blocks = self.blocks().len();
+        sum_of_diagonal_blocks(&mut self.pooling, blocks, tiles.count, |tile| {
             let activity = (tiles.get)(tile).0;
             (activity.units.view().rows(pooled.clone()), &activity.squares_by_lane)
         });

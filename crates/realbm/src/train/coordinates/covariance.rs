@@ -41,11 +41,15 @@ impl CovarianceCoordinates {
         let lengths: Vec<f32> = (0..count)
             .map(|filter| layer.filters[filter].iter().map(|r| r * r).sum::<f32>().sqrt().max(1e-12))
             .collect();
-        let weight = |pool: usize, filter: usize| layer.pooling[pool][filter] * lengths[filter].powi(2);
+        let (pools, width) = (layer.pooling.rows(), layer.pooling.cols());
+        let first_filter = |pool: usize| pool * (count / width) / pools * width;
+        let weight = |pool: usize, member: usize| {
+            layer.pooling[pool][member] * lengths[first_filter(pool) + member].powi(2)
+        };
         let log_scale =
             Learned::vector(layer.strength.len(), paces.scale, |unit| match unit.checked_sub(own) {
                 None => log_limited(layer.own[unit] * lengths[unit].powi(2)),
-                Some(pool) => log_limited((0..count).map(|filter| weight(pool, filter)).sum()),
+                Some(pool) => log_limited((0..width).map(|member| weight(pool, member)).sum()),
             });
         let logit = |pool: usize, filter: usize| {
             weight(pool, filter).ln().max(LOWEST_LOGIT) - log_scale.value[0][own + pool]
@@ -60,14 +64,14 @@ impl CovarianceCoordinates {
             offsets: Learned::vector(offsets.len(), paces.offsets, |filter| {
                 offsets[filter] / lengths[filter]
             }),
-            logits: Learned::new(Matrix::from_fn(layer.pooling.rows(), count, logit), paces.pooling),
+            logits: Learned::new(Matrix::from_fn(pools, width, logit), paces.pooling),
             strength: Learned::vector(layer.strength.len(), paces.strength, |unit| {
                 if gamma { log_limited(layer.strength[unit]) } else { layer.strength[unit] }
             }),
             log_scale,
             totals: Matrix::zeros(layer.pooling.rows(), 1),
             lowest_log_scale: recipe.lowest_log_scale,
-            ones: Matrix::from_fn(1, count, |_, _| 1.0),
+            ones: Matrix::from_fn(1, width, |_, _| 1.0),
         }
     }
 

@@ -55,8 +55,13 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         (Some(by_updates), Some(_)) => by_updates.min(by_work),
         (by_updates, _) => by_updates.unwrap_or(by_work),
     };
-    let grown =
-        |usual: f64| ((usual * growth) as usize).min(rows / ROWS_A_FILTER).max(dim).next_multiple_of(LANES);
+    let grown = |usual: f64| {
+        ((usual * growth) as usize).min(rows / ROWS_A_FILTER).max(dim).next_multiple_of(if dim > LANES {
+            2 * LANES
+        } else {
+            LANES
+        })
+    };
 
     let (kind, filters, long) = (settings.kind, grown(knob("F", 256.0)), growth > 1.5);
     let covariance = matches!(kind, Kind::Mcrbm | Kind::Mpot);
@@ -66,7 +71,7 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         } else {
             grown(knob("N", if kind == Kind::Grbm { 512.0 } else { 256.0 }))
         },
-        units: filters * if kind == Kind::Mcrbm { 4 } else { 1 },
+        units: filters * knob("K", if kind == Kind::Mcrbm { 4.0 } else { 1.0 }) as usize,
         filters,
         batch: if long { 192 } else { knob("B", 128.0) as usize },
         chains: knob("C", if long || !covariance { 64.0 } else { 32.0 }) as usize,
@@ -90,7 +95,7 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
     Plan {
         sizes,
         recipe,
-        rate: knob("LR", 0.018) / growth.max(0.9),
+        rate: knob("LR", 0.018 / growth.max(0.9)),
         work,
         update_range: 1000..=10_000_000,
         // Gibbs steps are as short as 1/√β, and β grows to hundreds; a trajectory strings several together.

@@ -10,6 +10,8 @@ use crate::train::plan::Plan;
 
 /// The share that a narrow pool first gives to all the filters that are not its own.
 const LEAK: f32 = 0.6;
+/// Trained pools keep only a few filters each, so they choose among a block of this many, where the sizes allow.
+const BLOCK: usize = 64;
 
 fn covariance_units(
     unit: CovarianceUnit,
@@ -28,12 +30,19 @@ fn covariance_units(
 
     // Most pools begin with their own filters and a little of every other; the last eighth are broad.
     let pools = units - own;
-    let mut pooling = Matrix::zeros(pools, count);
+    let block = knob("XM", BLOCK as f64) as usize;
+    let blocks = if count.is_multiple_of(block) && pools.is_multiple_of(count / block) && pools > 0 {
+        count / block
+    } else {
+        1
+    };
+    let (height, width) = (pools / blocks, count / blocks);
+    let mut pooling = Matrix::zeros(pools, width);
     for pool in 0..pools {
-        let (row, members) = (&mut pooling[pool], count.div_ceil(pools));
-        if pool < pools - pools / 8 {
-            row.fill(LEAK / count as f32);
-            (0..members).for_each(|member| row[(pool + member * pools) % count] = 1.0 / members as f32);
+        let (row, members, place) = (&mut pooling[pool], width.div_ceil(height), pool % height);
+        if place < height - height / 8 {
+            row.fill(LEAK / width as f32);
+            (0..members).for_each(|member| row[(place + member * height) % width] = 1.0 / members as f32);
         } else {
             row.fill_with(|| normal(random).exp());
         }
