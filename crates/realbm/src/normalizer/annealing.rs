@@ -152,13 +152,19 @@ pub fn until_tight(
     loop {
         let estimate = path.run(network, &samples, steps, derive_seed(seed, steps as u64), context)?;
         spent += steps;
+        let (left, gap) = (affordable - spent as f64, (estimate.forward - estimate.reverse).abs());
         // The standard errors fall as the square root of the length, and the gap faster.
         let wanted = |error: f64| steps as f64 * (1.3 * (estimate.error / error).powi(2)).clamp(2.0, 12.0);
-        let next = if estimate.error > ACCEPTABLE_ERROR {
-            let (wanted, left) = (wanted(ACCEPTABLE_ERROR), affordable - spent as f64);
-            if 3.0 * wanted > left { left } else { wanted }
-        } else if estimate.error > FINE_ERROR {
+        let next = if estimate.error <= FINE_ERROR {
+            0.0
+        } else if estimate.error <= ACCEPTABLE_ERROR {
             wanted(FINE_ERROR).min(0.01 * affordable - spent as f64)
+        } else if left > 0.7 * affordable {
+            // Over half of the budget is kept back, for a gap that this run leaves wide.
+            let (wanted, most) = (wanted(ACCEPTABLE_ERROR), 0.33 * affordable);
+            if 3.0 * wanted > most { most } else { wanted }
+        } else if gap > ACCEPTABLE_ERROR || estimate.error > 2.0 * ACCEPTABLE_ERROR {
+            left
         } else {
             0.0
         };

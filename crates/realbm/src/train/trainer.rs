@@ -25,6 +25,8 @@ use crate::{Context, Error, Event, Model, Result, Settings};
 const CHECKPOINTS: f64 = 12.0;
 /// The share of the training's work that checkpoints may add.
 const MONITOR_SHARE: f64 = 0.04;
+/// The most that the final log Z may add to the training's work, as a share of it.
+const LOG_Z_WORK: f64 = 1.0;
 const UPDATES_A_HEALTH_CHECK: u64 = 64;
 /// Multiply-adds an update, below which a second thread costs more than it saves.
 const SMALL_UPDATE: f64 = 3e6;
@@ -382,7 +384,7 @@ impl Trainer {
     /// Multiply-adds for the final log Z: what is left of a budget in seconds, at the speed that training ran.
     fn log_z_budget(&self, finishing: Instant) -> f64 {
         let done = self.update_cost * self.record.updates as f64;
-        let by_work = (super::knob("XZ", 0.4) * done).max(0.1 * DEFAULT_BUDGET);
+        let by_work = (LOG_Z_WORK * done).max(0.1 * DEFAULT_BUDGET);
         match (self.schedule.seconds, self.record.settings.max_time) {
             (Some(seconds), Some(total)) => {
                 let speed = done / (finishing - self.schedule.start).as_secs_f64().max(1e-3);

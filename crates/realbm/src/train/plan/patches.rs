@@ -5,7 +5,6 @@
 
 use super::{PLANNED_SPEED, Paces, Plan, Profile, Recipe, Sizes};
 use crate::kernels::LANES;
-use crate::train::knob;
 use crate::{Kind, Sampler, Settings};
 
 /// Multiply-adds for plentiful data when no budget is given, about a minute, and the updates that they buy.
@@ -28,20 +27,11 @@ fn paces(kind: Kind) -> Paces {
         scale: 2.0,
         strength: 1.0,
     };
-    let k = |name, value: f64| knob(name, value) as f32;
-    let diagonal = Paces {
-        precision: k("PB", 0.25),
-        visible_bias: 0.01,
-        weights: k("PW", 0.125),
-        bias: k("PH", 1.0),
-        ..covariance
-    };
+    let diagonal = Paces { precision: 0.3, visible_bias: 0.01, weights: 0.15, bias: 1.1, ..covariance };
     match kind {
         Kind::Mcrbm | Kind::Mpot => covariance,
-        Kind::Grbm => diagonal,
-        Kind::Ssrbm => {
-            Paces { offsets: k("PT", 0.25), pooling: k("PP", 0.5), scale: k("PS", 0.25), ..diagonal }
-        }
+        Kind::Grbm => Paces { precision: 0.4, weights: 0.2, bias: 1.6, ..diagonal },
+        Kind::Ssrbm => Paces { offsets: 0.15, pooling: 0.3, scale: 0.3, ..diagonal },
     }
 }
 
@@ -63,18 +53,18 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         })
     };
 
-    let (kind, filters, long) = (settings.kind, grown(knob("F", 256.0)), growth > 1.5);
+    let (kind, filters, long) = (settings.kind, grown(512.0), growth > 1.5);
     let covariance = matches!(kind, Kind::Mcrbm | Kind::Mpot);
     let sizes = Sizes {
         hidden: if covariance {
             filters / 16
         } else {
-            grown(knob("N", if kind == Kind::Grbm { 512.0 } else { 256.0 }))
+            grown(if kind == Kind::Grbm { 1536.0 } else { 512.0 })
         },
-        units: filters * knob("K", if kind == Kind::Mcrbm { 4.0 } else { 1.0 }) as usize,
+        units: filters * if kind == Kind::Mcrbm { 4 } else { 1 },
         filters,
-        batch: if long { 192 } else { knob("B", 128.0) as usize },
-        chains: knob("C", if long || !covariance { 64.0 } else { 32.0 }) as usize,
+        batch: if long { 192 } else { 128 },
+        chains: if long || !covariance { 64 } else { 32 },
         steps: 1,
     };
     let recipe = Recipe {
@@ -88,14 +78,14 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         own_units: 0,
         offsets: false,
         contrasts: if covariance { 4 } else { 2 },
-        leapfrogs: knob("XL", 6.0) as usize,
+        leapfrogs: 6,
         averaging: 0.0,
         restart: 0.0,
     };
     Plan {
         sizes,
         recipe,
-        rate: knob("LR", 0.018 / growth.max(0.9)),
+        rate: 0.018 / growth.max(0.9),
         work,
         update_range: 1000..=10_000_000,
         // Gibbs steps are as short as 1/√β, and β grows to hundreds; a trajectory strings several together.

@@ -5,7 +5,6 @@ use crate::Kind;
 use crate::kernels::Matrix;
 use crate::kernels::random::{ScalarRandom, orthogonal_rows};
 use crate::models::{CovarianceUnit, CovarianceUnits, MeanUnits, Network, SpikeSlabUnits};
-use crate::train::knob;
 use crate::train::plan::Plan;
 
 /// The share that a narrow pool first gives to all the filters that are not its own.
@@ -30,9 +29,8 @@ fn covariance_units(
 
     // Most pools begin with their own filters and a little of every other; the last eighth are broad.
     let pools = units - own;
-    let block = knob("XM", BLOCK as f64) as usize;
-    let blocks = if count.is_multiple_of(block) && pools.is_multiple_of(count / block) && pools > 0 {
-        count / block
+    let blocks = if count.is_multiple_of(BLOCK) && pools.is_multiple_of(count / BLOCK) && pools > 0 {
+        count / BLOCK
     } else {
         1
     };
@@ -66,9 +64,9 @@ fn spike_slab_units(count: usize, dim: usize, random: &mut ScalarRandom) -> Spik
         (orthogonal_rows(count, dim, random), (0.4 / count.div_ceil(dim) as f32).sqrt());
     SpikeSlabUnits {
         weights: Matrix::from_fn(count, dim, |unit, entry| length * directions[unit][entry]),
-        bias: vec![knob("B0", -1.0) as f32; count],
+        bias: vec![(0.7 * dim as f32 / count as f32).ln().min(-1.0); count],
         slab_mean: (0..count).map(|_| 0.1 * normal(random)).collect(),
-        penalty: Matrix::from_fn(count, dim, |_, _| (knob("PHI0", -7.0) as f32).exp()),
+        penalty: Matrix::from_fn(count, dim, |_, _| 1e-3),
     }
 }
 
@@ -79,9 +77,11 @@ pub fn network(kind: Kind, plan: &Plan, dim: usize, random: &mut ScalarRandom) -
         network.spike_slab = Some(spike_slab_units(count, dim, random));
         return network;
     }
-    let size = knob("W0", 0.01) as f32;
+    // The GRBM has only these units to widen its tails with, so they are many, and mostly off.
+    let (size, bias) =
+        if kind == Kind::Grbm { (0.05, (0.25 * dim as f32 / count as f32).ln()) } else { (0.01, -2.0) };
     let weights = Matrix::from_fn(count, dim, |_, _| size * normal(random));
-    network.mean = Some(MeanUnits { weights, bias: vec![knob("B0", -2.0) as f32; count] });
+    network.mean = Some(MeanUnits { weights, bias: vec![bias; count] });
     if kind != Kind::Grbm {
         let unit = if kind == Kind::Mpot { CovarianceUnit::Gamma } else { CovarianceUnit::Binary };
         network.covariance = Some(covariance_units(unit, plan, dim, random));
