@@ -29,6 +29,9 @@ validation_fraction : float, default=0.1
     The share of rows held out, when `fit` is given no `X_val`.
 estimate_log_z : bool, default=True
     End `fit` by estimating log Z. With False it is estimated on first need.
+legal : dict, optional
+    The values that a column's sampled and imputed cells may take, in place of what is learned:
+    ``{"age": "0..120,whole"}``. A column goes by its name, or by its position in an array.
 random_state : int, RandomState or Generator, optional
     With an int and no `max_time`, the fit is the same at any `n_jobs`.
 n_jobs : int or None, default=-1

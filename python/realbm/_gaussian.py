@@ -1,5 +1,6 @@
 """The Gaussian-Bernoulli RBM."""
 
+from collections.abc import Mapping
 from typing import Self
 
 from numpy.typing import ArrayLike
@@ -56,6 +57,7 @@ class GaussianRBM(DenseRBM):
         early_stopping: bool = True,
         validation_fraction: float = 0.1,
         estimate_log_z: bool = True,
+        legal: Mapping[str, str] | Mapping[int, str] | None = None,
         random_state: RandomState = None,
         n_jobs: int | None = -1,
         verbose: int = 0,

@@ -57,6 +57,7 @@ class ModelSpaceMixin(FittedModel):
         known = _sizes(model.params())
         if training:
             known = training["settings"] | {"random_state": training["settings"]["seed"]}
+            known["legal"] = known["legal"] or None
         estimator = cls()
         estimator.set_params(**{name: known[name] for name in estimator.get_params() if name in known})
         return estimator._adopt(model, model.width, model.columns, backend)

@@ -1,5 +1,6 @@
 """The spike and slab RBM."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -73,6 +74,7 @@ class SpikeSlabRBM(DenseRBM):
         early_stopping: bool = True,
         validation_fraction: float = 0.1,
         estimate_log_z: bool = True,
+        legal: Mapping[str, str] | Mapping[int, str] | None = None,
         random_state: RandomState = None,
         n_jobs: int | None = -1,
         verbose: int = 0,

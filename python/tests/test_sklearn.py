@@ -104,6 +104,7 @@ def test_every_constructor_argument_reaches_the_library_and_the_docstring(estima
         "early_stopping": False,
         "validation_fraction": 0.3,
         "estimate_log_z": False,
+        "legal": {"0": "-9..9,whole"},
         "random_state": 11,
         "n_cov": 5,
         "n_factors": 5,

@@ -111,6 +111,10 @@ fn as_flags(settings: &Settings) -> String {
         match (name.as_str(), value) {
             (_, serde_json::Value::Null) => None,
             ("precision", _) if settings.kind != Kind::Grbm => None,
+            ("legal", _) => {
+                let rules = settings.legal.iter().map(|(column, rule)| format!("{flag} \"{column}={rule}\""));
+                rules.reduce(|before, rule| format!("{before} {rule}"))
+            }
             ("self_term", _) => settings.self_term.then_some(flag),
             (_, value) => Some(format!("{flag} {}", value.to_string().trim_matches('"'))),
         }

@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use realbm::Settings;
+use realbm::{Legal, Settings};
 use serde_json::{Map, Value, json};
 
 use crate::errors::guard;
@@ -14,6 +14,10 @@ pub fn read(arguments: &Bound<'_, PyDict>) -> PyResult<Settings> {
     let mut fields = Map::new();
     for (name, argument) in arguments {
         let name: String = name.extract()?;
+        if name == "legal" {
+            fields.insert(name, legal_rules(&argument)?);
+            continue;
+        }
         let value = to_json(&argument);
         // One at a time, because serde's message does not say which field was wrong.
         if let Err(cause) = serde_json::from_value::<Settings>(json!({ &name: value })) {
@@ -26,6 +30,20 @@ pub fn read(arguments: &Bound<'_, PyDict>) -> PyResult<Settings> {
         serde_json::from_value(fields.into()).map_err(|cause| PyValueError::new_err(cause.to_string()))?;
     guard(|| settings.validate())?;
     Ok(settings)
+}
+
+/// A dict from columns, by name or position, to their rules.
+fn legal_rules(argument: &Bound<'_, PyAny>) -> PyResult<Value> {
+    let mut rules = Map::new();
+    if !argument.is_none() {
+        let refusal = |_| PyValueError::new_err("legal must be a dict such as {'age': '0..120,whole'}");
+        for (column, rule) in argument.cast::<PyDict>().map_err(refusal)?.iter() {
+            let rule = rule.str()?.to_string();
+            guard(|| rule.parse::<Legal>())?;
+            rules.insert(column.str()?.to_string(), rule.into());
+        }
+    }
+    Ok(rules.into())
 }
 
 /// Whatever JSON cannot hold, NaN included, becomes a word that no setting accepts.

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use realbm::{Error, Form, Kind, Method, Precision, Result, Sampler, Settings};
+use realbm::{Error, Form, Kind, Legal, Method, Precision, Result, Sampler, Settings};
 
 #[derive(Args)]
 #[command(next_help_heading = "The model (sizes left out are picked from the data)")]
@@ -30,6 +30,10 @@ pub struct ModelFlags {
     /// Add the book's equation 20.41 to the energy (grbm)
     #[arg(long)]
     self_term: bool,
+    /// A column's legal values, for samples and imputed cells, in place of what is learned: any of LOW..HIGH,
+    /// whole and zeros, or any. For example age=0..120,whole. May be repeated
+    #[arg(long, value_name = "COLUMN=RULE", value_parser = column_rule)]
+    legal: Vec<(String, Legal)>,
 }
 
 #[derive(Args)]
@@ -100,8 +104,14 @@ pub fn from_flags(model: &ModelFlags, training: &TrainingFlags, seed: u64) -> Re
     settings.validation_fraction = training.validation_fraction;
     settings.early_stopping = training.early_stopping.unwrap_or(!training.no_early_stopping);
     settings.estimate_log_z = training.estimate_log_z.unwrap_or(!training.no_estimate_log_z);
+    settings.legal = model.legal.iter().cloned().collect();
     settings.seed = seed;
     settings.validate().map(|()| settings)
+}
+
+fn column_rule(text: &str) -> std::result::Result<(String, Legal), String> {
+    let (column, rule) = text.rsplit_once('=').ok_or("write it as COLUMN=RULE, such as age=0..120,whole")?;
+    Ok((column.to_owned(), rule.parse().map_err(|cause: Error| cause.to_string())?))
 }
 
 /// A parser whose help lists the library's own words for a choice.

@@ -106,13 +106,14 @@ fn every_setting_has_a_flag() {
     folder.ok(
         "fit data.csv -o other --kind mpot --n-components 3 --n-cov 5 --n-factors 6 --updates 7 --time 500 --batch-size 20 \
          --n-chains 64 --n-steps 2 --learning-rate 0.004 --method cd --sampler hmc --n-leapfrog 3 --no-early-stopping \
-         --validation-fraction 0.25 --estimate-log-z false --seed 9 --ignore b",
+         --validation-fraction 0.25 --estimate-log-z false --seed 9 --legal a=0..9,whole --ignore b",
     );
     let info = json_of(&folder, "info other --json");
     let expected = json!({
         "kind": "mpot", "n_components": 3, "n_cov": 5, "n_factors": 6, "n_updates": 7, "max_time": 500.0, "batch_size": 20,
         "n_chains": 64, "n_steps": 2, "learning_rate": 0.004, "method": "cd", "sampler": "hmc", "n_leapfrog": 3,
         "early_stopping": false, "validation_fraction": 0.25, "estimate_log_z": false, "seed": 9,
+        "legal": {"a": "0..9,whole"},
     });
     for (name, value) in expected.as_object().unwrap() {
         assert_eq!(&info["training"]["settings"][name], value, "{name}");

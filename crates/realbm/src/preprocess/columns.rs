@@ -146,9 +146,7 @@ pub fn learn(
         let blurred = |row: usize| repeats.blur((values[row] - mean) / scale, &mut random);
         let candidate = Candidate {
             values: spread_over(values.len(), ROWS_FOR_WARPS).map(blurred).collect(),
-            least_width: (!tied[index]
-                && tally.runs.len() > FEW_VALUES
-                && crate::train::knob("WARP", 1.0) > 0.0)
+            least_width: (!tied[index] && tally.runs.len() > FEW_VALUES)
                 .then(|| repeats.grain().max(LEAST_WIDTH)),
         };
         (straight(repeats, support), candidate)

@@ -11,6 +11,8 @@ const FINEST_STEP: f64 = 0.04;
 /// A value is an atom if this share of the rows have it, and this many times as many as the usual value.
 const ATOM_SHARE: f64 = 0.02;
 const ATOM_EXCESS: f64 = 4.0;
+/// An atom is spread by its odds, up to these: any wider, and it would swamp the other values.
+const MOST_ODDS: f64 = 0.3;
 
 /// The distinct values of a column, ascending, each with its count.
 pub struct Tally {
@@ -88,9 +90,8 @@ impl Repeats {
             let near = &runs[index.saturating_sub(3)..=(index + 3).min(last)];
             let neighbours = near.iter().filter(|run| run.0 != value).map(|run| run.1).max()? as f64;
             // Wide enough that the atom's rows lie about as densely as the others.
-            let gain = if side == Side::Around { 0.3 } else { crate::train::knob("AG", 1.6) };
-            let spread = tally.typical_distance(value)
-                * (gain * share / (1.0 - share)).min(gain * crate::train::knob("CAP", 0.3));
+            let gain = if side == Side::Around { 0.3 } else { 1.6 };
+            let spread = tally.typical_distance(value) * gain * (share / (1.0 - share)).min(MOST_ODDS);
             (share >= ATOM_SHARE && runs[index].1 as f64 >= ATOM_EXCESS * neighbours && spread > step)
                 .then_some(Atom { value, side, spread })
         };

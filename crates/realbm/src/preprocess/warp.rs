@@ -12,6 +12,8 @@ const MOST_JOINT_COLUMNS: usize = 48;
 const FEWEST_JOINT_ROWS: usize = 8;
 /// Nats a row that a warp must gain.
 const LEAST_GAIN: f64 = 0.01;
+/// The weight of each column's own likelihood, beside the joint one.
+const OWN_SHARE: f64 = 0.3;
 const RIDGE: f64 = 1e-9;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -82,9 +84,7 @@ fn search(
     let quantile = |share: f64| sorted[(share * (sorted.len() - 1) as f64) as usize];
     let spread = (quantile(0.75) - quantile(0.25)).max(least_width);
     // A narrow warp on a few values would be a spike on them.
-    let least_width = least_width
-        .max(spread * 4.0 / (values.len() as f64).sqrt())
-        .max(crate::train::knob("LW", 0.05) * spread);
+    let least_width = least_width.max(spread * 4.0 / (values.len() as f64).sqrt()).max(0.3 * spread);
     // Rounded, so that the data's units leave no trace in the last digits.
     let tried = |centre: f64, width: f64| {
         let warp = Warp { centre: (centre as f32).into(), width: (width.max(least_width) as f32).into() };
@@ -115,8 +115,7 @@ fn search(
         }
     }
     let count = values.len() as f64;
-    (loss(None) - best.0 > crate::train::knob("GAIN", LEAST_GAIN).max((count.ln() + 1.0) / count))
-        .then_some(best.1)
+    (loss(None) - best.0 > LEAST_GAIN.max((count.ln() + 1.0) / count)).then_some(best.1)
 }
 
 /// The warp that makes one column likeliest under a Gaussian.
@@ -135,7 +134,6 @@ fn fit_alone(column: &Candidate) -> Option<Warp> {
 
 /// Improve the warps one at a time, for a Gaussian over all the columns. Gives them with their loss.
 fn refine(columns: &[Candidate], mut warps: Vec<Option<Warp>>) -> Option<(f64, Vec<Option<Warp>>)> {
-    let own_share = crate::train::knob("ALPHA", 0.3);
     let (width, count) = (columns.len(), columns[0].values.len());
     let mut warped: Vec<_> =
         columns.iter().zip(&warps).map(|(column, &warp)| centred(warp, &column.values)).collect();
@@ -160,13 +158,13 @@ fn refine(columns: &[Candidate], mut warps: Vec<Option<Warp>>) -> Option<(f64, V
             let explained: f64 =
                 (0..width).map(|col| shared[col] * dot(inverse.col_as_slice(col), &shared)).sum();
             let total = dot(&own, &own);
-            0.5 * (total.ln() + (1.0 - own_share) * (1.0 - explained / total).max(RIDGE).ln()) - log_slope
+            0.5 * (total.ln() + (1.0 - OWN_SHARE) * (1.0 - explained / total).max(RIDGE).ln()) - log_slope
         });
         warped[index] = centred(warps[index], &column.values);
     }
     let own: f64 =
-        warped.iter().map(|(own, log_slope)| 0.5 * own_share * dot(own, own).ln() - log_slope).sum();
-    Some((own + 0.5 * (1.0 - own_share) * gram(&warped, None)?.1, warps))
+        warped.iter().map(|(own, log_slope)| 0.5 * OWN_SHARE * dot(own, own).ln() - log_slope).sum();
+    Some((own + 0.5 * (1.0 - OWN_SHARE) * gram(&warped, None)?.1, warps))
 }
 
 /// A warp for each column that gains by one.
@@ -176,10 +174,7 @@ fn refine(columns: &[Candidate], mut warps: Vec<Option<Warp>>) -> Option<(f64, V
 pub fn fit(columns: &[Candidate]) -> Vec<Option<Warp>> {
     let alone: Vec<Option<Warp>> = columns.par_iter().map(fit_alone).collect();
     let width = columns.len();
-    if !(2..=MOST_JOINT_COLUMNS).contains(&width)
-        || alone.iter().all(Option::is_none)
-        || crate::train::knob("JOINT", 1.0) == 0.0
-    {
+    if !(2..=MOST_JOINT_COLUMNS).contains(&width) || alone.iter().all(Option::is_none) {
         return alone;
     }
     let whole: Vec<usize> = (0..columns[0].values.len())

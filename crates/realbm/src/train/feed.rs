@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::held_out::HeldOut;
+use super::smoothing::smooth;
 use crate::data::Rows;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Matrix};
@@ -12,7 +13,9 @@ use crate::{Error, Result};
 /// Numbers that may be kept mapped; memory does not grow with the rows beyond it.
 const MOST_CACHED: usize = 1 << 22;
 /// Copies of a cached row, each with its own noise.
-const MOST_COPIES: usize = 32;
+const MOST_COPIES: usize = 64;
+/// With fewer copies, smoothing would only swap the rows for worse ones.
+const FEWEST_COPIES: usize = 8;
 /// Held-out rows that are passed over in a row before one is used after all.
 const MOST_SKIPS: u64 = 256;
 
@@ -91,6 +94,7 @@ impl<'a> Feed<'a> {
         preprocessor: &'a Preprocessor,
         split: HeldOut,
         demand: usize,
+        smoothing: f32,
         seed: u64,
     ) -> Result<Self> {
         if rows.is_empty() {
@@ -99,10 +103,15 @@ impl<'a> Feed<'a> {
         let mut cache = None;
         let room = demand.min(MOST_CACHED / preprocessor.dim.next_multiple_of(LANES));
         if rows.len() <= room {
-            let copies =
-                if preprocessor.standardizer.is_blurred() { (room / rows.len()).min(MOST_COPIES) } else { 1 };
-            let kept = training_rows(preprocessor, rows, split, 0..rows.len())?.repeat(copies);
-            cache = (!kept.is_empty()).then(|| map_rows(preprocessor, rows, &kept, seed)).transpose()?;
+            let kept = training_rows(preprocessor, rows, split, 0..rows.len())?;
+            let noisy = preprocessor.standardizer.is_blurred() || smoothing > 0.0;
+            let copies = if noisy { (room / rows.len()).min(MOST_COPIES) } else { 1 };
+            if !kept.is_empty() {
+                let mapped = cache.insert(map_rows(preprocessor, rows, &kept.repeat(copies), seed)?);
+                if smoothing > 0.0 && copies >= FEWEST_COPIES {
+                    smooth(mapped, kept.len(), smoothing, seed);
+                }
+            }
         }
         let len = cache.as_ref().map_or(rows.len(), Matrix::rows);
         Ok(Self { rows, preprocessor, split, cache, len, stride: golden_stride(len) })

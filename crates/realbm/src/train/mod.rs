@@ -10,6 +10,7 @@ mod online;
 mod plan;
 mod schedule;
 mod setup;
+mod smoothing;
 mod start;
 mod symmetry;
 mod trainer;

@@ -17,6 +17,8 @@ const MOST_COLUMNS: usize = 8192;
 const PATCHES_SURVEYED: usize = 1 << 17;
 /// With fewer rows than this for each entry, rows that are not known to be patches are taken for a table.
 const FEWEST_PATCHES: usize = 30;
+/// Rows no wider than this are never a scale mixture, and may hold clusters for a diagonal precision to follow.
+const FEW_COLUMNS: usize = 14;
 const EXAMPLES: usize = 64;
 
 pub struct Setup {
@@ -79,7 +81,8 @@ impl Setup {
         if patches {
             standardizer = standardizer.pooled(&constant);
         }
-        let axes = if matches!(settings.kind, Kind::Grbm | Kind::Ssrbm) || super::knob("IND", 0.0) > 0.0 {
+        let few_columns = !patches && rows.width() <= FEW_COLUMNS;
+        let axes = if few_columns || matches!(settings.kind, Kind::Grbm | Kind::Ssrbm) {
             Axes::Independent
         } else {
             Axes::NearColumns

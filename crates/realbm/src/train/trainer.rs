@@ -242,6 +242,7 @@ impl Trainer {
                     &preprocessor,
                     self.split,
                     (most_updates as usize).saturating_mul(self.plan.sizes.batch),
+                    self.plan.recipe.smoothing,
                     derive_seed(self.record.settings.seed, !self.record.updates),
                 )?;
                 while more(self) {

@@ -65,6 +65,8 @@ pub struct Recipe {
     pub restart: f32,
     /// The share of the past updates that the finished model is an average over; 0 for none.
     pub averaging: f32,
+    /// See [`smoothing::strength`](super::smoothing::strength).
+    pub smoothing: f32,
 }
 
 #[derive(Debug, Clone, Copy)]

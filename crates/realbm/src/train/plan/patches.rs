@@ -79,6 +79,7 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         offsets: false,
         contrasts: if covariance { 4 } else { 2 },
         leapfrogs: 6,
+        smoothing: 0.0,
         averaging: 0.0,
         restart: 0.0,
     };

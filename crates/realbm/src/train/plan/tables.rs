@@ -1,7 +1,7 @@
 //! Defaults for tables, and for any rows that are not a scale mixture.
 
 use super::{PLANNED_SPEED, Paces, Plan, Profile, Recipe, Sizes};
-use crate::train::knob;
+use crate::train::smoothing;
 use crate::{Kind, Sampler, Settings};
 
 /// Multiply-adds that a table is given when no budget is: some ten seconds.
@@ -19,22 +19,27 @@ fn sizes(kind: Kind, Profile { rows, dim, .. }: Profile) -> Sizes {
     let (hidden, units) = match (matches!(kind, Kind::Mcrbm | Kind::Mpot), rows < FEW_ROWS) {
         (true, true) => (4, 6),
         (false, true) => (8, 0),
-        (true, false) => (grown(knob("N", 0.5), 12, 32), grown(knob("K", 0.8), 12, 96)),
-        (false, false) => (grown(knob("N", 1.0), 24, 256), 0),
+        (true, false) => (grown(0.5, 12, 32), grown(0.8, 12, 96)),
+        (false, false) => (grown(1.0, 24, 256), 0),
     };
     Sizes {
         hidden,
         units,
-        filters: (units * dim.min(knob("F", 4.0) as usize)).min(if dim > 64 { 128 } else { 256 }),
-        batch: if rows < FEW_ROWS { 64 } else { knob("B", 128.0) as usize },
-        chains: if rows < FEW_ROWS { 32 } else { knob("C", 64.0) as usize },
-        steps: knob("STEPS", 1.0) as usize,
+        filters: (units * dim.min(3)).min(if dim > 64 { 128 } else { 256 }),
+        batch: if rows < FEW_ROWS { 64 } else { 128 },
+        chains: if rows < FEW_ROWS { 32 } else { 64 },
+        steps: 1,
     }
 }
 
 pub fn plan(settings: &Settings, profile: Profile) -> Plan {
     let (sizes, rows) = (sizes(settings.kind, profile), profile.rows as f64);
-    let usual = (8.0 * rows).min(knob("UP", 120.0) * rows.sqrt()).clamp(200.0, 30_000.0);
+    // In few dimensions updates are cheap, and even a few hundred rows show detail that takes many.
+    let for_detail = 10_000.0 / profile.dim.max(2) as f64;
+    let usual = if profile.rows < FEW_ROWS { 8.0 * rows } else { (100.0 * rows.sqrt()).max(for_detail) };
+    let usual = usual.clamp(200.0, 30_000.0);
+    // Adam moves every entry about as far, which is too far for a long row of weights.
+    let by_width = (32.0 / profile.dim as f32).sqrt().min(1.0);
     let (work, most) = settings
         .max_time
         .map_or((MOST_WORK, usual), |seconds| (seconds * PLANNED_SPEED, LONGEST * usual.max(rows)));
@@ -42,33 +47,27 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
         scale_mixture: false,
         precision: settings.precision,
         least_reach: f32::from(settings.kind != Kind::Grbm),
-        resting: knob("REST", 0.5) as f32,
+        resting: 0.5,
         paces: Paces {
-            precision: knob("PB", 1.0) as f32,
-            visible_bias: knob("PC", 0.3) as f32,
-            weights: knob("PW", 0.3) as f32,
-            bias: knob("PH", 2.0) as f32,
-            filters: knob("PR", 0.5) as f32,
-            offsets: knob("PT", 1.0) as f32,
-            pooling: knob("PP", 2.0) as f32,
-            scale: knob("PS", 2.0) as f32,
-            strength: knob("PD", 2.0) as f32,
+            precision: by_width,
+            visible_bias: 0.3 * by_width,
+            weights: 0.3 * by_width,
+            bias: 2.0,
+            filters: 0.5 * by_width,
+            offsets: 1.0,
+            pooling: 2.0,
+            scale: 2.0,
+            strength: 2.0,
         },
-        momentum: knob("XB1", 0.9) as f32,
+        momentum: 0.3,
         leapfrogs: settings.n_leapfrog,
         lowest_log_scale: -16.0,
-        own_units: knob("OWN", 0.0) as usize,
-        offsets: knob("OFF", 1.0) > 0.0,
-        contrasts: knob("CON", 0.0) as usize,
-        averaging: knob("AVG", 0.1) as f32,
-        restart: knob("RESTART", 0.0) as f32,
+        own_units: 0,
+        offsets: true,
+        contrasts: 0,
+        smoothing: smoothing::strength(profile.rows.max(1), profile.dim),
+        averaging: 0.1,
+        restart: 0.0,
     };
-    Plan {
-        sizes,
-        recipe,
-        rate: knob("LR", 0.01),
-        work,
-        update_range: 200..=most as u64,
-        sampler: if knob("GIBBS", 0.0) > 0.0 { Sampler::Gibbs } else { Sampler::Auto },
-    }
+    Plan { sizes, recipe, rate: 0.025, work, update_range: 200..=most as u64, sampler: Sampler::Auto }
 }

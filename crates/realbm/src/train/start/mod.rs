@@ -1,7 +1,7 @@
 //! Starting values.
 
-mod clusters;
 mod patches;
+mod splits;
 mod tables;
 
 use rand::RngExt;
