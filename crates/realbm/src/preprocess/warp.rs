@@ -84,7 +84,9 @@ fn search(
     let quantile = |share: f64| sorted[(share * (sorted.len() - 1) as f64) as usize];
     let spread = (quantile(0.75) - quantile(0.25)).max(least_width);
     // A narrow warp on a few values would be a spike on them.
-    let least_width = least_width.max(spread * 4.0 / (values.len() as f64).sqrt()).max(0.3 * spread);
+    let shorter_tail = (quantile(0.25) - quantile(0.02)).min(quantile(0.98) - quantile(0.75));
+    let least_width =
+        least_width.max(spread.min(2.0 * shorter_tail) * (4.0 / (values.len() as f64).sqrt()).max(0.15));
     // Rounded, so that the data's units leave no trace in the last digits.
     let tried = |centre: f64, width: f64| {
         let warp = Warp { centre: (centre as f32).into(), width: (width.max(least_width) as f32).into() };

@@ -63,6 +63,11 @@ pub struct Monitor {
 }
 
 impl Monitor {
+    /// About how far one of two equally good models can lead on so few held-out rows.
+    pub fn chance_gain(&self, dim: usize) -> f64 {
+        0.35 * (dim as f64 / self.held_out.count as f64).sqrt()
+    }
+
     /// Measure `network`, whose chains stand at `samples`, in about `budget` multiply-adds.
     pub fn measure(
         &mut self,

@@ -359,7 +359,8 @@ impl Trainer {
         context.install(|| {
             let finishing = Instant::now();
             let last = self.checkpoint(context)?.map_or(f64::MIN, |point| point.held_out_log_likelihood);
-            let kept = self.best.take().filter(|best| best.0 > last).map_or_else(|| self.snapshot(), |best| best.1);
+            let to_beat = last + self.monitor.as_ref().map_or(0.0, |monitor| monitor.chance_gain(self.learner.network.dim()));
+            let kept = self.best.take().filter(|best| best.0 > to_beat).map_or_else(|| self.snapshot(), |best| best.1);
             let mut model = self.export(&kept)?;
             let mut point = self.record.history.iter().rfind(|point| point.update == kept.update).copied();
             let mut warnings = Vec::new();

@@ -43,6 +43,8 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
     let (work, most) = settings
         .max_time
         .map_or((MOST_WORK, usual), |seconds| (seconds * PLANNED_SPEED, LONGEST * usual.max(rows)));
+    // A spike that spans two clusters has a large slab mean, which magnifies every step of its weights.
+    let by_kind = if settings.kind == Kind::Ssrbm { 0.25 } else { 1.0 };
     let recipe = Recipe {
         scale_mixture: false,
         precision: settings.precision,
@@ -51,12 +53,12 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
         paces: Paces {
             precision: by_width,
             visible_bias: 0.3 * by_width,
-            weights: 0.3 * by_width,
+            weights: 0.3 * by_width * by_kind,
             bias: 2.0,
             filters: 0.5 * by_width,
             offsets: 1.0,
             pooling: 2.0,
-            scale: 2.0,
+            scale: 2.0 * by_kind * by_kind,
             strength: 2.0,
         },
         momentum: 0.3,
