@@ -147,8 +147,6 @@ impl Matrix {
     /// Become the transpose of the tile `source`, with each of its lanes multiplied by its factor.
     pub fn transpose_scaled_from(&mut self, source: &Self, factors: &Lanes) {
         assert_eq!((self.rows, self.cols), (source.cols, source.rows));
-        // One pass in order claims cache lines from another core faster than the scattered writes would.
-        self.data.fill(Lanes::ZERO);
         vectorized!(s => for left in (0..source.cols).step_by(16) {
             for top in (0..source.rows).step_by(16) {
                 let (factor, mut block) = (factors.half(s, left / 16 % 2), [f32x16::splat(s, 0.0); 16]);

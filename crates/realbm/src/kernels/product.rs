@@ -188,7 +188,6 @@ fn blocks_for<S: Simd>(simd: S, out: &mut [Lanes], job: (&[Term<'_>], Shape, Wri
 }
 
 fn run(out: &mut [Lanes], terms: &[Term<'_>], shape: Shape, write: Write) {
-    assert_eq!(out.len(), shape.rows * shape.stride);
     vectorized!(s => blocks_for(s, out, (terms, shape, write)));
 }
 
@@ -238,6 +237,39 @@ pub fn multiply_matrices(out: &mut Matrix, left: Left<'_>, right: &Matrix, write
     let (vectors, stride) = (out.cols().div_ceil(LANES), out.stride());
     for_row_blocks(out, |top, block| {
         product(block, left.rows(top..top + block.len() / stride), right.lanes(), (vectors, stride), write);
+    });
+}
+
+/// What a product of square matrices may skip.
+#[derive(Debug, Clone, Copy)]
+pub enum Triangle {
+    /// Only this triangle of the output is wanted; the rest of it is unspecified.
+    UpperOutput,
+    LowerOutput,
+    /// The right side is zero outside this triangle.
+    UpperRight,
+    LowerRight,
+}
+
+/// `left · right` for about half the work, on all threads.
+pub fn multiply_triangular(out: &mut Matrix, left: Left<'_>, right: &Matrix, triangle: Triangle) {
+    assert_eq!((out.rows(), out.cols(), left.cols), (left.rows, right.cols(), right.rows()));
+    let stride = out.stride();
+    for_row_blocks(out, |top, block| {
+        let rows = top..top + block.len() / stride;
+        for vector in 0..right.cols().div_ceil(LANES) {
+            let (first, end) = (vector * LANES, right.cols().min((vector + 1) * LANES));
+            let depth = match triangle {
+                Triangle::UpperOutput if end <= rows.start => 0..0,
+                Triangle::LowerOutput if first >= rows.end => 0..0,
+                Triangle::UpperRight => 0..end,
+                Triangle::LowerRight => first..left.cols,
+                _ => 0..left.cols,
+            };
+            let columns = &right.lanes()[depth.start * stride + vector..];
+            let (term, shape) = checked(left.rows(rows.clone()).cols(depth), columns, 1, [stride; 2]);
+            run(&mut block[vector..], &[term], shape, Write::Replace);
+        }
     });
 }
 
@@ -291,6 +323,30 @@ mod tests {
     /// Small whole numbers, so that every sum is exact.
     fn whole_numbers(rows: usize, cols: usize) -> Matrix {
         Matrix::from_fn(rows, cols, |row, col| ((row * 31 + col * 17 + row * col) % 7) as f32 - 3.0)
+    }
+
+    #[test]
+    fn triangular_products_match_full_ones() {
+        let (left, mut full, mut half) =
+            (whole_numbers(100, 100), Matrix::zeros(100, 100), Matrix::zeros(100, 100));
+        let keep =
+            |matrix: &Matrix, upper: bool| {
+                Matrix::from_fn(100, 100, |row, col| {
+                    if row == col || (row < col) == upper { matrix[row][col] } else { 0.0 }
+                })
+            };
+        let cases = [
+            (true, Triangle::UpperOutput, Triangle::UpperRight),
+            (false, Triangle::LowerOutput, Triangle::LowerRight),
+        ];
+        for (upper, output, right_side) in cases {
+            let right = keep(&left, upper);
+            multiply_matrices(&mut full, left.view(), &right, Write::Replace);
+            multiply_triangular(&mut half, left.view(), &right, right_side);
+            assert_eq!(half, full);
+            multiply_triangular(&mut half, left.view(), &right, output);
+            assert_eq!(keep(&half, upper), keep(&full, upper));
+        }
     }
 
     #[test]

@@ -147,9 +147,8 @@ impl Learner {
                 Some(tile) => &chains[tile].ladder.chains().batch,
             }
         });
-        self.coordinates.pull_back(&self.network, &mut self.gradient);
         self.adam_steps += 1;
-        self.coordinates.learned().for_each(|learned| learned.climb(rate, self.adam_steps));
+        self.coordinates.climb(&self.network, &mut self.gradient, rate, self.adam_steps);
         self.coordinates.write(&mut self.network);
         self.position +=
             data.iter().flat_map(|tile| tile.weights.0).filter(|&weight| weight > 0.0).count() as u64;

@@ -36,6 +36,11 @@ impl MeanCoordinates {
         }
     }
 
+    /// Undo the exchange that `pull_back` made, once the step is taken.
+    pub fn give_back(&mut self, slope: &mut MeanUnits) {
+        std::mem::swap(&mut self.shift.gradient, &mut slope.weights);
+    }
+
     pub fn learned(&mut self) -> [&mut Learned; 2] {
         [&mut self.shift, &mut self.bias]
     }
@@ -55,7 +60,7 @@ impl MeanCoordinates {
     pub fn pull_back(
         &mut self,
         coordinates: &VisibleCoordinates,
-        slope: &MeanUnits,
+        slope: &mut MeanUnits,
         visible_slope: &mut Visible,
     ) {
         self.given_back[0]
@@ -64,10 +69,12 @@ impl MeanCoordinates {
             .for_each(|(back, slope)| *back = -self.resting * slope);
         let (shift, reach, given_back) =
             (&self.shift.value, coordinates.reach.lanes(), self.given_back.lanes());
+        // Working in place, and lending the same matrix back, keeps one matrix fewer in the cache.
+        std::mem::swap(&mut self.shift.gradient, &mut slope.weights);
         let in_reach = self.sums.over_rows(&mut self.shift.gradient, |unit, gradient, sums| {
-            let (slopes, shifts) = (slope.weights.row_lanes(unit), shift.row_lanes(unit));
+            let shifts = shift.row_lanes(unit);
             vectorized!(s => for (vector, (gradient, sum)) in gradient.iter_mut().zip(sums).enumerate() {
-                let slope = slopes[vector].get(s) + given_back[vector].get(s);
+                let slope = gradient.get(s) + given_back[vector].get(s);
                 gradient.set(slope * reach[vector].get(s));
                 sum.add(slope * shifts[vector].get(s));
             });

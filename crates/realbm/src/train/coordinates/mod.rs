@@ -72,8 +72,8 @@ impl Coordinates {
     }
 
     /// Turn the gradient in the network's parameters into one in these coordinates. It is overwritten.
-    pub fn pull_back(&mut self, network: &Network, gradient: &mut Network) {
-        if let (Some(own), Some(slope)) = (&mut self.mean, &gradient.mean) {
+    fn pull_back(&mut self, network: &Network, gradient: &mut Network) {
+        if let (Some(own), Some(slope)) = (&mut self.mean, &mut gradient.mean) {
             own.pull_back(&self.visible, slope, &mut gradient.visible);
         }
         if let (Some(own), Some(layer), Some(slope)) =
@@ -87,6 +87,15 @@ impl Coordinates {
             own.pull_back(&network.visible, layer, slope, &mut gradient.visible);
         }
         self.visible.pull_back(&network.visible, &gradient.visible);
+    }
+
+    /// Take Adam's step number `step` up the gradient in the network's parameters, which is overwritten.
+    pub fn climb(&mut self, network: &Network, gradient: &mut Network, rate: f32, step: u64) {
+        self.pull_back(network, gradient);
+        self.learned().for_each(|learned| learned.climb(rate, step));
+        if let (Some(own), Some(slope)) = (&mut self.mean, &mut gradient.mean) {
+            own.give_back(slope);
+        }
     }
 
     /// Take the other's values and moments, with no allocation.

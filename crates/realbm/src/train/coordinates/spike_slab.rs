@@ -6,7 +6,7 @@ use super::column_sums::ColumnSums;
 use super::{LOG_LIMIT, exp_limited};
 use crate::kernels::adam::Learned;
 use crate::kernels::linalg::{self, Mat64};
-use crate::kernels::product::{Write, for_row_blocks, multiply_matrices};
+use crate::kernels::product::{Triangle, Write, for_row_blocks, multiply_matrices, multiply_triangular};
 use crate::kernels::triangular::inverse_factor;
 use crate::kernels::{Matrix, vectorized};
 use crate::models::{SpikeSlabUnits, Visible};
@@ -96,7 +96,7 @@ impl SpikeSlabCoordinates {
     pub fn write(&mut self, visible: &Visible, layer: &mut SpikeSlabUnits) {
         // The gain divides out: U is the same with `directions` for V and I/gain² for I.
         let (directions, ridge) = (&self.directions.value, exp_limited(-2.0 * self.log_gain.value[0][0]));
-        multiply_matrices(&mut self.square, directions.transposed(), directions, Write::Replace);
+        multiply_triangular(&mut self.square, directions.transposed(), directions, Triangle::UpperOutput);
         (0..directions.cols()).for_each(|entry| self.square[entry][entry] += ridge);
         let (logs, stride) = (&self.log_penalty.value, layer.penalty.stride());
         for_row_blocks(&mut layer.penalty, |top, block| {
@@ -106,7 +106,7 @@ impl SpikeSlabCoordinates {
         });
         inverse_factor(&mut self.square, &mut self.inverse, &mut self.row[0]);
         self.flipped.transpose_from(&self.inverse);
-        multiply_matrices(&mut self.contraction, directions.view(), &self.flipped, Write::Replace);
+        multiply_triangular(&mut self.contraction, directions.view(), &self.flipped, Triangle::UpperRight);
         self.set_row_to_root_precision(visible);
         scale_columns(&mut layer.weights, &self.contraction, &self.row);
         layer.bias.copy_from_slice(&self.bias.value[0]);
@@ -136,7 +136,12 @@ impl SpikeSlabCoordinates {
         self.set_row_to_root_precision(visible);
         let in_contraction = &mut slope.penalty;
         scale_columns(in_contraction, &slope.weights, &self.row);
-        multiply_matrices(&mut self.square, in_contraction.transposed(), &self.contraction, Write::Replace);
+        multiply_triangular(
+            &mut self.square,
+            in_contraction.transposed(),
+            &self.contraction,
+            Triangle::LowerOutput,
+        );
         self.flipped.transpose_from(&self.square);
         for (entry, (slope, precision)) in
             visible_slope.precision.iter_mut().zip(&visible.precision).enumerate()
@@ -148,11 +153,11 @@ impl SpikeSlabCoordinates {
             entries.set(-entries.get(s));
         });
         multiply_matrices(in_contraction, self.contraction.view(), &self.square, Write::Add);
-        multiply_matrices(
+        multiply_triangular(
             &mut self.directions.gradient,
             in_contraction.view(),
             &self.inverse,
-            Write::Replace,
+            Triangle::LowerRight,
         );
         let directions = &self.directions.value;
         let along = self.sums.over_rows(&mut self.directions.gradient, |unit, slopes, sums| {
