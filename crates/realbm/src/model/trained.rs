@@ -135,6 +135,18 @@ impl Model {
         if self.definition.hidden_bias.is_empty() {
             return Err(Error::InvalidModel("a model with no mean units or spikes cannot be trained".into()));
         }
+        let mut unpenalised = self.definition.clone();
+        if let Variant::SpikeSlab { penalty, .. } = &mut unpenalised.variant {
+            penalty.fill(0.0);
+        }
+        if unpenalised.margin().is_some_and(|margin| margin < -1e-3) {
+            return Err(Error::InvalidModel(
+                "this ssRBM is valid only through its penalty, and training needs one that is valid without"
+                    .into(),
+            ));
+        }
+        let mut network = self.network.clone();
+        network.covariance.iter_mut().for_each(|layer| layer.fold_blocks());
         let past = self
             .training
             .as_ref()
@@ -154,6 +166,6 @@ impl Model {
             n_factors: covariance.map(|layer| layer.filters.rows()),
             ..settings.clone()
         };
-        Ok((self.frame.clone(), self.network.clone(), settings))
+        Ok((self.frame.clone(), network, settings))
     }
 }

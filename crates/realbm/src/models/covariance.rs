@@ -47,6 +47,33 @@ pub struct CovarianceUnits {
 const NEGLIGIBLE_SHARE: f32 = 3e-6;
 
 impl CovarianceUnits {
+    /// Trained pools keep only a few filters each, so they may choose among a block of this many.
+    const BLOCK: usize = 64;
+
+    /// How many blocks `pools` pools of `filters` filters divide into.
+    pub fn block_count(pools: usize, filters: usize) -> usize {
+        let count = filters / Self::BLOCK;
+        if filters.is_multiple_of(Self::BLOCK) && pools > 0 && pools.is_multiple_of(count) {
+            count
+        } else {
+            1
+        }
+    }
+
+    /// Make a pruned layer ready to learn again, keeping only the blocks of P if it is zero outside them.
+    pub fn fold_blocks(&mut self) {
+        let (pools, full) = (self.pooling.rows(), &self.pooling);
+        let count = Self::block_count(pools, full.cols());
+        let width = full.cols() / count;
+        let folded =
+            Matrix::from_fn(pools, width, |pool, member| full[pool][pool * count / pools * width + member]);
+        let used = |matrix: &Matrix| matrix.entries().filter(|&weight| weight != 0.0).count();
+        if used(&folded) == used(full) {
+            self.pooling = folded;
+        }
+        self.sparse = None;
+    }
+
     /// Use sparse products, if the pooling has enough zeros.
     pub fn index_pooling(&mut self) {
         let mut transposed = Matrix::zeros(self.pooling.cols(), self.pooling.rows());

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::LogZ;
 use crate::kernels::LANES;
 use crate::kernels::linalg::log_sum_exp;
-use crate::models::Network;
+use crate::models::{Batch, CovarianceUnit, Network};
 
 const AGREEMENT: f64 = 2e-5;
 /// The grid is `sinh(u)` for evenly spaced u within this of 0, which reaches about ±10,000.
@@ -19,8 +19,7 @@ fn integrate(network: &Network, points: usize) -> (f64, f64) {
         (u.sinh() as f32, (u.cosh() * spacing).ln())
     };
     let (nodes, flat): (Vec<_>, _) = ((0..points).map(node).collect(), network.dim() == 2);
-    let line = |batch: &mut _, across: usize| {
-        let batch: &mut crate::models::Batch = batch;
+    let line = |batch: &mut Batch, across: usize| {
         let mut terms = Vec::with_capacity(points);
         for tile in nodes.chunks(LANES) {
             tile.iter()
@@ -50,13 +49,36 @@ fn integrate(network: &Network, points: usize) -> (f64, f64) {
     (log_sum_exp(&totals), log_sum_exp(&rims))
 }
 
+/// About the most precision that the visibles can have along any direction.
+fn largest_precision(network: &Network) -> f32 {
+    let covariance = network.covariance.as_ref().map_or(0.0, |layer| {
+        let lengths: Vec<f32> = (0..layer.filters.rows())
+            .map(|filter| layer.filters[filter].iter().map(|r| r * r).sum())
+            .collect();
+        let own = layer.own.iter().zip(&lengths).map(|(weight, length)| weight * length);
+        let pooled = (0..layer.pooling.rows()).map(|pool| {
+            layer.pooling[pool].iter().zip(&lengths).map(|(weight, length)| weight * length).sum()
+        });
+        let gamma = layer.unit == CovarianceUnit::Gamma;
+        own.chain(pooled)
+            .zip(&layer.strength)
+            .map(|(precision, shape)| if gamma { precision * shape } else { precision })
+            .sum()
+    });
+    let penalty = network.spike_slab.as_ref().map_or(0.0, |layer| layer.penalty.entries().sum());
+    network.visible.precision.iter().copied().fold(0.0, f32::max) + covariance + penalty
+}
+
 /// Less the free energy's constant. `None` in more dimensions, or unless two grids agree and hold all the mass.
 pub fn log_z(network: &Network) -> Option<LogZ> {
     if network.dim() > 2 {
         return None;
     }
-    let mut coarse = integrate(network, 160).0;
-    for points in [256, 512, 1024, 2048] {
+    // Two coarse grids could both step over a narrow mode, so the first must resolve the narrowest there can be.
+    let fewest = 2.0 * SPAN * f64::from(largest_precision(network)).sqrt();
+    let mut grids = [160, 256, 512, 1024, 1536, 2048].into_iter().filter(|&points| points as f64 >= fewest);
+    let mut coarse = integrate(network, grids.next()?).0;
+    for points in grids {
         let (fine, rim) = integrate(network, points);
         if (fine - coarse).abs() < AGREEMENT && rim < fine - 25.0 {
             return Some(LogZ { error: AGREEMENT, ..LogZ::exactly(fine) });

@@ -23,6 +23,23 @@ fn quadrature_agrees_with_exact_sums() {
 }
 
 #[test]
+fn quadrature_does_not_step_over_a_narrow_mode() {
+    for (precision, resolved) in [(3e3, true), (1e6, false)] {
+        let params = crate::Params::new()
+            .with("weights", &[1, 1], [0.0])
+            .with("hidden_bias", &[1], [0.0])
+            .with("filters", &[1, 1], [1.0])
+            .with("offsets", &[1], [1.03])
+            .with("pooling", &[1, 1], [precision])
+            .with("cov_bias", &[1], [6.0]);
+        let definition = Definition::from_params(Kind::Mcrbm, &params).unwrap();
+        let sum = exact::log_z(&definition, &Context::new()).unwrap().unwrap();
+        let found = quadrature::log_z(&definition.network()).map(|found| (found.value - sum).abs() < 1e-4);
+        assert_eq!(found, resolved.then_some(true));
+    }
+}
+
+#[test]
 fn annealing_agrees_with_exact_values() {
     for kind in KINDS {
         let definition = random_definition(kind, if kind == Kind::Mpot { 2 } else { 6 }, 6);

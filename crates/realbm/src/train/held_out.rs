@@ -42,7 +42,7 @@ impl HeldOut {
         let fraction = if rows.group(0).is_some() {
             fraction
         } else {
-            fraction.min((MOST_ROWS as f64 / keys.len() as f64).max(0.02))
+            fraction.min((MOST_ROWS as f64 / rows.len() as f64).max(0.02))
         };
         let wanted = keys[((keys.len() as f64 * fraction) as usize).min(keys.len() - 1)].0;
         split.threshold = wanted.clamp(distinct[1], distinct[distinct.len() - 2]);

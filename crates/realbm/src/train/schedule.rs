@@ -32,9 +32,10 @@ impl Schedule {
     }
 
     /// The share of the peak rate: a short climb, then a fall to almost nothing.
-    pub fn rate(&self, updates: u64) -> f64 {
+    /// The climb counts the optimiser's own steps, since it starts afresh when a fitted model is taken up again.
+    pub fn rate(&self, updates: u64, steps: u64) -> f64 {
         let spent = self.spent(updates);
-        let warmth = ((updates + 1) as f64 / WARM_UP.min(self.expected_updates as f64 / 10.0)).min(1.0);
+        let warmth = ((steps + 1) as f64 / WARM_UP.min(self.expected_updates as f64 / 10.0)).min(1.0);
         if spent >= 1.0 {
             return warmth * STEADY_RATE;
         }

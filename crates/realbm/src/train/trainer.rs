@@ -20,7 +20,7 @@ use crate::model::{Checkpoint, Frame, Training, check_width};
 use crate::models::Network;
 use crate::normalizer::DEFAULT_BUDGET;
 use crate::samplers::Moves;
-use crate::{Context, Error, Event, Model, Result, Settings};
+use crate::{Context, Error, Event, Method, Model, Result, Sampler, Settings};
 
 const CHECKPOINTS: f64 = 12.0;
 /// The share of the training's work that checkpoints may add.
@@ -124,8 +124,10 @@ impl Trainer {
                 held_out_gaussian_log_likelihood: None,
                 ..past.clone()
             };
+            // A budget in seconds may have ended the fit short of its updates.
+            let planned = past.settings.n_updates.filter(|_| past.settings.max_time.is_none());
             (trainer.schedule.seconds, trainer.schedule.updates) =
-                (None, past.settings.n_updates.or(Some(past.updates.max(1))));
+                (None, planned.or(Some(past.updates.max(1))));
         }
         Ok(trainer)
     }
@@ -139,7 +141,11 @@ impl Trainer {
         began: Instant,
     ) -> Self {
         network.cover_whitened_data();
-        let moves = Moves::new(&network, plan.sampler, plan.recipe.leapfrogs, plan.recipe.contrasts);
+        let mut moves = Moves::new(&network, plan.sampler, plan.recipe.leapfrogs, plan.recipe.contrasts);
+        if settings.method == Method::Cd && settings.sampler == Sampler::Auto {
+            // The lower rungs would persist, and CD's chains must not.
+            moves = moves.untempered(&network);
+        }
         let update_cost = Learner::update_cost(&network, &plan, moves);
         let expected_updates = settings.n_updates.unwrap_or_else(|| plan.updates(update_cost));
         // A table's budget in seconds is cut short where more updates would only overfit.
@@ -249,7 +255,7 @@ impl Trainer {
                     context.check()?;
                     let rate = self.plan.rate
                         * BACK_OFF.powi(self.back_offs as i32)
-                        * self.schedule.rate(self.record.updates);
+                        * self.schedule.rate(self.record.updates, self.learner.adam_steps);
                     self.learner.update(&feed, &self.symmetries, rate as f32)?;
                     self.record.updates += 1;
                     let progress = self.progress();

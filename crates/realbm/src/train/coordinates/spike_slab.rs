@@ -44,15 +44,15 @@ fn scale_columns(out: &mut Matrix, source: &Matrix, factors: &Matrix) {
     });
 }
 
-/// V for a given U: `V = U Cᵀ`, with `C⁻¹C⁻ᵀ = I − UᵀU`. A U too large for that is shrunk until it fits.
+/// V for a given U: `V = U Cᵀ`, with `C⁻¹C⁻ᵀ = I − UᵀU`. A U that rounding has made too large is shrunk until it fits.
 fn uncontract(mut contraction: Mat64) -> Mat64 {
     let dim = contraction.ncols();
-    for _ in 0..1000 {
+    for attempt in 0..100 {
         let rest = Mat64::identity(dim, dim) - linalg::product(contraction.transpose(), contraction.as_ref());
         if let Some(factor) = linalg::inverse_factor(rest.as_ref()) {
             return linalg::product(contraction.as_ref(), factor.transpose());
         }
-        contraction *= faer::Scale(0.97);
+        contraction *= faer::Scale(1.0 - (1e-7 * 2f64.powi(attempt)).min(0.5));
     }
     Mat64::zeros(contraction.nrows(), dim)
 }

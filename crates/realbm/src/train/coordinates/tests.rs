@@ -87,6 +87,32 @@ fn parameter_gradients_match_finite_differences() {
 }
 
 #[test]
+fn blocks_of_pooling_act_and_learn_as_the_full_matrix() {
+    let mut full = network(Kind::Mcrbm);
+    let layer = full.covariance.as_mut().unwrap();
+    layer.filters = Matrix::from_fn(128, DIM, |filter, entry| ((filter * DIM + entry) as f32).sin());
+    layer.pooling = Matrix::from_fn(6, 128, |pool, filter| {
+        f32::from(pool / 3 == filter / 64) * ((pool + filter) % 5) as f32 / 100.0
+    });
+    (layer.offsets, layer.own, layer.strength) = (None, Vec::new(), vec![0.5; 6]);
+    let mut folded = full.clone();
+    folded.covariance.as_mut().unwrap().fold_blocks();
+    let [full, folded] = [full, folded].map(|network| {
+        let (mut batch, mut gradient, (z, weights)) = (network.batch(), network.for_gradients(), rows());
+        batch.z = z;
+        network.respond(&mut batch);
+        network.tally(&mut batch, &weights);
+        gradient.collect_gradient(1, |_| &batch);
+        gradient.covariance.unwrap()
+    });
+    assert_eq!(folded.filters, full.filters);
+    assert_eq!(
+        folded.pooling,
+        Matrix::from_fn(6, 64, |pool, member| full.pooling[pool][pool / 3 * 64 + member])
+    );
+}
+
+#[test]
 fn forces_match_finite_differences_at_each_heat() {
     for (kind, heat) in KINDS.into_iter().flat_map(|kind| [(kind, 1.0), (kind, 0.3)]) {
         let network = network(kind);

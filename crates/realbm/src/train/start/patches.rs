@@ -9,8 +9,6 @@ use crate::train::plan::Plan;
 
 /// The share that a narrow pool first gives to all the filters that are not its own.
 const LEAK: f32 = 0.6;
-/// Trained pools keep only a few filters each, so they choose among a block of this many, where the sizes allow.
-const BLOCK: usize = 64;
 
 fn covariance_units(
     unit: CovarianceUnit,
@@ -29,11 +27,7 @@ fn covariance_units(
 
     // Most pools begin with their own filters and a little of every other; the last eighth are broad.
     let pools = units - own;
-    let blocks = if count.is_multiple_of(BLOCK) && pools.is_multiple_of(count / BLOCK) && pools > 0 {
-        count / BLOCK
-    } else {
-        1
-    };
+    let blocks = CovarianceUnits::block_count(pools, count);
     let (height, width) = (pools / blocks, count / blocks);
     let mut pooling = Matrix::zeros(pools, width);
     for pool in 0..pools {
