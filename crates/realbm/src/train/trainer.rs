@@ -26,7 +26,7 @@ const CHECKPOINTS: f64 = 12.0;
 /// The share of the training's work that checkpoints may add.
 const MONITOR_SHARE: f64 = 0.04;
 /// The most that the final log Z may add to the training's work, as a share of it.
-const LOG_Z_WORK: f64 = 1.0;
+const LOG_Z_WORK: f64 = 1.5;
 const UPDATES_A_HEALTH_CHECK: u64 = 64;
 /// Multiply-adds an update, below which a second thread costs more than it saves.
 const SMALL_UPDATE: f64 = 3e6;

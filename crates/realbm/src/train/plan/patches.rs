@@ -7,7 +7,9 @@ use super::{PLANNED_SPEED, Paces, Plan, Profile, Recipe, Sizes};
 use crate::kernels::LANES;
 use crate::{Kind, Sampler, Settings};
 
-/// Multiply-adds for plentiful data when no budget is given, about a minute, and the updates that they buy.
+/// Multiply-adds for plentiful data when no budget is given: under a minute.
+const DEFAULT_WORK: f64 = 2.5e12;
+/// The budget that the sizes below were chosen for, in multiply-adds and in updates.
 const USUAL_WORK: f64 = 4e12;
 const USUAL_UPDATES: f64 = 20_000.0;
 /// Multiply-adds for each number in data that are not plentiful.
@@ -36,7 +38,7 @@ fn paces(kind: Kind) -> Paces {
 }
 
 pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
-    let by_data = (WORK_A_NUMBER * (rows * dim) as f64).clamp(2e10, USUAL_WORK);
+    let by_data = (WORK_A_NUMBER * (rows * dim) as f64).clamp(2e10, DEFAULT_WORK);
     let work = settings.max_time.map_or(by_data, |seconds| seconds * PLANNED_SPEED);
     // A larger budget goes in about equal parts to the model's size and to more updates.
     let by_work = (work / USUAL_WORK).powf(0.2);
