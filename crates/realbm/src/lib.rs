@@ -19,6 +19,7 @@ mod params;
 mod preprocess;
 mod samplers;
 mod settings;
+mod tasks;
 mod train;
 
 pub use context::{Context, Event};
@@ -31,4 +32,5 @@ pub use preprocess::Legal;
 pub use samplers::draw::Mixing;
 pub use samplers::trace::Step;
 pub use settings::{Form, Kind, Method, Precision, Sampler, Settings};
+pub use tasks::{ByCategory, Cause, Imputed};
 pub use train::{Online, Trainer, fit};

@@ -5,10 +5,12 @@ mod npy;
 mod npy_header;
 mod patches;
 mod rows;
+mod subset;
 mod table;
 
 pub use self::image::Image;
 pub use npy::NpyArray;
 pub use patches::{Patches, Placement};
 pub use rows::{Dense, Layout, Rows, Span};
+pub(crate) use subset::Subset;
 pub use table::{Block, ColumnChoice, Decimal, Header, Selection, Sheet, Table, TableOptions, Visitor};

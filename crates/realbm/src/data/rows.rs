@@ -16,6 +16,13 @@ pub enum Layout {
     Unnamed,
     /// Columns with these names.
     Columns(Vec<String>),
+    /// Named columns, of which the last is a category: see [`ByCategory`](crate::ByCategory).
+    WithCategory {
+        /// Every column's, the category's last.
+        names: Vec<String>,
+        /// The category's values. A row holds a position in this list.
+        labels: Vec<String>,
+    },
     /// A square patch of an image on the 0 to 1 scale, by row, then column, then channel.
     Patches {
         /// Pixels along a side.
@@ -30,7 +37,7 @@ impl Layout {
     pub(crate) fn check(&self, width: usize) -> Result<()> {
         let described = match self {
             Self::Unnamed => width,
-            Self::Columns(names) => names.len(),
+            Self::Columns(names) | Self::WithCategory { names, .. } => names.len(),
             Self::Patches { side, channels } => side.saturating_mul(*side).saturating_mul(*channels),
         };
         if described == width {
@@ -41,9 +48,25 @@ impl Layout {
 
     /// A column as a message names it: `column "pH"`, or `column 3`, counting from 1.
     pub fn describe_column(&self, column: usize) -> String {
+        match self.names().and_then(|names| names.get(column)) {
+            Some(name) => format!("column {name:?}"),
+            None => format!("column {}", column + 1),
+        }
+    }
+
+    /// The columns' names, if they have any.
+    pub fn names(&self) -> Option<&[String]> {
         match self {
-            Self::Columns(names) if column < names.len() => format!("column {:?}", names[column]),
-            _ => format!("column {}", column + 1),
+            Self::Columns(names) | Self::WithCategory { names, .. } => Some(names),
+            _ => None,
+        }
+    }
+
+    /// The labels that the values in this column stand for, if it is a category.
+    pub fn labels(&self, column: usize) -> Option<&[String]> {
+        match self {
+            Self::WithCategory { names, labels } if column + 1 == names.len() => Some(labels),
+            _ => None,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The model file: safetensors, with one metadata key that holds a format version, a checksum and a JSON header.
 
+mod joined;
+
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::path::Path;

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::marginal::{self, Real};
 use super::{Model, check_width};
 use crate::data::{Rows, Span};
 use crate::kernels::product::{Write, multiply};
@@ -42,7 +43,8 @@ struct Loaded {
 }
 
 /// `outputs` values for each row, from `work` on each tile. A row's result never depends on its neighbours.
-fn for_each_tile<T: Copy + Default + Send + Sync + Into<f64>>(
+/// A row with gaps gets NaN, and is left to [`marginal`].
+fn for_each_tile<T: Real>(
     (preprocessor, network): (&Preprocessor, &Network),
     rows: &dyn Rows,
     outputs: usize,
@@ -57,11 +59,13 @@ fn for_each_tile<T: Copy + Default + Send + Sync + Into<f64>>(
             loaded.tiles.load(preprocessor, rows, first..first + out.len() / outputs, &mut loaded.batch.z)?;
             network.respond(&mut loaded.batch);
             work(loaded, out);
-            if let Some(index) = out.iter().position(|&value| value.into().is_nan()) {
-                return Err(Error::Data(format!(
-                    "{}: the model's energy overflows here",
-                    rows.describe_row(first + index / outputs)
-                )));
+            for (lane, out) in out.chunks_exact_mut(outputs).enumerate() {
+                if loaded.batch.z[0][lane].is_nan() {
+                    out.fill(T::narrow(f64::NAN));
+                } else if out.iter().any(|&value| value.into().is_nan()) {
+                    let place = rows.describe_row(first + lane);
+                    return Err(Error::Data(format!("{place}: the model's energy overflows here")));
+                }
             }
         }
         Ok(())
@@ -98,21 +102,34 @@ fn log_densities(
     rows: &dyn Rows,
     context: &Context,
 ) -> Result<Vec<f64>> {
-    for_each_tile(space, rows, 1, context, |loaded, out| {
+    let mut scores = for_each_tile(space, rows, 1, context, |loaded, out| {
         let (energies, aside) =
             (space.1.free_energy(&mut loaded.batch, 1.0), loaded.tiles.log_density_aside(space.0));
         for (lane, out) in out.iter_mut().enumerate() {
             *out = far_out(aside.0[lane] - energies.0[lane] - log_z, loaded.tiles.excess[lane]);
         }
-    })
+    })?;
+    marginal::integrate(space, log_z, rows, &mut scores, context).map(|()| scores)
 }
 
 impl Model {
-    fn space(&self) -> (&Preprocessor, &Network) {
+    pub(crate) fn space(&self) -> (&Preprocessor, &Network) {
         (&self.frame.preprocessor, &self.network)
     }
 
-    /// Each row's normalised log density, in nats.
+    /// Minus each row's log density, without log Z.
+    pub(crate) fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        Ok(log_densities(self.space(), 0.0, rows, context)?.into_iter().map(|score| -score).collect())
+    }
+
+    /// Each row's log density under the full Gaussian of the training data; nothing if there were none.
+    pub(crate) fn gaussian_scores(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let Some(gaussian) = &self.frame.gaussian else { return Ok(Vec::new()) };
+        let log_z = 0.5 * self.width() as f64 * std::f64::consts::TAU.ln();
+        log_densities((gaussian, &Network::standard(self.width())), log_z, rows, context)
+    }
+
+    /// Each row's normalised log density, in nats. For a row with gaps it is that of the known cells.
     pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         check_width(rows, self.width())?;
         log_densities(
@@ -129,9 +146,7 @@ impl Model {
         if rows.is_empty() {
             return Err(Error::Data(format!("{}: there are no rows", rows.source())));
         }
-        let (log_z, count, standard) =
-            (self.log_z(context)?, rows.len() as f64, Network::standard(self.width()));
-        let standard_log_z = 0.5 * self.width() as f64 * std::f64::consts::TAU.ln();
+        let (log_z, count) = (self.log_z(context)?, rows.len() as f64);
         let (mut mean, mut squares, mut gaussian_mean) = (0.0, 0.0, 0.0);
         for first in (0..rows.len()).step_by(ROWS_A_ROUND) {
             let piece = Span::new(rows, first..first + ROWS_A_ROUND);
@@ -140,12 +155,7 @@ impl Model {
                 mean += step / (before + 1) as f64;
                 squares += step * (score - mean);
             }
-            if let Some(gaussian) = &self.frame.gaussian {
-                gaussian_mean += log_densities((gaussian, &standard), standard_log_z, &piece, context)?
-                    .iter()
-                    .sum::<f64>()
-                    / count;
-            }
+            gaussian_mean += self.gaussian_scores(&piece, context)?.iter().sum::<f64>() / count;
             context.progress("scoring", (first + piece.len()) as f64 / count);
         }
         Ok(Evaluation {
@@ -161,6 +171,10 @@ impl Model {
 
     /// `E[hidden | x]` for each row: [`n_hidden`](Self::n_hidden) values, the mean units or spikes first.
     pub fn transform(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
+        self.averaged(rows, self.n_hidden(), context, |rows| self.features(rows, context))
+    }
+
+    fn features(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
         for_each_tile(self.space(), rows, self.n_hidden(), context, |loaded, out| {
             self.network.expect(&mut loaded.batch);
             for (lane, row) in out.chunks_exact_mut(self.n_hidden()).enumerate() {
@@ -172,9 +186,23 @@ impl Model {
         })
     }
 
-    /// The gradient of each row's log density.
+    /// The gradient of each row's log density. It is 0 in a gap.
     pub fn grad_log_density(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         self.require_valid()?;
+        let mut slopes = self.averaged(rows, self.width(), context, |rows| self.slopes(rows, context))?;
+        let mut values = vec![0.0; self.width()];
+        for (row, slopes) in slopes.chunks_exact_mut(self.width()).enumerate() {
+            rows.read(row, &mut values);
+            slopes
+                .iter_mut()
+                .zip(&values)
+                .filter(|(_, value)| value.is_nan())
+                .for_each(|(slope, _)| *slope = 0.0);
+        }
+        Ok(slopes)
+    }
+
+    fn slopes(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let (preprocessor, dim, width) = (&self.frame.preprocessor, self.dim(), self.width());
         let mut slopes = for_each_tile(self.space(), rows, width, context, |loaded, out| {
             let (mut force, mut inward, mut outward) =
@@ -204,8 +232,12 @@ impl Model {
         Ok(slopes)
     }
 
-    /// z for each row.
+    /// z for each row; its posterior mean for a row with gaps.
     pub fn to_model_space(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        self.averaged(rows, self.dim(), context, |rows| self.mapped(rows, context))
+    }
+
+    fn mapped(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let dim = self.dim();
         for_each_tile(
             (&self.frame.preprocessor, &Network::standard(dim)),
@@ -231,18 +263,25 @@ impl Model {
             identity.standardizer.read(z, index, &mut row)?;
             self.frame.preprocessor.push_row(row.iter().copied(), &mut out);
         }
-        Ok(out)
+        marginal::refuse(z, out, self.width())
     }
 
     /// `F(z) = −log Σ∫ exp(−E)` over the hidden units, constants included, for each row of `z`.
     pub fn free_energy(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let constant = self.definition.free_energy_constant();
-        for_each_tile((&Preprocessor::identity(self.dim()), &self.network), z, 1, context, |loaded, out| {
-            for (lane, (out, energy)) in
-                out.iter_mut().zip(self.network.free_energy(&mut loaded.batch, 1.0).0).enumerate()
-            {
-                *out = far_out(energy + constant, loaded.tiles.excess[lane]);
-            }
-        })
+        let energies = for_each_tile(
+            (&Preprocessor::identity(self.dim()), &self.network),
+            z,
+            1,
+            context,
+            |loaded, out| {
+                for (lane, (out, energy)) in
+                    out.iter_mut().zip(self.network.free_energy(&mut loaded.batch, 1.0).0).enumerate()
+                {
+                    *out = far_out(energy + constant, loaded.tiles.excess[lane]);
+                }
+            },
+        )?;
+        marginal::refuse(z, energies, 1)
     }
 }

@@ -2,11 +2,13 @@
 
 mod density;
 mod inspect;
+mod marginal;
+pub(crate) mod partial;
 mod sampling;
 mod stored;
 mod trained;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use density::Evaluation;
 pub use inspect::FilterBank;
@@ -18,6 +20,7 @@ use crate::kernels::Matrix;
 use crate::models::{Definition, Network, Validity, Verdict};
 use crate::normalizer::{self, LogZ};
 use crate::preprocess::Preprocessor;
+use crate::tasks::{Calibration, Reference};
 use crate::{Context, Error, Kind, Params, Result};
 
 /// What a model knows about its data.
@@ -44,6 +47,9 @@ pub struct Model {
     training: Option<Training>,
     validity: Option<Validity>,
     log_z: OnceLock<LogZ>,
+    pub(crate) calibration: Calibration,
+    /// Draws that p-values rank a row among, made on first need.
+    reference: Arc<OnceLock<Reference>>,
 }
 
 pub(crate) fn check_width(rows: &dyn Rows, width: usize) -> Result<()> {
@@ -68,6 +74,8 @@ impl Model {
             starts,
             training,
             log_z: OnceLock::new(),
+            calibration: Calibration::default(),
+            reference: Arc::default(),
         }
     }
 
@@ -142,7 +150,15 @@ impl Model {
         self.validity.clone()
     }
 
-    fn require_valid(&self) -> Result<()> {
+    pub(crate) fn reference(&self, context: &Context) -> Result<&Reference> {
+        if let Some(known) = self.reference.get() {
+            return Ok(known);
+        }
+        let drawn = Reference::new(self, context)?;
+        Ok(self.reference.get_or_init(|| drawn))
+    }
+
+    pub(crate) fn require_valid(&self) -> Result<()> {
         let Some(validity) = &self.validity else { return Ok(()) };
         let cause = match (validity.verdict, &validity.witness) {
             (Verdict::Valid, _) => return Ok(()),

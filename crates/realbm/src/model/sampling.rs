@@ -25,6 +25,17 @@ impl Model {
 
     /// `count` near-independent rows. The context is warned if the chains disagree.
     pub fn sample(&self, count: usize, seed: u64, context: &Context) -> Result<Samples> {
+        self.sample_within(count, seed, 1.0, context)
+    }
+
+    /// The same, with the share `patience` of the usual work allowed for burn-in and thinning.
+    pub(crate) fn sample_within(
+        &self,
+        count: usize,
+        seed: u64,
+        patience: f64,
+        context: &Context,
+    ) -> Result<Samples> {
         self.require_valid()?;
         let (preprocessor, mut values) = (&self.frame.preprocessor, Vec::new());
         let wanted = count.saturating_mul(self.width());
@@ -39,7 +50,8 @@ impl Model {
                 preprocessor.push_row(z.column(lane).chain(aside.column(lane)).map(f64::from), &mut values);
             }
         };
-        let mixing = context.install(|| draw(&self.network, &self.starts, count, seed, context, keep))?;
+        let mixing =
+            context.install(|| draw(&self.network, &self.starts, count, seed, patience, context, keep))?;
         if values.iter().any(|value| !value.is_finite()) {
             return Err(Error::InvalidModel("the model's energies overflow, so it cannot be sampled".into()));
         }

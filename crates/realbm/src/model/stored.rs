@@ -12,7 +12,8 @@ use crate::models::Definition;
 use crate::normalizer::LogZ;
 use crate::preprocess::columns::Column;
 use crate::preprocess::{Preprocessor, Standardizer};
-use crate::{Array, Kind, Result};
+use crate::tasks::Calibration;
+use crate::{Array, Error, Kind, Result};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -37,6 +38,10 @@ fn square(matrix: &Matrix) -> Array {
 impl Model {
     /// The model file's contents.
     pub fn to_bytes(&self) -> Vec<u8> {
+        self.to_container().to_bytes()
+    }
+
+    pub(crate) fn to_container(&self) -> Container {
         let (Frame { layout, preprocessor, gaussian, examples }, params, width) =
             (&self.frame, self.params(), self.width());
         let header = Header {
@@ -60,9 +65,10 @@ impl Model {
         let arrays = frame
             .into_iter()
             .chain(gaussian)
+            .chain(self.calibration.arrays())
             .map(|(name, array)| (name.to_owned(), array))
             .chain(params.arrays);
-        Container::new(&header, arrays.collect()).to_bytes()
+        Container::new(&header, arrays.collect())
     }
 
     /// The model in a model file's contents.
@@ -71,7 +77,13 @@ impl Model {
     }
 
     pub(crate) fn from_container(mut file: Container) -> Result<Self> {
+        if file.is_joined() {
+            return Err(Error::Format(
+                "this file holds a model for each category, and one model is needed here".into(),
+            ));
+        }
         let header: Header = file.header()?;
+        let calibration = Calibration::take_from(&mut file)?;
         let mean = file.take("data.mean", &[None])?.values;
         let (width, side) = (mean.len(), Some(mean.len()));
         let standardizer =
@@ -109,6 +121,7 @@ impl Model {
             samples.values.chunks_exact(LANES * dim).map(tile).collect(),
             header.training,
         );
+        model.calibration = calibration;
         // An invalid ssRBM has no log Z, whatever the file says.
         if let (Some(log_z), Ok(())) = (header.log_z, model.require_valid()) {
             model.log_z = log_z.into();

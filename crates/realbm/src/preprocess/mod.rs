@@ -71,6 +71,11 @@ impl Preprocessor {
         self.log_jacobian
     }
 
+    /// `log |det basis|`.
+    pub fn log_determinant(&self) -> f64 {
+        self.log_jacobian + self.standardizer.scale.iter().map(|scale| scale.ln()).sum::<f64>()
+    }
+
     /// The same map with z multiplied by `factor`.
     pub fn with_z_scaled(&self, factor: f32) -> Result<Self> {
         let entry = |row: usize, col: usize| self.basis[row][col] * if row < self.dim { factor } else { 1.0 };

@@ -22,19 +22,14 @@ fn bad_value(rows: &dyn Rows, row: usize, column: usize, cause: &str) -> Error {
     Error::Data(format!("{}, {}: {cause}", rows.describe_row(row), rows.layout().describe_column(column)))
 }
 
-/// Read a row, which must be whole and finite.
+/// Read a row, which may have gaps but no infinity.
 pub(super) fn read_finite(rows: &dyn Rows, row: usize, out: &mut [f64]) -> Result<()> {
     rows.read(row, out);
-    if out.iter().fold(true, |finite, value| finite & value.is_finite()) {
+    if out.iter().fold(true, |finite, value| finite & !value.is_infinite()) {
         return Ok(());
     }
-    let column = out.iter().position(|value| !value.is_finite()).unwrap_or(0);
-    Err(bad_value(
-        rows,
-        row,
-        column,
-        if out[column].is_nan() { "the value is missing (NaN)" } else { "the value is infinite" },
-    ))
+    let column = out.iter().position(|value| value.is_infinite()).unwrap_or(0);
+    Err(bad_value(rows, row, column, "the value is infinite"))
 }
 
 /// A monotone map for each column: `t = (x − mean)/scale`, and then its [`Column`], if it has one, takes t to u.
@@ -56,10 +51,10 @@ impl Standardizer {
         Self::linear(self.mean.clone(), self.scale.clone())
     }
 
-    /// From the given rows, with the numbers of the columns that are constant in them.
+    /// From the known cells of the given rows, with the numbers of the constant columns. An empty column's scale is NaN.
     pub fn fit(rows: &dyn Rows, chosen: impl Iterator<Item = usize>) -> Result<(Self, Vec<usize>)> {
         let zeros = || vec![0.0; rows.width()];
-        let (mut row, mut mean, mut squares, mut count) = (zeros(), zeros(), zeros(), 0.0);
+        let (mut row, mut mean, mut squares, mut counts) = (zeros(), zeros(), zeros(), zeros());
         for index in chosen {
             read_finite(rows, index, &mut row)?;
             if let Some(column) = row.iter().position(|value| value.abs() > LARGEST_TRAINING_VALUE) {
@@ -70,15 +65,18 @@ impl Standardizer {
                     &format!("{:e} is too large to train on", row[column]),
                 ));
             }
-            count += 1.0;
-            let share = 1.0 / count;
-            for ((value, mean), squares) in row.iter().zip(&mut mean).zip(&mut squares) {
+            for (((&value, mean), squares), count) in
+                row.iter().zip(&mut mean).zip(&mut squares).zip(&mut counts)
+            {
+                *count += f64::from(!value.is_nan());
+                let value = if value.is_nan() { *mean } else { value };
                 let step = value - *mean;
-                *mean += step * share;
+                *mean += step * count.max(1.0).recip();
                 *squares += step * (value - *mean);
             }
         }
-        let mut scale: Vec<f64> = squares.iter().map(|squares| (squares / count).sqrt()).collect();
+        let mut scale: Vec<f64> =
+            squares.iter().zip(&counts).map(|(squares, count)| (squares / count).sqrt()).collect();
         let constant: Vec<usize> =
             (0..scale.len()).filter(|&column| scale[column] <= ROUNDING * mean[column].abs()).collect();
         for &column in &constant {

@@ -52,7 +52,7 @@ impl Tiles {
         self.excess[lane] = 1.0;
         if self.row.iter().fold(false, |far, value| far | (value.abs() > FARTHEST)) {
             let excess =
-                self.row.iter().fold(0.0, |most, value| value.abs().min(f64::MAX).max(most)) / FARTHEST;
+                self.row.iter().fold(0.0, |most, value| value.abs().max(most)).min(f64::MAX) / FARTHEST;
             self.row.iter_mut().for_each(|value| *value = (*value / excess).clamp(-FARTHEST, FARTHEST));
             self.excess[lane] = excess;
         }

@@ -94,19 +94,21 @@ pub fn settle(
     }
 }
 
-/// Hand `keep` tiles of samples until there are at least `count`.
+/// Hand `keep` tiles of samples until there are at least `count`. `patience` multiplies the budgets.
 pub fn draw(
     network: &Network,
     starts: &[Matrix],
     count: usize,
     seed: u64,
+    patience: f64,
     context: &Context,
     mut keep: impl FnMut(&Matrix),
 ) -> Result<Mixing> {
     let (moves, tiles) = (Moves::automatic(network), 2 * (count / 8192).clamp(1, 16));
     let Settled { mut ladders, diagnosis, autocorrelation_sweeps, sweeps } =
-        settle(network, moves, starts, tiles, BURN_IN_BUDGET * (tiles / 2) as f64, seed, context)?;
-    let affordable = (THINNING_BUDGET / (moves.cost(network) * count.clamp(1, 20_000) as f64)).max(1.0);
+        settle(network, moves, starts, tiles, patience * BURN_IN_BUDGET * (tiles / 2) as f64, seed, context)?;
+    let affordable =
+        (patience * THINNING_BUDGET / (moves.cost(network) * count.clamp(1, 20_000) as f64)).max(1.0);
     let thinning = (1.5 * autocorrelation_sweeps).min(affordable).ceil() as usize;
     let rounds = count.div_ceil(tiles * LANES);
     for round in 0..rounds {

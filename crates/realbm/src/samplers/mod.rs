@@ -8,6 +8,7 @@ mod gibbs;
 mod hmc;
 pub mod observed;
 mod perturb;
+pub mod slice;
 pub mod spacing;
 mod tempering;
 #[cfg(test)]

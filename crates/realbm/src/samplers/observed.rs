@@ -33,19 +33,20 @@ pub struct ObservedGibbs {
 
 impl ObservedGibbs {
     pub fn new(network: &Network, basis: &Matrix) -> Self {
-        let (width, count) = (basis.cols(), network.filters().map_or(0, Matrix::rows));
+        let (height, width) = (basis.rows(), basis.cols());
+        let count = network.filters().map_or(0, Matrix::rows);
         let mut carried = Matrix::zeros(count, width);
         if let Some(filters) = network.filters() {
             let top = Matrix::from_fn(network.dim(), width, |row, col| basis[row][col]);
             multiply_matrices(&mut carried, filters.view(), &top, Write::Replace);
         }
         let direction =
-            |row: usize, col: usize| if row < width { basis[row][col] } else { carried[row - width][col] };
-        let mut gates = Matrix::tile(width + count);
+            |row: usize, col: usize| if row < height { basis[row][col] } else { carried[row - height][col] };
+        let mut gates = Matrix::tile(height + count);
         gates.lanes_mut().fill(Lanes::ONE);
         Self {
             rows: Matrix::tile(width),
-            directions: Matrix::from_fn(width + count, width, direction),
+            directions: Matrix::from_fn(height + count, width, direction),
             gates,
             conditional: network.conditional(),
             systems: Systems::new(width),
@@ -63,10 +64,10 @@ impl ObservedGibbs {
 
     /// One sweep, which leaves the posterior under `evidence` unchanged.
     pub fn apply(&mut self, network: &Network, heat: f32, evidence: &Evidence, chains: &mut Chains) {
-        let (dim, width) = (network.dim(), self.rows.rows());
+        let (dim, height) = (network.dim(), self.gates.rows() - self.conditional.gates.rows());
         network.draw_hidden(&mut chains.batch, heat, &mut chains.random, &mut self.conditional);
         self.gates.lanes_mut()[..dim].copy_from_slice(self.conditional.diagonal.lanes());
-        self.gates.lanes_mut()[width..].copy_from_slice(self.conditional.gates.lanes());
+        self.gates.lanes_mut()[height..].copy_from_slice(self.conditional.gates.lanes());
         multiply(
             self.pull.lanes_mut(),
             self.directions.transposed().cols(0..dim),

@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::completion::{GapChains, complete, has_gapped_lane};
 use super::held_out::HeldOut;
 use super::smoothing::smooth;
 use crate::data::Rows;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Matrix};
+use crate::models::Network;
 use crate::preprocess::{Preprocessor, Tiles};
 use crate::{Error, Result};
 
@@ -24,6 +26,9 @@ pub struct Feed<'a> {
     preprocessor: &'a Preprocessor,
     split: HeldOut,
     cache: Option<Matrix>,
+    gaps: Option<GapChains>,
+    /// With gaps the cache holds one copy of each row, which changes, so each copy's smoothing is kept apart.
+    moves: Option<Matrix>,
     len: usize,
     stride: usize,
 }
@@ -87,11 +92,19 @@ pub fn training_rows(
     Ok(kept)
 }
 
+/// What smoothing adds to each of `copies` copies of the rows.
+fn smoothing_moves(mapped: &Matrix, copies: usize, strength: f32, seed: u64) -> Matrix {
+    let rows = mapped.rows();
+    let mut moved = Matrix::from_fn(rows * copies, mapped.cols(), |row, entry| mapped[row % rows][entry]);
+    smooth(&mut moved, rows, strength, seed);
+    Matrix::from_fn(moved.rows(), moved.cols(), |row, entry| moved[row][entry] - mapped[row % rows][entry])
+}
+
 impl<'a> Feed<'a> {
     /// `demand` is about how many rows will be asked for.
     pub fn new(
         rows: &'a dyn Rows,
-        preprocessor: &'a Preprocessor,
+        (preprocessor, network): (&'a Preprocessor, &Network),
         split: HeldOut,
         demand: usize,
         smoothing: f32,
@@ -100,28 +113,43 @@ impl<'a> Feed<'a> {
         if rows.is_empty() {
             return Err(Error::Data(format!("{}: there are no rows", rows.source())));
         }
-        let mut cache = None;
+        let (mut cache, mut gaps, mut moves) = (None, None, None);
         let room = demand.min(MOST_CACHED / preprocessor.dim.next_multiple_of(LANES));
         if rows.len() <= room {
             let kept = training_rows(preprocessor, rows, split, 0..rows.len())?;
             let noisy = preprocessor.standardizer.is_blurred() || smoothing > 0.0;
             let copies = if noisy { (room / rows.len()).min(MOST_COPIES) } else { 1 };
-            if !kept.is_empty() {
+            let smoothed = smoothing > 0.0 && copies >= FEWEST_COPIES;
+            gaps = GapChains::new(preprocessor, rows, &kept, seed);
+            if let Some(gaps) = &mut gaps {
+                let mapped = cache.insert(map_rows(preprocessor, rows, &kept, seed)?);
+                gaps.advance((preprocessor, network), rows, 0, mapped)?;
+                moves = smoothed.then(|| smoothing_moves(mapped, copies, smoothing, seed));
+            } else if !kept.is_empty() {
                 let mapped = cache.insert(map_rows(preprocessor, rows, &kept.repeat(copies), seed)?);
-                if smoothing > 0.0 && copies >= FEWEST_COPIES {
+                if smoothed {
                     smooth(mapped, kept.len(), smoothing, seed);
                 }
             }
         }
-        let len = cache.as_ref().map_or(rows.len(), Matrix::rows);
-        Ok(Self { rows, preprocessor, split, cache, len, stride: golden_stride(len) })
+        let len = moves.as_ref().or(cache.as_ref()).map_or(rows.len(), Matrix::rows);
+        Ok(Self { rows, preprocessor, split, cache, gaps, moves, len, stride: golden_stride(len) })
+    }
+
+    /// Call before each update, to keep the cached rows' gaps drawn from `network`.
+    pub fn follow(&mut self, network: &Network, batch: usize) -> Result<()> {
+        let (Some(gaps), Some(cache)) = (&mut self.gaps, &mut self.cache) else { return Ok(()) };
+        gaps.advance((self.preprocessor, network), self.rows, batch, cache)
     }
 
     /// Fill `z` with the 32 rows from `position` on, in an endless order that passes every row in turn.
-    pub fn fill(&self, position: u64, loader: &mut Loader, z: &mut Matrix) -> Result<()> {
+    pub fn fill(&self, network: &Network, position: u64, loader: &mut Loader, z: &mut Matrix) -> Result<()> {
         let mut next = (u128::from(position) * self.stride as u128 % self.len as u128) as usize;
         for lane in 0..LANES {
-            if let Some(cache) = &self.cache {
+            if let (Some(cache), Some(moves)) = (&self.cache, &self.moves) {
+                let moved = cache[next % cache.rows()].iter().zip(&moves[next]);
+                loader.by_lane[lane].iter_mut().zip(moved).for_each(|(out, (z, shift))| *out = z + shift);
+            } else if let Some(cache) = &self.cache {
                 loader.by_lane.row_lanes_mut(lane).copy_from_slice(cache.row_lanes(next));
             } else {
                 let mut row = next;
@@ -143,6 +171,9 @@ impl<'a> Feed<'a> {
         match self.cache {
             Some(_) => z.transpose_from(&loader.by_lane),
             None => loader.tiles.map(self.preprocessor, z),
+        }
+        if has_gapped_lane(z) {
+            complete((self.preprocessor, network), &loader.tiles.standard, None, position, z);
         }
         Ok(())
     }

@@ -111,7 +111,7 @@ impl Learner {
                 let chains = &mut ladder.top().chains;
                 let chosen =
                     Lanes(chains.random.uniform_lanes().0.map(|uniform| f32::from(uniform < restart)));
-                feed.fill(position + (index * LANES) as u64, loader, rows)?;
+                feed.fill(network, position + (index * LANES) as u64, loader, rows)?;
                 chains.batch.z.take_lanes(rows, &chosen);
                 network.respond(&mut chains.batch);
             }
@@ -120,7 +120,7 @@ impl Learner {
             Ok(())
         };
         let work_data = |index: usize, tile: &mut DataTile| {
-            feed.fill(position + (index * LANES) as u64, &mut tile.loader, &mut tile.batch.z)?;
+            feed.fill(network, position + (index * LANES) as u64, &mut tile.loader, &mut tile.batch.z)?;
             let choice = (derive_seed(position, index as u64) % (symmetries.len() as u64 + 1)) as usize;
             if let Some(map) = symmetries.get(choice) {
                 std::mem::swap(&mut tile.batch.z, &mut tile.unturned);

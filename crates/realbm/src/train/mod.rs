@@ -1,8 +1,11 @@
 //! Training: contrastive divergence, persistent or plain, with Adam.
 
 mod average;
+mod completion;
 mod coordinates;
 mod feed;
+mod filled;
+mod folds;
 mod held_out;
 mod learner;
 mod monitor;
@@ -14,6 +17,7 @@ mod smoothing;
 mod start;
 mod symmetry;
 mod trainer;
+mod watched_gaps;
 
 pub use online::Online;
 pub use trainer::{Trainer, fit};

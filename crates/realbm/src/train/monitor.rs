@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::watched_gaps::WatchedGaps;
 use crate::data::Rows;
 use crate::kernels::{LANES, Matrix};
 use crate::model::Checkpoint;
@@ -21,12 +22,14 @@ pub struct Watched {
     count: usize,
     /// The mean of what their log density has beyond the network's part.
     aside: f64,
+    gaps: Option<WatchedGaps>,
 }
 
 impl Watched {
     pub fn new(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize]) -> Result<Self> {
+        let (chosen, gaps) = WatchedGaps::part(preprocessor, rows, chosen);
         let (mut scratch, mut watched) =
-            (Tiles::new(preprocessor), Self { tiles: Vec::new(), count: chosen.len(), aside: 0.0 });
+            (Tiles::new(preprocessor), Self { tiles: Vec::new(), count: chosen.len(), aside: 0.0, gaps });
         for chosen in chosen.chunks(LANES) {
             let mut z = Matrix::tile(preprocessor.dim);
             scratch.load(preprocessor, rows, chosen.iter().copied(), &mut z)?;
@@ -46,7 +49,8 @@ impl Watched {
         };
         let totals: Vec<f64> =
             self.tiles.par_iter().enumerate().map_init(|| network.batch(), total).collect();
-        self.aside - totals.iter().sum::<f64>() / self.count as f64 - log_z
+        let whole = self.aside - totals.iter().sum::<f64>() / self.count.max(1) as f64;
+        self.gaps.as_ref().map_or(whole, |gaps| whole + gaps.share * (gaps.mean(network) - whole)) - log_z
     }
 
     /// Their mean log density if z is standard normal.
@@ -59,13 +63,16 @@ pub struct Monitor {
     pub train: Watched,
     pub held_out: Watched,
     pub held_out_gaussian: f64,
+    /// Some of the held-out rows, as they were given, to calibrate p-values on.
+    pub unseen: Vec<f64>,
     pub path: Path,
 }
 
 impl Monitor {
     /// About how far one of two equally good models can lead on so few held-out rows.
     pub fn chance_gain(&self, dim: usize) -> f64 {
-        0.35 * (dim as f64 / self.held_out.count as f64).sqrt()
+        let rows = self.held_out.count + self.held_out.gaps.as_ref().map_or(0, WatchedGaps::rows);
+        0.35 * (dim as f64 / rows as f64).sqrt()
     }
 
     /// Measure `network`, whose chains stand at `samples`, in about `budget` multiply-adds.

@@ -1,6 +1,7 @@
 //! What a fit learns from its rows before the first update: the split, the preprocessing and what to monitor.
 
 use super::feed::{map_rows, training_rows};
+use super::filled::Filled;
 use super::held_out::{HeldOut, MOST_ROWS};
 use super::monitor::{Monitor, Watched};
 use super::plan::Profile;
@@ -20,6 +21,8 @@ const FEWEST_PATCHES: usize = 30;
 /// Rows no wider than this are never a scale mixture, and may hold clusters for a diagonal precision to follow.
 const FEW_COLUMNS: usize = 14;
 const EXAMPLES: usize = 64;
+/// Numbers of the held-out rows that are kept until the end of a fit.
+const MOST_UNSEEN: usize = 1 << 20;
 
 pub struct Setup {
     pub frame: Frame,
@@ -64,6 +67,15 @@ fn hold_out(
     })
 }
 
+fn values_of(rows: &dyn Rows, chosen: impl Iterator<Item = usize>) -> Vec<f64> {
+    let mut values = Vec::new();
+    for (index, row) in chosen.enumerate() {
+        values.resize((index + 1) * rows.width(), 0.0);
+        rows.read(row, &mut values[index * rows.width()..]);
+    }
+    values
+}
+
 impl Setup {
     pub fn new(
         rows: &dyn Rows,
@@ -78,6 +90,12 @@ impl Setup {
         let (mut standardizer, constant) =
             Standardizer::fit(rows, surveyed.take_while(|_| context.check().is_ok()))?;
         context.check()?;
+        if let Some(column) = standardizer.scale.iter().position(|scale| scale.is_nan()) {
+            let (source, column) = (rows.source(), layout.describe_column(column));
+            return Err(Error::Data(format!(
+                "{source}, {column}: every cell is missing, so it cannot be modelled; leave it out"
+            )));
+        }
         if patches {
             standardizer = standardizer.pooled(&constant);
         }
@@ -89,8 +107,9 @@ impl Setup {
         };
         let split_and_shape = |standardizer: Standardizer, ties: &Mat64| {
             let (split, held) = hold_out(rows, valid, &standardizer, settings)?;
-            let wanted = |row: usize, values: &[f64]| !split.holds(rows, row, values);
-            Shape::fit(rows, standardizer, &constant, &wanted, ties, axes, context)
+            let filled = Filled::new(rows, &standardizer, &constant, split, context);
+            let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
+            Shape::fit(&filled, standardizer, &constant, &wanted, ties, axes, context)
                 .map(|shape| (split, held, shape))
         };
 
@@ -124,18 +143,19 @@ impl Setup {
                 held_out: Watched::new(&preprocessor, source, &held)?,
                 held_out_gaussian: Watched::new(&gaussian, source, &held)?
                     .gaussian_log_likelihood(rows.width()),
+                unseen: values_of(
+                    source,
+                    spread_over(held.len(), MOST_UNSEEN / rows.width()).map(|index| held[index]),
+                ),
                 path: Default::default(),
             });
         }
         let some = |most| spread_over(seen.len(), most).map(|index| seen[index]).collect::<Vec<_>>();
-        let mut examples = vec![0.0; if patches { some(EXAMPLES).len() * rows.width() } else { 0 }];
-        examples
-            .chunks_exact_mut(rows.width())
-            .zip(some(EXAMPLES))
-            .for_each(|(out, row)| rows.read(row, out));
+        let filled = Filled::new(rows, &preprocessor.standardizer, &constant, split, context);
+        let examples = values_of(&filled, some(if patches { EXAMPLES } else { 0 }).into_iter());
         Ok(Self {
             profile,
-            sample: map_rows(&preprocessor, rows, &some(2048), settings.seed)?,
+            sample: map_rows(&preprocessor, &filled, &some(2048), settings.seed)?,
             frame: Frame { layout, preprocessor, gaussian: Some(gaussian), examples },
             split,
             monitor,

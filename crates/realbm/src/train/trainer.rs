@@ -12,7 +12,7 @@ use super::schedule::{LOG_Z_SHARE, Schedule};
 use super::setup::Setup;
 use super::start;
 use super::symmetry::symmetries;
-use crate::data::Rows;
+use crate::data::{Dense, Rows};
 use crate::kernels::random::{derive_seed, scalar_random};
 use crate::kernels::team::with_team;
 use crate::kernels::{LANES, Matrix};
@@ -21,6 +21,7 @@ use crate::models::Network;
 use crate::normalizer::DEFAULT_BUDGET;
 use crate::samplers::Moves;
 use crate::{Context, Error, Event, Method, Model, Result, Sampler, Settings};
+use crate::tasks::Calibration;
 
 const CHECKPOINTS: f64 = 12.0;
 /// The share of the training's work that checkpoints may add.
@@ -56,7 +57,11 @@ pub fn fit(
 ) -> Result<Model> {
     let mut trainer = Trainer::new(rows, valid, settings, context)?;
     trainer.run(rows, 1.0, context)?;
-    trainer.finish(context)
+    let mut model = trainer.finish(context)?;
+    if valid.is_none() {
+        super::folds::strengthen(&mut model, rows, settings, context)?;
+    }
+    Ok(model)
 }
 
 /// A network with its chains.
@@ -243,9 +248,9 @@ impl Trainer {
         let threads = context.install(|| Ok(threads(rayon::current_num_threads())))?;
         context.install(|| {
             with_team(threads, || {
-                let feed = Feed::new(
+                let mut feed = Feed::new(
                     rows,
-                    &preprocessor,
+                    (&preprocessor, &self.learner.network),
                     self.split,
                     (most_updates as usize).saturating_mul(self.plan.sizes.batch),
                     self.plan.recipe.smoothing,
@@ -256,6 +261,7 @@ impl Trainer {
                     let rate = self.plan.rate
                         * BACK_OFF.powi(self.back_offs as i32)
                         * self.schedule.rate(self.record.updates, self.learner.adam_steps);
+                    feed.follow(&self.learner.network, self.plan.sizes.batch)?;
                     self.learner.update(&feed, &self.symmetries, rate as f32)?;
                     self.record.updates += 1;
                     let progress = self.progress();
@@ -368,6 +374,9 @@ impl Trainer {
             let to_beat = last + self.monitor.as_ref().map_or(0.0, |monitor| monitor.chance_gain(self.learner.network.dim()));
             let kept = self.best.take().filter(|best| best.0 > to_beat).map_or_else(|| self.snapshot(), |best| best.1);
             let mut model = self.export(&kept)?;
+            if let Some(monitor) = &self.monitor {
+                model.calibration = Calibration::new(&model, &Dense::new(&monitor.unseen, model.width())?, self.record.settings.max_time, context)?;
+            }
             let mut point = self.record.history.iter().rfind(|point| point.update == kept.update).copied();
             let mut warnings = Vec::new();
             if self.record.settings.estimate_log_z {

@@ -1,8 +1,10 @@
 //! The library through its public interface. Cases marked `ignore` run more seeds and sizes:
 //! `cargo test --release --test library -- --ignored`.
 
+mod anomalies;
 mod awkward_columns;
 mod clusters;
+mod gaps;
 mod invariants;
 mod model_file;
 mod tables;

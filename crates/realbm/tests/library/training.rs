@@ -46,20 +46,31 @@ fn each_form_of_each_model_beats_a_gaussian() {
         let (model, gain) = gain(&settings);
         assert!(gain > if kind == Kind::Grbm { 0.3 } else { 2.0 }, "the {form} {kind} gains {gain}");
         let params = model.params();
-        let all = |name: &str, allowed: &[f64]| params.arrays[name].values.iter().all(|value| allowed.contains(value));
+        let all = |name: &str, allowed: &[f64]| {
+            params.arrays[name].values.iter().all(|value| allowed.contains(value))
+        };
         if form == Form::Book {
             assert!(all("visible_bias", &[0.0]));
-            assert!(!params.arrays.contains_key("pooling") || all("precision", &[1.0]) && all("offsets", &[0.0]) && all("pooling", &[0.0, 1.0]));
+            assert!(
+                !params.arrays.contains_key("pooling")
+                    || all("precision", &[1.0]) && all("offsets", &[0.0]) && all("pooling", &[0.0, 1.0])
+            );
         }
     }
 }
 
 #[test]
 fn each_sampler_and_method_trains() {
-    let ways = [(Sampler::Hmc, Method::Pcd), (Sampler::Cg, Method::Pcd), (Sampler::Tempering, Method::Pcd), (Sampler::Gibbs, Method::Cd)];
+    let ways = [
+        (Sampler::Hmc, Method::Pcd),
+        (Sampler::Cg, Method::Pcd),
+        (Sampler::Tempering, Method::Pcd),
+        (Sampler::Gibbs, Method::Cd),
+    ];
     for (sampler, method) in ways {
         let mut settings = small(Kind::Mcrbm, 600);
-        (settings.sampler, settings.method, settings.n_cov, settings.n_leapfrog) = (sampler, method, Some(32), 8);
+        (settings.sampler, settings.method, settings.n_cov, settings.n_leapfrog) =
+            (sampler, method, Some(32), 8);
         settings.n_steps = Some(if method == Method::Cd { 5 } else { 1 });
         let gain = gain(&settings).1;
         assert!(gain > 2.0, "{method} with {sampler} gains {gain}");
@@ -72,7 +83,8 @@ fn the_grbms_precision_is_fixed_shared_or_free() {
     let distinct = |precision| {
         let mut settings = small(Kind::Grbm, 100);
         (settings.precision, settings.self_term, settings.early_stopping) = (precision, true, false);
-        let params = fit(&Dense::new(&values, 4).unwrap(), None, &settings, &Context::new()).unwrap().params();
+        let params =
+            fit(&Dense::new(&values, 4).unwrap(), None, &settings, &Context::new()).unwrap().params();
         assert!(params.self_term);
         let mut values = params.arrays["precision"].values.clone();
         values.dedup();
@@ -96,7 +108,10 @@ fn a_seed_gives_the_same_bytes_at_any_thread_count() {
             let (context, mut settings) = (Context::new().with_threads(threads), settings.clone());
             settings.seed = seed;
             let model = fit(&rows, None, &settings, &context).unwrap();
-            assert_eq!(model.training().unwrap().warnings.iter().find(|warning| warning.contains("diverged")), None);
+            assert_eq!(
+                model.training().unwrap().warnings.iter().find(|warning| warning.contains("diverged")),
+                None
+            );
             model.to_bytes()
         };
         let first = run(1, 7);
@@ -124,7 +139,10 @@ fn a_patch_models_density_and_gradient_cover_the_patch_mean() {
     let (row, step) = (&values[..16], 1e-3);
     let slopes = model.grad_log_density(&Dense::new(row, 16).unwrap(), &context).unwrap();
     for (entry, slope) in slopes.into_iter().enumerate() {
-        let moved: Vec<f64> = [-step, step].iter().flat_map(|by| (0..16).map(move |index| row[index] + by * f64::from(index == entry))).collect();
+        let moved: Vec<f64> = [-step, step]
+            .iter()
+            .flat_map(|by| (0..16).map(move |index| row[index] + by * f64::from(index == entry)))
+            .collect();
         let scores = model.score(&Dense::new(&moved, 16).unwrap(), &context).unwrap();
         assert!(((scores[1] - scores[0]) / (2.0 * step) - slope).abs() < 0.02 + 0.01 * slope.abs());
     }

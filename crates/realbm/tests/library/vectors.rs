@@ -18,7 +18,8 @@ fn cases() -> Vec<(Model, Value)> {
             match value.as_array() {
                 None => params.self_term = value.as_bool().unwrap(),
                 Some(rows) => {
-                    let shape: Vec<usize> = std::iter::once(rows.len()).chain(rows[0].as_array().map(Vec::len)).collect();
+                    let shape: Vec<usize> =
+                        std::iter::once(rows.len()).chain(rows[0].as_array().map(Vec::len)).collect();
                     params = params.with(name, &shape, numbers(value));
                 }
             }
@@ -31,7 +32,10 @@ fn cases() -> Vec<(Model, Value)> {
 #[track_caller]
 fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len());
-    assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < tolerance), "{found:?} against {expected:?}");
+    assert!(
+        found.iter().zip(expected).all(|(a, b)| (a - b).abs() < tolerance),
+        "{found:?} against {expected:?}"
+    );
 }
 
 #[test]
@@ -39,11 +43,16 @@ fn all_four_models_match_the_worked_values() {
     let (cases, context) = (cases(), Context::new());
     assert_eq!(cases.len(), 4);
     for (model, case) in cases {
-        let (z, free_energy, log_z) = (numbers(&case["z"]), numbers(&case["free_energy"]), case["log_z"].as_f64().unwrap());
+        let (z, free_energy, log_z) =
+            (numbers(&case["z"]), numbers(&case["free_energy"]), case["log_z"].as_f64().unwrap());
         let rows = Dense::new(&z, 2).unwrap();
         assert_close(&model.free_energy(&rows, &context).unwrap(), &free_energy, 5e-6);
         assert_close(&[model.log_z(&context).unwrap().value], &[log_z], 2e-5);
-        assert_close(&model.score(&rows, &context).unwrap(), &free_energy.iter().map(|f| -f - log_z).collect::<Vec<_>>(), 3e-5);
+        assert_close(
+            &model.score(&rows, &context).unwrap(),
+            &free_energy.iter().map(|f| -f - log_z).collect::<Vec<_>>(),
+            3e-5,
+        );
         let means: Vec<f64> = model.transform(&rows, &context).unwrap().into_iter().map(f64::from).collect();
         assert_close(&means, &numbers(&case["hidden_means"]), 2e-6);
         let cov_units = Some(numbers(&case["cov_units"])).filter(|units| !units.is_empty());
@@ -82,7 +91,11 @@ fn the_free_energy_is_the_energy_summed_over_the_hidden_units() {
             kind => integrate_units(|units| energy(hidden, Some(units)), kind == Kind::Mpot),
         };
         let expected = -(0..8).map(mass).sum::<f64>().ln();
-        assert_close(&model.free_energy(&Dense::new(&z, 2).unwrap(), &Context::new()).unwrap(), &[expected], 1e-5);
+        assert_close(
+            &model.free_energy(&Dense::new(&z, 2).unwrap(), &Context::new()).unwrap(),
+            &[expected],
+            1e-5,
+        );
     }
 }
 
@@ -91,17 +104,34 @@ fn the_slab_conditionals_sit_at_the_energys_minimum() {
     let (model, spikes, z) = (cases().remove(3).0, [1.0, 0.0, 1.0], [0.4, -0.9]);
     let (slabs, variances) = model.slabs_given_visible(&z, &spikes).unwrap();
     for unit in 0..3 {
-        let moved = |by: f64| model.energy(&z, &spikes, Some(&[0, 1, 2].map(|other| slabs[other] + by * f64::from(other == unit)))).unwrap();
-        assert_close(&[moved(1.0) - moved(0.0), moved(-1.0) - moved(0.0)], &[0.5 / variances[unit]; 2], 1e-12);
+        let moved = |by: f64| {
+            model
+                .energy(
+                    &z,
+                    &spikes,
+                    Some(&[0, 1, 2].map(|other| slabs[other] + by * f64::from(other == unit))),
+                )
+                .unwrap()
+        };
+        assert_close(
+            &[moved(1.0) - moved(0.0), moved(-1.0) - moved(0.0)],
+            &[0.5 / variances[unit]; 2],
+            1e-12,
+        );
     }
     let given = model.visible_given_slabs(&spikes, &slabs).unwrap();
     let moved = |by: f64| model.energy(&[given.mean[0] + by, given.mean[1]], &spikes, Some(&slabs)).unwrap();
-    assert_close(&[moved(1.0) - moved(0.0), moved(-1.0) - moved(0.0)], &[0.5 / given.covariance[0]; 2], 1e-12);
+    assert_close(
+        &[moved(1.0) - moved(0.0), moved(-1.0) - moved(0.0)],
+        &[0.5 / given.covariance[0]; 2],
+        1e-12,
+    );
 }
 
 /// Spikes along the axes, with `w² = 2`, which a unit precision cannot hold unless the penalty helps.
 fn spikes_on_axes(count: usize, penalty: f64) -> Model {
-    let on_axis = |value: f64| (0..2 * count).map(move |index| if index % 2 == index / 2 % 2 { value } else { 0.0 });
+    let on_axis =
+        |value: f64| (0..2 * count).map(move |index| if index % 2 == index / 2 % 2 { value } else { 0.0 });
     let params = Params::new()
         .with("weights", &[count, 2], on_axis(2f64.sqrt()))
         .with("penalty", &[count, 2], on_axis(penalty))
@@ -120,9 +150,14 @@ fn an_invalid_ssrbm_has_a_witness_and_gives_nothing() {
         assert_eq!(validity.verdict, Verdict::Invalid);
         assert_close(&[validity.margin], &[1.0 - count as f64], 1e-9);
         let witness = validity.witness.unwrap();
-        let (u, spikes) = (&witness.direction, witness.spikes.iter().map(|&on| f64::from(on)).collect::<Vec<_>>());
+        let (u, spikes) =
+            (&witness.direction, witness.spikes.iter().map(|&on| f64::from(on)).collect::<Vec<_>>());
         let j = model.visible_precision(&spikes, None).unwrap();
-        assert_close(&[j[0] * u[0] * u[0] + 2.0 * j[1] * u[0] * u[1] + j[3] * u[1] * u[1]], &[witness.eigenvalue], 1e-9);
+        assert_close(
+            &[j[0] * u[0] * u[0] + 2.0 * j[1] * u[0] * u[1] + j[3] * u[1] * u[1]],
+            &[witness.eigenvalue],
+            1e-9,
+        );
         assert!(witness.eigenvalue < 0.0);
         assert!(matches!(model.score(&origin, &context), Err(Error::InvalidModel(_))));
         assert!(matches!(model.sample(1, 0, &context), Err(Error::InvalidModel(_))));
@@ -148,7 +183,8 @@ fn bad_parameters_are_named() {
         ("filters", &[1, 2], &[0.0, 0.0]),
     ];
     for (name, shape, values) in faults {
-        let error = Model::from_params(Kind::Grbm, &good.clone().with(name, shape, values.iter().copied())).unwrap_err();
+        let error = Model::from_params(Kind::Grbm, &good.clone().with(name, shape, values.iter().copied()))
+            .unwrap_err();
         assert!(error.to_string().starts_with(name), "{error}");
     }
 }

@@ -68,7 +68,7 @@ impl Table {
     pub fn choose_for(&self, layout: &Layout, width: usize, choice: &ColumnChoice) -> Result<Selection> {
         let mut selection = Selection { layout: layout.clone(), ..Selection::default() };
         let ignored = self.find("ignore", &choice.ignore)?;
-        if let (Layout::Columns(wanted), true) = (layout, choice.columns.is_empty()) {
+        if let (Some(wanted), true) = (layout.names(), choice.columns.is_empty()) {
             let found: Vec<Option<usize>> = wanted
                 .iter()
                 .map(|name| self.named(name).filter(|column| !ignored.contains(column)))
@@ -233,7 +233,7 @@ fn has_word(name: &str, words: &[&str]) -> bool {
 }
 
 /// Names for a message, shortened when they are many.
-fn list(names: &[String]) -> String {
+pub(super) fn list(names: &[String]) -> String {
     const SHOWN: usize = 20;
 
     let shown: Vec<String> = names.iter().take(SHOWN).map(|name| format!("{name:?}")).collect();

@@ -1,6 +1,7 @@
 //! Tables as people save them. A table is surveyed once, then read as often as needed, in constant memory.
 
 mod block;
+mod categories;
 mod cell;
 mod columns;
 mod delimited;

@@ -29,8 +29,11 @@ impl Table {
         {
             return Err(Error::Data(format!("{}: there is no column {}", self.name, column + 1)));
         }
-        let marks =
-            selection.columns.iter().map(|&column| self.decimal_of(column)).collect::<Result<Vec<_>>>()?;
+        let mark = |(at, &column): (usize, &usize)| match selection.layout.labels(at) {
+            Some(_) => Ok(Decimal::Point),
+            None => self.decimal_of(column),
+        };
+        let marks = selection.columns.iter().enumerate().map(mark).collect::<Result<Vec<_>>>()?;
         let empty = Block {
             source: self.name.clone(),
             place: self.place,
@@ -42,8 +45,11 @@ impl Table {
         };
         let mut block = empty.clone();
         self.each_row(&mut |line, cells| {
-            for (&column, &mark) in selection.columns.iter().zip(&marks) {
-                block.values.push(self.value(trim(cells[column]), line, column, mark)?);
+            for (at, (&column, &mark)) in selection.columns.iter().zip(&marks).enumerate() {
+                block.values.push(match selection.layout.labels(at) {
+                    Some(labels) => self.category(trim(cells[column]), line, column, labels)?,
+                    None => self.value(trim(cells[column]), line, column, mark)?,
+                });
             }
             block.texts.extend(texts.iter().map(|&column| cells[column].to_owned()));
             block.lines.push(line);
@@ -105,7 +111,7 @@ impl Table {
         Err(self.bad_cell(line, column, cell, problem))
     }
 
-    fn bad_cell(&self, line: usize, column: usize, cell: &str, problem: &str) -> Error {
+    pub(super) fn bad_cell(&self, line: usize, column: usize, cell: &str, problem: &str) -> Error {
         let shown: String = cell.chars().take(60).collect();
         let column =
             if self.has_header { format!("{:?}", self.names[column]) } else { (column + 1).to_string() };

@@ -1,0 +1,57 @@
+//! Some of another source's rows.
+
+use super::{Layout, Rows};
+
+/// The rows `chosen`, cut to their first `width` entries.
+pub struct Subset<'a> {
+    pub rows: &'a dyn Rows,
+    pub chosen: &'a [usize],
+    pub width: usize,
+    /// What follows the source's name in messages.
+    pub qualifier: String,
+}
+
+impl<'a> Subset<'a> {
+    pub fn new(rows: &'a dyn Rows, chosen: &'a [usize]) -> Self {
+        Self { rows, chosen, width: rows.width(), qualifier: String::new() }
+    }
+}
+
+impl Rows for Subset<'_> {
+    fn len(&self) -> usize {
+        self.chosen.len()
+    }
+
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn read(&self, row: usize, out: &mut [f64]) {
+        if self.width == self.rows.width() {
+            return self.rows.read(self.chosen[row], out);
+        }
+        let mut whole = vec![0.0; self.rows.width()];
+        self.rows.read(self.chosen[row], &mut whole);
+        out.copy_from_slice(&whole[..self.width]);
+    }
+
+    fn layout(&self) -> Layout {
+        let layout = self.rows.layout();
+        match layout.names() {
+            Some(names) if self.width < names.len() => Layout::Columns(names[..self.width].to_vec()),
+            _ => layout,
+        }
+    }
+
+    fn source(&self) -> String {
+        self.rows.source() + &self.qualifier
+    }
+
+    fn describe_row(&self, row: usize) -> String {
+        self.rows.describe_row(self.chosen[row])
+    }
+
+    fn group(&self, row: usize) -> Option<u64> {
+        self.rows.group(self.chosen[row])
+    }
+}

@@ -1,0 +1,99 @@
+//! Fitting a model to each category.
+
+use rand::RngExt;
+
+use super::{ByCategory, categories, numbers, pick};
+use crate::data::{Layout, Rows, Subset};
+use crate::kernels::random::scalar_random;
+use crate::model::check_width;
+use crate::{Context, Error, Event, Result, Settings, fit};
+
+const MOST_CATEGORIES: usize = 100;
+
+fn members(known: &[Option<usize>], category: usize) -> Vec<usize> {
+    (0..known.len()).filter(|&row| known[row] == Some(category)).collect()
+}
+
+impl ByCategory {
+    /// Fit a model to the rows of each category of their [`Layout::WithCategory`].
+    /// A budget in seconds is shared; one in updates is each model's.
+    ///
+    /// Rows with no category are not dropped: a first fit without them infers it, and they join a second.
+    pub fn fit(
+        rows: &dyn Rows,
+        valid: Option<&dyn Rows>,
+        settings: &Settings,
+        context: &Context,
+    ) -> Result<Self> {
+        settings.validate()?;
+        if rows.width() < 2 {
+            return Err(Error::Data(format!("{}: there is no column beside the category", rows.source())));
+        }
+        let Layout::WithCategory { labels, .. } = &rows.layout() else {
+            return Err(Error::setting("by", "needs rows whose layout has a category"));
+        };
+        rows.layout().check(rows.width())?;
+        valid.map(|valid| check_width(valid, rows.width())).transpose()?;
+        let column = rows.layout().describe_column(rows.width() - 1);
+        if !(1..=MOST_CATEGORIES).contains(&labels.len()) {
+            let count = labels.len();
+            return Err(Error::setting(
+                "by",
+                format!("needs from 1 to {MOST_CATEGORIES} categories, but {column} has {count}"),
+            ));
+        }
+        let mut known = categories(rows, labels.len())?;
+        if let Some(lone) = (0..labels.len()).find(|&category| members(&known, category).len() < 2) {
+            return Err(Error::Data(format!(
+                "{}, {column}: {:?} has fewer than the 2 rows that a model needs; join it to another category",
+                rows.source(),
+                labels[lone]
+            )));
+        }
+        let unknown: Vec<usize> = (0..rows.len()).filter(|&row| known[row].is_none()).collect();
+        if unknown.is_empty() {
+            return Self::fit_known(rows, &known, valid, labels, settings, context);
+        }
+        let halved =
+            Settings { max_time: settings.max_time.map(|seconds| seconds / 2.0), ..settings.clone() };
+        let rough = Settings { estimate_log_z: false, ..halved.clone() };
+        let first = Self::fit_known(rows, &known, valid, labels, &rough, &context.silent())?;
+        let weights = first.probabilities(&Subset::new(rows, &unknown), &context.silent())?;
+        let mut random = scalar_random(settings.seed, 7);
+        for (&row, weights) in unknown.iter().zip(weights.chunks_exact(labels.len())) {
+            known[row] = Some(pick(weights, random.random()));
+        }
+        Self::fit_known(rows, &known, valid, labels, &halved, context)
+    }
+
+    fn fit_known(
+        rows: &dyn Rows,
+        known: &[Option<usize>],
+        valid: Option<&dyn Rows>,
+        labels: &[String],
+        settings: &Settings,
+        context: &Context,
+    ) -> Result<Self> {
+        let valid_known = valid.map(|valid| categories(valid, labels.len())).transpose()?.unwrap_or_default();
+        let (total, mut shares, mut models) = (known.iter().flatten().count() as f64, Vec::new(), Vec::new());
+        for (category, label) in labels.iter().enumerate() {
+            let (own, own_valid) = (members(known, category), members(&valid_known, category));
+            let (share, done) = (own.len() as f64 / total, shares.iter().sum::<f64>());
+            let (outer, name) = (context.clone(), format!("category {label:?}"));
+            let own_rows = Subset { qualifier: format!(", {name}"), ..numbers(rows, &own) };
+            let inner = context.clone().with_observer(move |event| match event {
+                Event::Warning(message) => outer.warn(&format!("{name}: {message}")),
+                Event::Progress { stage: "training", fraction } => {
+                    outer.progress("training", done + share * fraction)
+                }
+                _ => {}
+            });
+            let valid = valid.filter(|_| !own_valid.is_empty()).map(|valid| numbers(valid, &own_valid));
+            let settings =
+                Settings { max_time: settings.max_time.map(|seconds| seconds * share), ..settings.clone() };
+            models.push(fit(&own_rows, valid.as_ref().map(|valid| valid as &dyn Rows), &settings, &inner)?);
+            shares.push(share);
+        }
+        Ok(Self { layout: rows.layout(), shares, models })
+    }
+}

@@ -1,0 +1,62 @@
+//! The models of a category in one model file.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::ByCategory;
+use crate::data::Layout;
+use crate::format::Container;
+use crate::{Error, Model, Result};
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    layout: Layout,
+    shares: Vec<f64>,
+}
+
+impl ByCategory {
+    /// The model file's contents.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let header = Header { layout: self.layout.clone(), shares: self.shares.clone() };
+        Container::joined(&header, self.models.iter().map(Model::to_container)).to_bytes()
+    }
+
+    /// Whether these are the contents of a sound file of this kind, and not of a single [`Model`].
+    pub fn recognises(bytes: &[u8]) -> bool {
+        Container::from_bytes(bytes).is_ok_and(|file| file.is_joined())
+    }
+
+    /// The models in a model file's contents.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_container(Container::from_bytes(bytes)?)
+    }
+
+    fn from_container(file: Container) -> Result<Self> {
+        if !file.is_joined() {
+            return Err(Error::Format("this file holds one model, and not one for each category".into()));
+        }
+        let (Header { layout, shares }, parts) = file.split()?;
+        let models = parts.into_iter().map(Model::from_container).collect::<Result<Vec<_>>>()?;
+        let agree = matches!(&layout, Layout::WithCategory { labels, .. } if labels.len() == models.len())
+            && shares.len() == models.len()
+            && shares.iter().all(|&share| share > 0.0)
+            && (shares.iter().sum::<f64>() - 1.0).abs() < 1e-9
+            && models.iter().all(|model| model.width() == models[0].width() && model.training().is_some());
+        if !agree {
+            return Err(Container::damaged("its categories, shares and models do not agree"));
+        }
+        layout.check(models[0].width() + 1).map_err(Container::damaged)?;
+        Ok(Self { layout, shares, models })
+    }
+
+    /// Write a model file. A failure leaves any old file whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        crate::output::write_atomically(path, |out| out.write_all(&self.to_bytes()))
+    }
+
+    /// Read a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        crate::format::load(path.as_ref(), Self::from_container)
+    }
+}

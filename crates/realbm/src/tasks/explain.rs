@@ -1,0 +1,101 @@
+//! Which cells make a row unlikely.
+//!
+//! Each known cell is compared with its posterior given the others. The oddest is then treated as missing and
+//! the search repeats, so that one bad cell does not make its correlated neighbours look bad too.
+
+use std::f64::consts::TAU;
+
+use serde::Serialize;
+
+use crate::data::Rows;
+use crate::model::partial::{Partial, for_each_row};
+use crate::samplers::slice::Effort;
+use crate::{Context, Model, Result};
+
+/// A cell is named if it is as odd as a normal value this many standard deviations out.
+const NAMED_FROM: f64 = 3.0;
+/// A row with a smaller p-value has its oddest cell named in any case.
+const UNLIKELY: f64 = 0.05;
+const MOST_CAUSES: usize = 5;
+
+/// A cell that does not fit the rest of its row.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Cause {
+    /// Its column, from 0.
+    pub column: usize,
+    /// What it holds.
+    pub value: f64,
+    /// Its posterior mean, given the row's cells that are not named.
+    pub expected: f64,
+    /// How odd it is: the standard deviations out at which a normal value would be as unlikely.
+    pub deviation: f64,
+}
+
+impl Model {
+    /// For each row, up to five cells that make it unlikely, the oddest first. Most ordinary rows have none.
+    pub fn explain(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<Vec<Cause>>> {
+        let (p_values, surprises) = (self.p_values(rows, context)?, self.surprises(rows, context)?);
+        let (all, mut causes): (Vec<usize>, _) = ((0..rows.len()).collect(), Vec::new());
+        let work = |row: usize, values: &[f64]| {
+            self.causes(values, -surprises[row], p_values[row] < UNLIKELY, context)
+        };
+        for_each_row(rows, &all, context, work, |_, found| causes.push(found))?;
+        Ok(causes)
+    }
+
+    fn causes(
+        &self,
+        row: &[f64],
+        mut log_density: f64,
+        is_unlikely: bool,
+        context: &Context,
+    ) -> Result<Vec<Cause>> {
+        let (mut rest, mut causes, mut posterior) = (row.to_vec(), Vec::new(), None);
+        while causes.len() < MOST_CAUSES {
+            let mut oddest = None;
+            for column in (0..row.len()).filter(|&column| !rest[column].is_nan()) {
+                let excess = self.without(&rest, column, log_density, Effort::Rough, context)?.0;
+                if oddest.is_none_or(|(most, _)| excess > most) {
+                    oddest = Some((excess, column));
+                }
+            }
+            let Some((_, column)) = oddest else { break };
+            let (excess, partial) = self.without(&rest, column, log_density, Effort::Fine, context)?;
+            let deviation = (2.0 * excess.max(0.0)).sqrt();
+            if deviation < NAMED_FROM && !(is_unlikely && causes.is_empty()) {
+                break;
+            }
+            causes.push(Cause { column, value: row[column], expected: f64::NAN, deviation });
+            (rest[column], log_density, posterior) = (f64::NAN, partial.log_density, Some(partial));
+        }
+        if let Some(posterior) = posterior {
+            for (&column, (mean, _)) in posterior.missing().iter().zip(posterior.moments()) {
+                causes
+                    .iter_mut()
+                    .filter(|cause| cause.column == column)
+                    .for_each(|cause| cause.expected = mean);
+            }
+        }
+        Ok(causes)
+    }
+
+    /// By how many nats a cell's posterior density falls short of the peak of a normal with the same spread,
+    /// and the row without that cell. Unlike a distance from the mean, this sees a value between two modes.
+    fn without(
+        &self,
+        row: &[f64],
+        column: usize,
+        log_density: f64,
+        effort: Effort,
+        context: &Context,
+    ) -> Result<(f64, Partial<'_>)> {
+        let mut rest = row.to_vec();
+        rest[column] = f64::NAN;
+        let partial = Partial::new(self.space(), &rest, effort, context)?;
+        let spread = partial.standard_moments()[partial.missing().partition_point(|&gap| gap < column)].1;
+        let log_peak =
+            self.space().0.standardizer.log_slope(column, row[column]) - (spread.max(1e-6) * TAU.sqrt()).ln();
+        Ok((log_peak - (log_density - partial.log_density), partial))
+    }
+}

@@ -1,0 +1,157 @@
+//! Filling gaps, with posterior means or with draws.
+
+use crate::data::{Dense, Rows};
+use crate::kernels::LANES;
+use crate::kernels::random::derive_seed;
+use crate::model::check_width;
+use crate::model::partial::{Partial, for_each_row, has_gaps, row_seed};
+use crate::samplers::slice::Effort;
+use crate::{Context, Error, Model, Result};
+
+/// Rows with their gaps filled.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Imputed {
+    /// One row after another. Known cells are as they were given.
+    pub values: Vec<f64>,
+    /// The posterior standard deviation of each value; 0 for a known cell.
+    pub deviations: Vec<f64>,
+}
+
+/// Room for `count` tables of `size` values, or an error that names the setting.
+pub(super) fn room(setting: &str, count: usize, size: usize) -> Result<Vec<f64>> {
+    let mut values = Vec::new();
+    let refused = |_| Error::setting(setting, format!("is too large: {count} do not fit in memory"));
+    values.try_reserve_exact(count.saturating_mul(size)).map_err(refused)?;
+    Ok(values)
+}
+
+impl Model {
+    /// The rows' values, checked, and the numbers of the rows with gaps.
+    pub(super) fn read_with_gaps(&self, rows: &dyn Rows) -> Result<(Vec<f64>, Vec<usize>)> {
+        self.require_valid()?;
+        check_width(rows, self.width())?;
+        let (mut values, mut gapped) = (vec![0.0; rows.len() * self.width()], Vec::new());
+        for (row, out) in values.chunks_exact_mut(self.width()).enumerate() {
+            self.space().0.standardizer.read(rows, row, out)?;
+            rows.read(row, out);
+            gapped.extend(has_gaps(out).then_some(row));
+        }
+        Ok((values, gapped))
+    }
+
+    /// Each NaN replaced by its posterior mean, moved to the nearest value that its column can hold.
+    ///
+    /// ```
+    /// use realbm::{Context, Kind, Model, Params, data::Dense};
+    ///
+    /// // Two clusters, at (0, 0) and (6, 6).
+    /// let params = Params::new().with("weights", &[1, 2], [6.0, 6.0]).with("hidden_bias", &[1], [-36.0]);
+    /// let model = Model::from_params(Kind::Grbm, &params)?;
+    /// let filled = model.impute(&Dense::new(&[5.5, f64::NAN], 2)?, &Context::new())?;
+    /// assert!((filled.values[1] - 6.0).abs() < 0.1 && (filled.deviations[1] - 1.0).abs() < 0.1);
+    /// # Ok::<(), realbm::Error>(())
+    /// ```
+    pub fn impute(&self, rows: &dyn Rows, context: &Context) -> Result<Imputed> {
+        let (mut values, gapped) = self.read_with_gaps(rows)?;
+        let mut deviations = vec![0.0; values.len()];
+        let work = |_, row: &[f64]| {
+            let partial = Partial::new(self.space(), row, Effort::Fine, context)?;
+            Ok(partial.missing().iter().copied().zip(partial.moments()).collect::<Vec<_>>())
+        };
+        for_each_row(rows, &gapped, context, work, |row, cells| {
+            for (column, moments) in cells {
+                let at = row * self.width() + column;
+                (values[at], deviations[at]) = moments;
+            }
+        })?;
+        Ok(Imputed { values, deviations })
+    }
+
+    /// `count` copies of the rows, one after another, each with its gaps drawn afresh from their posterior.
+    pub fn impute_draws(
+        &self,
+        rows: &dyn Rows,
+        count: usize,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Vec<f64>> {
+        let ((table, gapped), width) = (self.read_with_gaps(rows)?, self.width());
+        let mut tables = room("n_draws", count, table.len())?;
+        (0..count).for_each(|_| tables.extend_from_slice(&table));
+        for first in (0..count).step_by(LANES) {
+            let work = |index: usize, row: &[f64]| {
+                self.draw_tile(row, derive_seed(derive_seed(seed, first as u64), index as u64), context)
+            };
+            for_each_row(rows, &gapped, context, work, |row, draws| {
+                for (copy, draw) in (first..count).zip(draws.chunks_exact(width)) {
+                    tables[copy * table.len() + row * width..][..width].copy_from_slice(draw);
+                }
+            })?;
+        }
+        Ok(tables)
+    }
+
+    /// `count` near-independent rows that agree with `given`, in which NaN marks the cells to draw.
+    pub fn sample_given(
+        &self,
+        given: &[f64],
+        count: usize,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Vec<f64>> {
+        check_given(given, self.width())?;
+        if given.iter().all(|value| value.is_nan()) {
+            return Ok(self.sample(count, seed, context)?.values);
+        }
+        self.require_valid()?;
+        let (mut values, row) = (room("n_samples", count, given.len())?, Dense::new(given, given.len())?);
+        if !has_gaps(given) {
+            (0..count).for_each(|_| values.extend_from_slice(given));
+            return Ok(values);
+        }
+        // Each tile of draws has a posterior of its own, so that the errors of one do not bias them all.
+        let tiles: Vec<usize> = (0..count.div_ceil(LANES)).collect();
+        let work = |tile: usize, _: &[f64]| self.draw_tile(given, derive_seed(seed, tile as u64), context);
+        for_each_row(&Repeated(row), &tiles, context, work, |_, draws| {
+            values.extend(draws.into_iter().take(count * given.len() - values.len()));
+        })?;
+        Ok(values)
+    }
+
+    fn draw_tile(&self, row: &[f64], seed: u64, context: &Context) -> Result<Vec<f64>> {
+        let seed = derive_seed(seed, row_seed(row));
+        Ok(Partial::seeded(self.space(), row, Effort::Fine, seed, context)?.draws(row, derive_seed(seed, 2)))
+    }
+}
+
+pub(super) fn check_given(given: &[f64], width: usize) -> Result<()> {
+    if given.len() != width {
+        return Err(Error::setting("given", format!("must have {width} entries, not {}", given.len())));
+    }
+    if given.iter().any(|value| value.is_infinite()) {
+        return Err(Error::setting("given", "must hold finite values"));
+    }
+    Ok(())
+}
+
+/// One row, without end.
+struct Repeated<'a>(Dense<'a, f64>);
+
+impl Rows for Repeated<'_> {
+    fn len(&self) -> usize {
+        usize::MAX
+    }
+
+    fn width(&self) -> usize {
+        self.0.width()
+    }
+
+    fn read(&self, _: usize, out: &mut [f64]) {
+        self.0.read(0, out);
+    }
+
+    fn describe_row(&self, _: usize) -> String {
+        "the given values".to_owned()
+    }
+}

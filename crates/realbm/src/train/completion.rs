@@ -1,0 +1,149 @@
+//! Training rows with gaps, completed by draws from the model as it learns.
+//!
+//! The gradient of a row's marginal likelihood is the whole row's gradient averaged over the posterior of its
+//! gaps. So each row has a chain on its gaps, which follows the model as the negative chains do.
+
+use crate::Result;
+use crate::data::Rows;
+use crate::kernels::random::derive_seed;
+use crate::kernels::team::for_parts;
+use crate::kernels::{LANES, Matrix, Random};
+use crate::model::partial::{Space, has_gaps};
+use crate::models::Network;
+use crate::preprocess::{Preprocessor, Tiles};
+use crate::samplers::Chains;
+use crate::samplers::observed::{Evidence, ObservedGibbs};
+
+/// Sweeps that turn a draw from the whitening's Gaussian into one from the model.
+const FIRST_SWEEPS: usize = 6;
+/// Uses of a row between two sweeps of its chain.
+const USES_A_SWEEP: usize = 2;
+/// A draw this far out, in standard deviations, comes from a model that has diverged, and is not kept.
+const RUNAWAY: f32 = 1e3;
+
+/// z for the tile `standard`, which is u with NaN in the gaps. Gives u with the gaps drawn.
+///
+/// With `last`, the gaps' chains go on from there for a sweep. Otherwise they start afresh.
+pub fn complete(
+    (preprocessor, network): Space<'_>,
+    standard: &Matrix,
+    last: Option<&Matrix>,
+    seed: u64,
+    z: &mut Matrix,
+) -> Matrix {
+    let fill = |gap: &dyn Fn(usize, usize) -> f32, known: fn(f32) -> f32| {
+        Matrix::from_fn(standard.rows(), LANES, |entry, lane| match standard.lanes()[entry].0[lane] {
+            value if value.is_nan() => gap(entry, lane),
+            value => known(value),
+        })
+    };
+    let sweep = |network: &Network, evidence: &Evidence, sweeps: usize, z: &mut Matrix| {
+        let mut chains =
+            Chains { batch: network.batch(), random: Random::new(seed, network.hidden_units() as u64) };
+        let mut gibbs = ObservedGibbs::new(network, &preprocessor.basis);
+        gibbs.rows.copy_from(&evidence.values);
+        gibbs.place(network, &mut chains);
+        (0..sweeps).for_each(|_| gibbs.apply(network, 1.0, evidence, &mut chains));
+        z.copy_from(&chains.batch.z);
+        gibbs.rows
+    };
+    let mut evidence = Evidence {
+        values: fill(&|entry, lane| last.map_or(0.0, |last| last[entry][lane]), |value| value),
+        precision: fill(&|_, _| 0.0, |_| f32::INFINITY),
+    };
+    if last.is_none() {
+        evidence.values = sweep(&Network::standard(network.dim()), &evidence, 1, z);
+    }
+    let drawn = sweep(network, &evidence, if last.is_some() { 1 } else { FIRST_SWEEPS }, z);
+    let is_sound = |(drawn, before): (f32, f32)| (drawn - before).abs() < RUNAWAY;
+    if drawn.entries().zip(evidence.values.entries()).all(is_sound) {
+        drawn
+    } else {
+        sweep(network, &evidence, 0, z)
+    }
+}
+
+/// Up to 32 rows of the cache.
+struct Tile {
+    /// Each one's place in the cache, and its number among the rows.
+    members: Vec<(usize, usize)>,
+    /// u as last drawn.
+    last: Option<Matrix>,
+}
+
+/// Persistent chains for the gaps in a cache of mapped rows.
+pub struct GapChains {
+    tiles: Vec<Tile>,
+    /// The share of the cache that they keep up.
+    share: f64,
+    next: usize,
+    seed: u64,
+}
+
+impl GapChains {
+    /// For a cache of the rows `kept`; `None` if none has a gap. Where training adds noise, the whole rows are
+    /// mapped afresh in turn too, so that one copy of each is enough.
+    pub fn new(preprocessor: &Preprocessor, rows: &dyn Rows, kept: &[usize], seed: u64) -> Option<Self> {
+        let mut values = vec![0.0; rows.width()];
+        let is_gapped = |&(_, row): &(usize, usize)| {
+            rows.read(row, &mut values);
+            has_gaps(&values)
+        };
+        let (mut members, whole): (Vec<_>, Vec<_>) = kept.iter().copied().enumerate().partition(is_gapped);
+        if members.is_empty() {
+            return None;
+        }
+        if preprocessor.standardizer.is_blurred() {
+            members.extend(whole);
+        }
+        let tiles =
+            members.chunks(LANES).map(|members| Tile { members: members.to_vec(), last: None }).collect();
+        Some(Self { tiles, share: members.len() as f64 / kept.len() as f64, next: 0, seed })
+    }
+
+    /// Sweep as many chains as an update of `batch` rows earns; the first time, all of them.
+    pub fn advance(
+        &mut self,
+        space: Space<'_>,
+        rows: &dyn Rows,
+        batch: usize,
+        cache: &mut Matrix,
+    ) -> Result<()> {
+        let (preprocessor, network) = space;
+        let earned = (self.share * batch as f64 / (LANES * USES_A_SWEEP) as f64).ceil() as usize;
+        let count = if self.tiles[0].last.is_some() { earned } else { self.tiles.len() };
+        let turn = self.next..self.tiles.len().min(self.next + count);
+        (self.next, self.seed) = (turn.end % self.tiles.len(), derive_seed(self.seed, 0));
+        let work = |index: usize, tile: &mut Tile| {
+            let (seed, mut scratch) = (derive_seed(self.seed, index as u64 + 1), Tiles::new(preprocessor));
+            let (mut z, mut by_lane) = (Matrix::tile(network.dim()), Matrix::zeros(LANES, network.dim()));
+            for (lane, &(_, row)) in tile.members.iter().enumerate() {
+                scratch.read(preprocessor, rows, row)?;
+                scratch.blur(preprocessor, seed.wrapping_add(lane as u64 + 1));
+                scratch.keep(lane);
+            }
+            scratch.map(preprocessor, &mut z);
+            tile.last = Some(match has_gapped_lane(&z) {
+                true => complete(space, &scratch.standard, tile.last.as_ref(), seed, &mut z),
+                false => scratch.standard,
+            });
+            by_lane.transpose_from(&z);
+            Ok(by_lane)
+        };
+        let mut jobs: Vec<(&mut Tile, Result<Matrix>)> =
+            self.tiles[turn].iter_mut().map(|tile| (tile, Ok(Matrix::default()))).collect();
+        for_parts([(&mut jobs[..], 1)], |index, [job]| job[0].1 = work(index, job[0].0));
+        for (tile, by_lane) in jobs {
+            let by_lane = by_lane?;
+            for (lane, &(place, _)) in tile.members.iter().enumerate() {
+                cache.row_lanes_mut(place).copy_from_slice(by_lane.row_lanes(lane));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a tile that was just mapped has a row with a gap, which makes all of that row's z NaN.
+pub fn has_gapped_lane(z: &Matrix) -> bool {
+    z[0].iter().fold(false, |found, value| found | value.is_nan())
+}

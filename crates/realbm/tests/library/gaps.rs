@@ -1,0 +1,251 @@
+//! Rows with gaps: training on them, their density, and filling them in.
+
+use std::f64::consts::TAU;
+
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use realbm::data::{Dense, Layout};
+use realbm::{ByCategory, Context, Kind, Model, Params, Settings, Trainer, fit};
+
+use crate::training::{KINDS, small};
+
+const NAN: f64 = f64::NAN;
+
+pub fn random(seed: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
+}
+
+pub fn rows(values: &[f64], width: usize) -> Dense<'_, f64> {
+    Dense::new(values, width).unwrap()
+}
+
+/// Standard normal columns, each with this correlation to the one before.
+pub fn chain(count: usize, width: usize, correlation: f64, seed: u64) -> Vec<f64> {
+    let (mut random, mut last) = (random(seed), 0.0);
+    let next = |index: usize| {
+        let kept = if index.is_multiple_of(width) { 0.0 } else { correlation };
+        last = kept * last + (1.0 - kept * kept).sqrt() * random.sample::<f64, _>(StandardNormal);
+        last
+    };
+    (0..count * width).map(next).collect()
+}
+
+pub fn with_gaps(values: &[f64], share: f64, seed: u64) -> Vec<f64> {
+    let mut random = random(seed);
+    values.iter().map(|&value| if random.random_bool(share) { NAN } else { value }).collect()
+}
+
+fn moments(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
+    let count = values.clone().count() as f64;
+    let mean = values.clone().sum::<f64>() / count;
+    (mean, values.map(|value| (value - mean).powi(2)).sum::<f64>() / count)
+}
+
+fn column(values: &[f64], width: usize, column: usize) -> impl Iterator<Item = f64> + Clone {
+    values.iter().skip(column).step_by(width).copied()
+}
+
+/// Unit normals at 0 and at `far` in every column, with shares 1 : e.
+pub fn two_clusters(width: usize, far: f64) -> Model {
+    let params = Params::new().with("weights", &[1, width], vec![far; width]);
+    Model::from_params(Kind::Grbm, &params.with("hidden_bias", &[1], [1.0 - 0.5 * far * far * width as f64]))
+        .unwrap()
+}
+
+#[test]
+fn a_mixture_has_its_exact_marginals_means_features_and_gradients() {
+    let context = Context::new();
+    // The last has too many gaps for importance sampling.
+    for (width, far, tolerance) in [(2, 3.0, 0.02), (4, 3.0, 0.1), (20, 1.0, 0.25)] {
+        let (model, mut row) = (two_clusters(width, far), vec![NAN; width]);
+        row[0] = 1.3;
+        let normal = |x: f64| (-0.5 * x * x).exp() / TAU.sqrt();
+        let parts = [normal(1.3), 1f64.exp() * normal(1.3 - far)].map(|part| part / (1.0 + 1f64.exp()));
+        let (row, on) = (rows(&row, width), parts[1] / (parts[0] + parts[1]));
+        let (filled, slopes) =
+            (model.impute(&row, &context).unwrap(), model.grad_log_density(&row, &context).unwrap());
+        let found = [
+            ("score", model.score(&row, &context).unwrap()[0], (parts[0] + parts[1]).ln()),
+            ("mean", filled.values[1] / far, on),
+            ("deviation", filled.deviations[1] / far, (far.powi(-2) + on * (1.0 - on)).sqrt()),
+            ("feature", model.transform(&row, &context).unwrap()[0].into(), on),
+            ("slope", slopes[0] / far, on - 1.3 / far),
+        ];
+        for (name, found, exact) in found {
+            assert!(
+                (found - exact).abs() < tolerance,
+                "the {name} of {width} columns is {found}, not {exact}"
+            );
+        }
+        assert_eq!((filled.values[0], filled.deviations[0], slopes[1]), (1.3, 0.0, 0.0));
+    }
+}
+
+#[test]
+fn draws_have_the_conditional_mean_and_variance() {
+    let (values, context) = (chain(4000, 2, 0.9, 1), Context::new());
+    for kind in KINDS {
+        let model = fit(&rows(&values, 2), None, &small(kind, 600), &context).unwrap();
+        let draws = model.impute_draws(&rows(&[1.0, NAN], 2), 3000, 5, &context).unwrap();
+        for draws in [draws, model.sample_given(&[1.0, NAN], 3000, 6, &context).unwrap()] {
+            let (mean, variance) = moments(column(&draws, 2, 1));
+            assert!(
+                (mean - 0.9).abs() < 0.06 && (variance - 0.19).abs() < 0.04,
+                "{kind}: {mean}, {variance}"
+            );
+            assert!(draws.len() == 6000 && column(&draws, 2, 0).all(|first| first == 1.0));
+        }
+    }
+}
+
+#[test]
+fn draws_land_on_both_arms_of_a_fork() {
+    let (mut random, context) = (random(2), Context::new());
+    let mut point = |_| {
+        let (along, side) = (random.random_range(-1.0..1.0f64), if random.random() { 1.0 } else { -1.0 });
+        [along, side * along.max(0.0) + 0.05 * random.sample::<f64, _>(StandardNormal)]
+    };
+    let values: Vec<f64> = (0..2000).flat_map(&mut point).collect();
+    let model = fit(&rows(&values, 2), None, &Settings::default(), &context).unwrap();
+    let draws = model.impute_draws(&rows(&[0.7, NAN], 2), 1000, 0, &context).unwrap();
+    let on = |arm: f64| column(&draws, 2, 1).filter(|across| (across - arm).abs() < 0.15).count();
+    assert!(on(0.7) + on(-0.7) >= 900 && on(0.7).min(on(-0.7)) > 300, "{} and {}", on(0.7), on(-0.7));
+}
+
+/// Dropping these rows, or filling them with the column's mean, would put that mean at −0.45.
+#[test]
+fn training_is_unbiased_when_the_gaps_follow_another_column() {
+    let (whole, context) = (chain(3000, 3, 0.9, 3), Context::new());
+    let mut values = with_gaps(&whole, 0.02, 4);
+    values.chunks_mut(3).filter(|row| row[0] > 0.5).for_each(|row| row[1] = NAN);
+    values[..3].fill(NAN);
+    for kind in KINDS {
+        let model = fit(&rows(&values, 3), None, &small(kind, 800), &context).unwrap();
+        let filled = model.impute(&rows(&values, 3), &context).unwrap().values;
+        let drawn = model.sample(4000, 0, &context).unwrap().values;
+        let (truth, filled, drawn) =
+            [&whole, &filled, &drawn].map(|values| moments(column(values, 3, 1))).into();
+        assert!((filled.0 - truth.0).abs() < 0.08, "{kind}: filled to a mean of {}", filled.0);
+        assert!((drawn.0 - truth.0).abs() < 0.15, "{kind}: draws have {drawn:?}");
+        assert!(!model.training().unwrap().history.is_empty());
+    }
+}
+
+#[test]
+fn rows_too_many_to_keep_chains_for_are_completed_too() {
+    let (values, context) = (with_gaps(&chain(20_000, 2, 0.9, 5), 0.3, 6), Context::new());
+    let mut trainer = Trainer::new(&rows(&values, 2), None, &small(Kind::Mcrbm, 400), &context).unwrap();
+    (0..4).for_each(|_| trainer.step(&rows(&values, 2), 100, &context).unwrap());
+    let filled = trainer.finish(&context).unwrap().impute(&rows(&[1.0, NAN], 2), &context).unwrap();
+    assert!(
+        (filled.values[1] - 0.9).abs() < 0.08 && (filled.deviations[1] - 0.436).abs() < 0.06,
+        "{filled:?}"
+    );
+}
+
+#[test]
+fn neither_threads_nor_neighbours_change_a_result() {
+    let values = with_gaps(&chain(300, 4, 0.6, 7), 0.2, 8);
+    let mut settings = small(Kind::Mcrbm, 80);
+    settings.batch_size = Some(256);
+    let [one, three] = [1, 3].map(|threads| Context::new().with_threads(threads));
+    let model = fit(&rows(&values, 4), None, &settings, &one).unwrap();
+    assert_eq!(model.to_bytes(), fit(&rows(&values, 4), None, &settings, &three).unwrap().to_bytes());
+
+    let (loaded, some) = (Model::from_bytes(&model.to_bytes()).unwrap(), &values[..160]);
+    let results = |model: &Model, values: &[f64], context: &Context| {
+        let rows = rows(values, 4);
+        let (scores, p_values) =
+            (model.score(&rows, context).unwrap(), model.p_values(&rows, context).unwrap());
+        let filled = model.impute(&rows, context).unwrap().values;
+        (0..scores.len())
+            .map(|row| (scores[row], p_values[row], filled[4 * row..][..4].to_vec()))
+            .collect::<Vec<_>>()
+    };
+    let alone: Vec<_> = some.chunks(4).flat_map(|row| results(&loaded, row, &one)).collect();
+    assert_eq!(results(&model, some, &three), alone);
+}
+
+#[test]
+fn empty_columns_and_infinities_are_named_and_far_rows_are_finite() {
+    let (mut values, context) = (chain(100, 2, 0.5, 9), Context::new());
+    let model = fit(&rows(&values, 2), None, &small(Kind::Mpot, 50), &context).unwrap();
+    let odd = rows(&[NAN, NAN, 1e4, NAN, NAN, -1e300], 2);
+    let (scores, p_values) = (model.score(&odd, &context).unwrap(), model.p_values(&odd, &context).unwrap());
+    assert_eq!((scores[0], p_values[0]), (0.0, 1.0));
+    assert!(scores[2].is_finite() && scores[2] < scores[1] && p_values[1] < 1e-4 && p_values[2] > 0.0);
+    assert!(model.impute(&odd, &context).unwrap().values.iter().all(|value| value.is_finite()));
+    assert!(model.explain(&odd, &context).unwrap()[2][0].deviation.is_finite());
+
+    let infinite = rows(&[0.0, 0.0, NAN, f64::INFINITY], 2);
+    for error in [model.score(&infinite, &context).err(), model.impute(&infinite, &context).err()] {
+        assert_eq!(error.unwrap().to_string(), "the data, row 2, column 2: the value is infinite");
+    }
+    assert!(model.free_energy(&odd, &context).unwrap_err().to_string().contains("row 1: a value is missing"));
+    values.iter_mut().skip(1).step_by(2).for_each(|value| *value = NAN);
+    let error = fit(&rows(&values, 2), None, &small(Kind::Grbm, 10), &context).unwrap_err();
+    assert!(error.to_string().contains("column 2: every cell is missing"), "{error}");
+}
+
+#[test]
+fn every_call_works_on_a_tiny_table() {
+    let (values, context) = (with_gaps(&chain(30, 4, 0.5, 10), 0.1, 11), &Context::new());
+    for kind in KINDS {
+        let (table, model) =
+            (&rows(&values, 4), fit(&rows(&values, 4), None, &small(kind, 200), context).unwrap());
+        let z = model.to_model_space(table, context).unwrap();
+        let results = [
+            model.score(table, context).unwrap(),
+            model.p_values(table, context).unwrap(),
+            model.grad_log_density(table, context).unwrap(),
+            model.transform(table, context).unwrap().into_iter().map(f64::from).collect(),
+            model.impute(table, context).unwrap().values,
+            model.impute_draws(table, 2, 0, context).unwrap(),
+            model.sample(30, 0, context).unwrap().values,
+            model.sample_given(&[0.5, NAN, NAN, 0.0], 30, 0, context).unwrap(),
+            model.free_energy(&rows(&z, model.dim()), context).unwrap(),
+            model.from_model_space(&rows(&z, model.dim()), context).unwrap(),
+        ];
+        for (call, result) in results.iter().enumerate() {
+            assert!(
+                result.len() >= 30 && result.iter().all(|value| value.is_finite()),
+                "{kind}, call {call}"
+            );
+        }
+        assert_eq!(model.explain(table, context).unwrap().len(), 30);
+        assert!(model.evaluate(table, context).unwrap().gaussian_log_likelihood.unwrap().is_finite());
+    }
+}
+
+#[test]
+fn categories_keep_their_shares_and_are_inferred() {
+    let (numbers, context) = (chain(800, 2, 0.5, 12), Context::new());
+    let row = |(index, pair): (usize, &[f64])| {
+        let category = f64::from(index % 4 == 0);
+        [pair[0] + 8.0 * category, pair[1], if index % 5 == 0 { NAN } else { category }]
+    };
+    let values: Vec<f64> = numbers.chunks(2).enumerate().flat_map(row).collect();
+    let (names, labels) =
+        (["x", "y", "kind"].map(String::from).to_vec(), ["near", "far"].map(String::from).to_vec());
+    let table = rows(&values, 3).with_layout(Layout::WithCategory { names, labels });
+    let fitted = ByCategory::fit(&table, None, &small(Kind::Grbm, 200), &context).unwrap();
+    let both = ByCategory::from_bytes(&fitted.to_bytes()).unwrap();
+    assert_eq!(both.shares(), [0.75, 0.25]);
+    assert!(Model::from_bytes(&both.to_bytes()).unwrap_err().to_string().contains("each category"));
+
+    let filled = both.impute(&rows(&[7.5, 0.0, NAN, NAN, 0.0, 1.0, NAN, NAN, NAN], 3), &context).unwrap();
+    assert_eq!(filled.values[..3], [7.5, 0.0, 1.0]);
+    assert!((filled.values[3] - 8.0).abs() < 0.4 && (filled.values[6] - 2.0).abs() < 0.3, "{filled:?}");
+    assert!((filled.deviations[6] - 13f64.sqrt()).abs() < 0.2 && (filled.deviations[8] - 0.25).abs() < 1e-9);
+
+    let drawn = both.sample_given(&[NAN; 3], 2000, 1, &context).unwrap();
+    assert!((moments(column(&drawn, 3, 2)).0 - 0.25).abs() < 0.04);
+    assert!(drawn.chunks(3).filter(|row| (row[0] > 4.0) != (row[2] == 1.0)).count() < 10);
+    let probes = rows(&[8.0, 0.0, 1.0, 8.0, 0.0, NAN, 8.0, 0.0, 0.0], 3);
+    let (scores, p_values) =
+        (both.score(&probes, &context).unwrap(), both.p_values(&probes, &context).unwrap());
+    let peak = (0.25 / (TAU * 0.75f64.sqrt())).ln();
+    assert!((scores[0] - peak).abs() < 0.3 && (scores[1] - scores[0]).abs() < 1e-3, "{scores:?}");
+    assert!(p_values[1] > 0.5 && p_values[2] < 0.01, "{p_values:?}");
+}
