@@ -14,6 +14,7 @@ from ._native import VERSION
 
 if TYPE_CHECKING:
     from . import plot as plot
+    from ._by_category import ByCategory as ByCategory
     from ._call import ModelWarning as ModelWarning
     from ._covariance import MeanCovarianceRBM as MeanCovarianceRBM
     from ._covariance import MPoT as MPoT
@@ -22,15 +23,22 @@ if TYPE_CHECKING:
     from ._spike_slab import SpikeSlabRBM as SpikeSlabRBM
     from ._spike_slab import Validity as Validity
     from ._spike_slab import Witness as Witness
+    from ._tasks import Cause as Cause
+    from ._wrappers import Imputer as Imputer
+    from ._wrappers import OutlierDetector as OutlierDetector
 
 __version__ = VERSION
 
 # Names are imported on first use, so that the `realbm` command does not wait a second for scikit-learn.
 _MODULES = {
+    "ByCategory": "_by_category",
+    "Cause": "_tasks",
     "GaussianRBM": "_gaussian",
+    "Imputer": "_wrappers",
     "MPoT": "_covariance",
     "MeanCovarianceRBM": "_covariance",
     "ModelWarning": "_call",
+    "OutlierDetector": "_wrappers",
     "SpikeSlabRBM": "_spike_slab",
     "Validity": "_spike_slab",
     "Witness": "_spike_slab",

@@ -1,6 +1,5 @@
 """What the four estimators of rows have in common: scikit-learn's API."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -8,10 +7,10 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, DensityMixin, TransformerMixin
 
 from . import _dask, _native
-from ._call import RandomState, draw_seed
 from ._fitted import FittedModel, matching_table
 from ._input import Data, Floats, Table, as_frame, as_table
 from ._model_space import ModelSpaceMixin
+from ._tasks import TasksMixin
 
 
 class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FittedModel):
@@ -28,7 +27,7 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FittedMode
         return self._model.n_hidden
 
 
-class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, TasksMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A Boltzmann machine over rows of numbers. Subclasses add a constructor, `from_params` and `energy`."""
 
     def fit(self, X: Data, y: object = None, X_val: Data | None = None) -> Self:
@@ -37,7 +36,8 @@ class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, auto_wrap_output_key
         Parameters
         ----------
         X : array, frame or Dask collection of shape (n_samples, n_features)
-            In its own units: the model does its own scaling. A Dask collection is streamed by block.
+            In its own units: the model does its own scaling. NaN is a missing cell.
+            A Dask collection is streamed by block.
         y : ignored
         X_val : array or frame, optional
             Rows to monitor, in place of a `validation_fraction` of X.
@@ -70,6 +70,7 @@ class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, auto_wrap_output_key
     def score_samples(self, X: Data) -> Data:
         """The normalised log density of each row, in nats and in X's units, as float64.
 
+        For a row with NaN it is the density of the other cells.
         For a Dask array or frame the result is a lazy Dask array or series.
         """
         if _dask.is_collection(X):
@@ -109,22 +110,14 @@ class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, auto_wrap_output_key
         """`fit`, then `transform` the same rows."""
         return self.fit(X, y, X_val).transform(X)
 
-    def sample(self, n_samples: int = 1, random_state: RandomState = None) -> Data:
-        """Near-independent draws in the data's units; a frame, if the model was fitted on one.
-
-        Burn-in and thinning follow the measured mixing, and chains that disagree give a
-        `ModelWarning`. With `random_state=None` the estimator's own is used.
-        """
-        model = self._model
-        if not isinstance(n_samples, Integral) or n_samples < 1:
-            raise ValueError(f"n_samples must be a positive whole number, not {n_samples!r}")
-        seed = draw_seed(self.random_state if random_state is None else random_state)
-        return as_frame(model.sample(int(n_samples), seed, self._call()), self._columns, self._backend)
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
+        tags.input_tags.allow_nan = True
         return tags
+
+    def _rows(self, values: Floats) -> Data:
+        return as_frame(values, self._columns, self._backend)
 
     def _validation_table(self, X_val: Data, train: Table) -> Table:
         rows = X_val.compute() if _dask.is_collection(X_val) else X_val

@@ -3,6 +3,7 @@
 from os import PathLike
 
 from . import _native
+from ._by_category import ByCategory
 from ._covariance import MeanCovarianceRBM, MPoT
 from ._gaussian import GaussianRBM
 from ._input import installed_backend
@@ -11,7 +12,7 @@ from ._spike_slab import SpikeSlabRBM
 _CLASSES = (GaussianRBM, MeanCovarianceRBM, MPoT, SpikeSlabRBM)
 
 
-def load(path: str | PathLike[str]) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM:
+def load(path: str | PathLike[str]) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM | ByCategory:
     """Read a file written by `save` or by `realbm fit`, as a fitted estimator of its own class.
 
     The estimator's constructor arguments are those that training used. If the file names its
@@ -24,6 +25,12 @@ def load(path: str | PathLike[str]) -> GaussianRBM | MeanCovarianceRBM | MPoT | 
     ...     realbm.load(path)
     GaussianRBM(n_components=1)
     """
-    model = _native.Model.load(path)
+    if joined := _native.ByCategory.load(path):
+        template = _estimator(joined.models()[0])
+        return ByCategory(template, joined.columns[-1])._adopt(joined, joined.labels, installed_backend())
+    return _estimator(_native.Model.load(path))
+
+
+def _estimator(model: _native.Model) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM:
     estimator = {each._kind: each for each in _CLASSES}[model.kind]
     return estimator._from_model(model, installed_backend() if model.columns else None)

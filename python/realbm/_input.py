@@ -1,6 +1,6 @@
 """What users pass as data, as the one kind of table that the native module reads, and back to frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, TypeAlias
@@ -27,6 +27,8 @@ class Table:
     columns: list[str] | None = None
     #: The library whose frame this was, such as "pandas".
     backend: str | None = None
+    #: What the last column's values stand for, if it is a category.
+    labels: list[str] | None = None
 
 
 def as_table(data: Data, name: str = "X", columns: Sequence[str] | None = None) -> Table:
@@ -61,6 +63,26 @@ def as_frame(values: Floats, columns: Sequence[str] | None, backend: str | None)
         return nw.Implementation.PANDAS.to_native_namespace().DataFrame(values, columns=columns, copy=False)
     schema = None if columns is None else list(columns)
     return nw.from_numpy(values, schema, backend=nw.Implementation(backend)).to_native()  # type: ignore[arg-type]
+
+
+def with_cells(data: Data, columns: Sequence[str] | None, cells: Mapping[int, Floats | list[Any]]) -> Data:
+    """A copy of a frame with new cells in some of a model's columns, which are given by position."""
+    frame = nw.from_native(data, eager_only=True)
+    by_name = columns is not None and _column_names(frame.columns, "X") is not None
+    copy = frame.clone()
+    for column, values in cells.items():
+        label = columns[column] if columns is not None and by_name else frame.columns[column]
+        dtype = frame.schema[label]
+        if frame.implementation.is_pandas():
+            # Only pandas has an index to keep, and labels that are not strings.
+            native = copy.to_native()
+            native[label] = np.asarray(values, dtype=np.float32) if dtype == nw.Float32 else values
+            if dtype in (nw.Categorical, nw.Enum) and set(values) <= set(data[label].cat.categories):
+                native[label] = native[label].astype(data[label].dtype)
+        else:
+            kept = dtype if dtype in (nw.Float32, nw.Categorical) else None
+            copy = copy.with_columns(nw.new_series(label, values, kept, backend=frame.implementation))
+    return copy.to_native()
 
 
 def installed_backend() -> str | None:
@@ -101,7 +123,7 @@ def _as_array(data: Data, name: str) -> NDArray[Any]:
         # Plain conversion would uncover whatever lies under the mask.
         data = data.astype(np.float64).filled(np.nan)
     if not (type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype in _DTYPES):
-        # The library looks for NaN and infinity itself, and names the cell.
+        # The library looks for infinity itself, and names the cell.
         data = check_array(data, dtype=_DTYPES, ensure_all_finite=False, input_name=name)
     values: NDArray[Any] = data if data.flags.aligned else data.copy()
     return values

@@ -1,13 +1,15 @@
 //! A model in words, for `info`, `fit` and the report.
 
 use realbm::data::Layout;
-use realbm::{Kind, Mixing, Model, Settings};
+use realbm::{ByCategory, Cause, Kind, Mixing, Model, Settings};
+
+use crate::picture::short;
 
 /// What a row is.
 pub fn contents(layout: &Layout, width: usize) -> String {
     let plural = if width == 1 { "" } else { "s" };
     match layout {
-        Layout::Columns(names) => {
+        Layout::Columns(names) | Layout::WithCategory { names, .. } => {
             let names: Vec<String> = names.iter().map(|name| format!("{name:?}")).collect();
             format!("{width} column{plural}: {}", names.join(", "))
         }
@@ -22,7 +24,7 @@ pub fn contents(layout: &Layout, width: usize) -> String {
 /// The header of a table of the model's rows.
 pub fn column_names(layout: &Layout, width: usize) -> Vec<String> {
     let name = |column: usize| match *layout {
-        Layout::Columns(ref names) => names[column].clone(),
+        Layout::Columns(ref names) | Layout::WithCategory { ref names, .. } => names[column].clone(),
         Layout::Patches { side, channels } => {
             let (pixel, channel) =
                 (column / channels, if channels == 3 { ["_red", "_green", "_blue"][column % 3] } else { "" });
@@ -53,6 +55,25 @@ pub fn held_out(model: &Model) -> Option<String> {
     Some(format!("{nats:.2} nats a {row}{}", gaussian.unwrap_or_default()))
 }
 
+/// Each category, with its share of the training rows.
+pub fn shares(models: &ByCategory) -> String {
+    let each = models.labels().iter().zip(models.shares());
+    each.map(|(label, share)| format!("{label:?} {:.1}%", 100.0 * share)).collect::<Vec<_>>().join(", ")
+}
+
+/// What makes a row unlikely.
+pub fn causes(causes: &[Cause], names: &[String]) -> String {
+    let one = |cause: &Cause| {
+        format!(
+            "{} is {} (expected {})",
+            names[cause.column],
+            short(cause.value, 6),
+            short(cause.expected, 4)
+        )
+    };
+    causes.iter().map(one).collect::<Vec<_>>().join("; ")
+}
+
 pub fn mixing(mixing: &Mixing) -> String {
     format!(
         "R-hat {:.3}, effective sample size {:.0}, burn-in {}, thinning {}",
@@ -71,6 +92,11 @@ pub fn of_model(model: &Model) -> Vec<(&'static str, String)> {
         facts.push(("settings", as_flags(&training.settings)));
     }
     facts.extend(held_out(model).map(|nats| ("held out", nats)));
+    let calibration = match model.calibration_rows() {
+        0 => "from the model's own draws alone".to_owned(),
+        rows => format!("calibrated on {rows} rows that training did not fit"),
+    };
+    facts.push(("p-values", calibration));
     let log_z = model.known_log_z().map(|log_z| match log_z.exact {
         true => format!("{:.3}, summed exactly", log_z.value),
         false => format!(

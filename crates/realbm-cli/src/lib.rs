@@ -5,6 +5,7 @@ mod console;
 mod explore;
 mod facts;
 mod failure;
+mod fitted;
 mod input;
 mod output;
 mod photographs;

@@ -1,5 +1,6 @@
 //! `realbm._native`: the library as the Python package sees it. Its types are in `python/realbm/_native.pyi`.
 
+mod by_category;
 mod call;
 mod errors;
 mod model;
@@ -17,6 +18,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::by_category::ByCategory;
     use crate::errors::guard;
     #[pymodule_export]
     use crate::model::Model;

@@ -14,6 +14,8 @@ pub struct Table<'py> {
     #[pyo3(from_py_with = borrow)]
     values: Box<dyn Values + 'py>,
     columns: Option<Vec<String>>,
+    /// What the last column's values stand for, if it is a category.
+    labels: Option<Vec<String>>,
     name: String,
 }
 
@@ -21,6 +23,17 @@ impl Table<'_> {
     /// A view that may be used without the GIL.
     pub fn rows(&self) -> Box<dyn Rows + '_> {
         self.values.rows(self)
+    }
+
+    /// Run `work` on the rows, without the GIL.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        call: &Call,
+        work: impl FnOnce(&dyn Rows, &realbm::Context) -> realbm::Result<T> + Send,
+    ) -> PyResult<T> {
+        let rows = self.rows();
+        call.run(py, |context| work(&*rows, context))
     }
 }
 
@@ -37,7 +50,12 @@ trait Values {
 
 impl<T: Real> Values for PyReadonlyArray2<'_, T> {
     fn rows<'a>(&'a self, table: &'a Table<'_>) -> Box<dyn Rows + 'a> {
-        Box::new(View { values: self.as_array(), columns: table.columns.as_deref(), name: &table.name })
+        Box::new(View {
+            values: self.as_array(),
+            columns: table.columns.as_deref(),
+            labels: table.labels.as_deref(),
+            name: &table.name,
+        })
     }
 }
 
@@ -67,6 +85,7 @@ reals!(f64, f32, i64, i32, i16, i8, u64, u32, u16, u8);
 struct View<'a, T> {
     values: ArrayView2<'a, T>,
     columns: Option<&'a [String]>,
+    labels: Option<&'a [String]>,
     name: &'a str,
 }
 
@@ -89,7 +108,13 @@ impl<T: Real> Rows for View<'_, T> {
     }
 
     fn layout(&self) -> Layout {
-        self.columns.map_or(Layout::Unnamed, |names| Layout::Columns(names.to_vec()))
+        match (self.columns, self.labels) {
+            (Some(names), Some(labels)) => {
+                Layout::WithCategory { names: names.to_vec(), labels: labels.to_vec() }
+            }
+            (Some(names), None) => Layout::Columns(names.to_vec()),
+            (None, _) => Layout::Unnamed,
+        }
     }
 
     fn source(&self) -> String {

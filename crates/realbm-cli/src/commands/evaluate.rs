@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use realbm::Model;
 
 use crate::console::Console;
 use crate::failure::Outcome;
+use crate::fitted::Fitted;
 use crate::input::{Reader, ReadingFlags};
 use crate::output::Destination;
 
@@ -32,7 +32,7 @@ impl Evaluate {
         let inputs = [&self.data[..], std::slice::from_ref(&self.model)].concat();
         let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
         let json = destination.format(&[("txt", false), ("json", true)])? || self.json;
-        let model = Model::load(&self.model)?;
+        let model = Fitted::load(&self.model)?;
         let rows =
             Reader { flags: &self.reading, console }.rows_for(&self.data, model.layout(), model.width())?;
         let result = model.evaluate(&rows, &console.context())?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use realbm::ByCategory;
 use realbm::data::Rows;
 
 use super::settings::{self, ModelFlags, TrainingFlags};
@@ -23,6 +24,9 @@ pub struct Fit {
     /// Monitor training on these data, and hold none of DATA out
     #[arg(long, value_name = "DATA")]
     valid: Vec<PathBuf>,
+    /// Fit a model for each value of this column, and join them by their shares
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["patch", "grey"])]
+    by: Option<String>,
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
@@ -39,18 +43,27 @@ impl Fit {
         let destination =
             Destination::new(Some(&self.output), &[&self.data[..], &self.valid].concat(), console)?;
         let reader = Reader { flags: &self.reading, console };
-        let rows = reader.training_rows(&self.data, &self.patches)?;
+        let rows = match &self.by {
+            Some(by) => reader.training_rows_by(&self.data, by)?,
+            None => reader.training_rows(&self.data, &self.patches)?,
+        };
         let valid = (!self.valid.is_empty())
             .then(|| reader.rows_for(&self.valid, &rows.layout(), rows.width()))
             .transpose()?;
         let contents = facts::contents(&rows.layout(), rows.width());
         console.notice(format_args!("fitting the {} to {} rows: {contents}", settings.kind, rows.len()));
 
-        let model =
-            realbm::fit(&rows, valid.as_ref().map(|rows| rows as &dyn Rows), &settings, &console.context())?;
-        destination.write_bytes(&model.to_bytes())?;
-        if let Some(held_out) = facts::held_out(&model) {
-            console.notice(format_args!("held-out log density: {held_out}"));
+        let valid = valid.as_ref().map(|rows| rows as &dyn Rows);
+        if self.by.is_some() {
+            let models = ByCategory::fit(&rows, valid, &settings, &console.context())?;
+            destination.write_bytes(&models.to_bytes())?;
+            console.notice(format_args!("categories: {}", facts::shares(&models)));
+        } else {
+            let model = realbm::fit(&rows, valid, &settings, &console.context())?;
+            destination.write_bytes(&model.to_bytes())?;
+            if let Some(held_out) = facts::held_out(&model) {
+                console.notice(format_args!("held-out log density: {held_out}"));
+            }
         }
         console.notice(format_args!("wrote {}", self.output.display()));
         Ok(())

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use realbm::Model;
 use realbm::data::Layout;
+use realbm::{ByCategory, Model};
 use serde_json::{Value, json};
 
 use crate::console::Console;
 use crate::facts;
 use crate::failure::Outcome;
+use crate::fitted::Fitted;
 use crate::output::Destination;
 
 #[derive(Args)]
@@ -29,13 +30,36 @@ impl Info {
         let destination =
             Destination::new(self.output.as_deref(), std::slice::from_ref(&self.model), console)?;
         let json = destination.format(&[("txt", false), ("json", true)])? || self.json;
-        let model = Model::load(&self.model)?;
+        let model = match Fitted::load(&self.model)? {
+            Fitted::One(model) => model,
+            Fitted::ByCategory(models) => return by_category(&models, json, &destination),
+        };
         if json {
             destination.write_json(&as_json(&model))
         } else {
             destination.write_facts(&facts::of_model(&model))
         }
     }
+}
+
+fn by_category(models: &ByCategory, json: bool, destination: &Destination) -> Outcome {
+    let columns = facts::column_names(models.layout(), models.width());
+    let (by, each) =
+        (&columns[models.width() - 1], models.labels().iter().zip(models.shares()).zip(models.models()));
+    if json {
+        let each: Vec<Value> = each
+            .map(|((label, share), model)| json!({ "label": label, "share": share, "model": as_json(model) }))
+            .collect();
+        let kind = models.models()[0].kind();
+        return destination
+            .write_json(&json!({ "kind": kind, "columns": columns, "by": by, "categories": each }));
+    }
+    let mut facts = vec![("by", format!("{by:?}: {}", facts::shares(models)))];
+    for ((label, _), model) in each {
+        facts.push(("category", format!("{label:?}")));
+        facts.extend(facts::of_model(model));
+    }
+    destination.write_facts(&facts)
 }
 
 fn as_json(model: &Model) -> Value {
@@ -58,6 +82,7 @@ fn as_json(model: &Model) -> Value {
         "n_visible": model.dim(),
         "n_hidden": model.n_hidden(),
         "log_z": model.known_log_z(),
+        "calibration_rows": model.calibration_rows(),
         "validity": validity,
         "training": model.training(),
     })

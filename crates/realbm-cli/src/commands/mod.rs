@@ -4,6 +4,7 @@ mod cost;
 mod demo;
 mod evaluate;
 mod fit;
+mod impute;
 mod info;
 mod report;
 mod row_by_row;
@@ -23,7 +24,7 @@ pub enum Command {
     Demo(demo::Demo),
     /// Train a model on a table, an array or images
     Fit(Box<fit::Fit>),
-    /// Give each row's log density
+    /// Give each row's log density and p-value
     Score(score::Score),
     /// Give the mean log density of some data, beside a Gaussian's
     Evaluate(evaluate::Evaluate),
@@ -31,6 +32,8 @@ pub enum Command {
     Sample(sample::Sample),
     /// Give each row's features: the means of the hidden units
     Transform(transform::Transform),
+    /// Fill a table's gaps
+    Impute(impute::Impute),
     /// Describe a model
     Info(info::Info),
     /// Write one self-contained page of pictures of a model
@@ -50,6 +53,7 @@ impl Command {
             Self::Evaluate(command) => command.run(console),
             Self::Sample(command) => command.run(console),
             Self::Transform(command) => command.run(console),
+            Self::Impute(command) => command.run(console),
             Self::Info(command) => command.run(console),
             Self::Report(command) => command.run(console),
             Self::Cost(command) => command.run(console),

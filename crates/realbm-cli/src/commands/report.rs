@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use realbm::Model;
 use realbm::data::Rows;
 
 use crate::console::Console;
 use crate::failure::Outcome;
+use crate::fitted::Fitted;
 use crate::input::{Reader, ReadingFlags};
 use crate::output::Destination;
-use crate::report::{Subject, page};
+use crate::report::{Subject, categories, page};
 
 #[derive(Args)]
 pub struct Report {
@@ -30,14 +30,17 @@ impl Report {
         let inputs = [&self.data[..], std::slice::from_ref(&self.model)].concat();
         let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
         destination.format(&[("html", ()), ("htm", ())])?;
-        let model = Model::load(&self.model)?;
+        let model = Fitted::load(&self.model)?;
         let reader = Reader { flags: &self.reading, console };
         let data = (!self.data.is_empty())
             .then(|| reader.rows_for(&self.data, model.layout(), model.width()))
             .transpose()?;
         let name = &self.model.file_name().unwrap_or_default().to_string_lossy();
-        let subject =
-            Subject { name, model: &model, data: data.as_ref().map(|rows| rows as &dyn Rows), credits: "" };
-        destination.write_bytes(page(&subject, console)?.as_bytes())
+        let data = data.as_ref().map(|rows| rows as &dyn Rows);
+        let page = match &model {
+            Fitted::One(model) => page(&Subject { name, model, data, credits: "" }, console)?,
+            Fitted::ByCategory(models) => categories::page(name, models, data, console)?,
+        };
+        destination.write_bytes(page.as_bytes())
     }
 }

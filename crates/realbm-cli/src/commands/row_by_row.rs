@@ -4,12 +4,16 @@ use std::path::PathBuf;
 
 use clap::Args;
 use realbm::data::Rows;
-use realbm::{Context, Error, Model, Result};
+use realbm::{Context, Error, Result};
 
 use crate::console::Console;
 use crate::failure::Outcome;
+use crate::fitted::Fitted;
 use crate::input::{Reader, ReadingFlags};
 use crate::output::{Destination, Number, RowFormat};
+
+/// Gives the text of a last column.
+pub type Explain = fn(&Fitted, &dyn Rows, &Context) -> Result<Vec<String>>;
 
 #[derive(Args)]
 pub struct RowByRow {
@@ -33,25 +37,37 @@ impl RowByRow {
     pub fn run<T: Number>(
         self,
         console: &Console,
-        prepare: impl FnOnce(&Model) -> Result<Vec<String>>,
-        compute: impl Fn(&Model, &dyn Rows, &Context) -> Result<Vec<T>>,
+        prepare: impl FnOnce(&Fitted) -> Result<Vec<String>>,
+        compute: impl Fn(&Fitted, &dyn Rows, &Context) -> Result<Vec<T>>,
+        explain: Option<Explain>,
     ) -> Outcome {
         let inputs = [&self.data[..], std::slice::from_ref(&self.model)].concat();
         let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
         let format = destination.format(&RowFormat::ENDINGS)?;
-        if format == RowFormat::Npy && !self.keep.is_empty() {
+        if format == RowFormat::Npy && (!self.keep.is_empty() || explain.is_some()) {
             return Err(Error::setting(
-                "keep",
+                if explain.is_some() { "explain" } else { "keep" },
                 "needs a .csv or .tsv output: an array holds only the results",
             )
             .into());
         }
-        let model = Model::load(&self.model)?;
+        let model = Fitted::load(&self.model)?;
         let names = prepare(&model)?;
         let (reader, context) = (Reader { flags: &self.reading, console }, console.warning_context());
         destination.write_rows(format, |writer| {
             reader.each_batch(&self.data, (model.layout(), model.width()), &self.keep, &mut |batch| {
-                writer.add((batch.label_names, batch.labels), &names, &compute(&model, batch.rows, &context)?)
+                let values = compute(&model, batch.rows, &context)?;
+                let Some(explain) = explain else {
+                    return writer.add((batch.label_names, batch.labels), &names, &values);
+                };
+                let header = [batch.label_names, &names, &["explanation".to_owned()]].concat();
+                for (row, (values, text)) in
+                    values.chunks(names.len()).zip(explain(&model, batch.rows, &context)?).enumerate()
+                {
+                    let numbers = values.iter().map(|value| format!("{value:?}")).collect();
+                    writer.add_cells(&header, &[(batch.labels)(row), numbers, vec![text]].concat())?;
+                }
+                Ok(())
             })
         })
     }

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use realbm::data::Layout;
-use realbm::{Error, Model};
+use realbm::{Error, Result};
 
 use crate::console::Console;
 use crate::facts;
 use crate::failure::Outcome;
+use crate::fitted::Fitted;
 use crate::output::{Destination, RowFormat};
 use crate::picture::{Contrast, Mosaic};
 
@@ -22,6 +23,9 @@ pub struct Sample {
     /// A .csv, .tsv or .npy file, or for patches a .png [default: CSV on standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Draw only rows with this value in this column; repeat it, or put commas between several
+    #[arg(long, value_name = "COLUMN=VALUE")]
+    given: Vec<String>,
 }
 
 impl Sample {
@@ -31,13 +35,25 @@ impl Sample {
         let mut endings = RowFormat::ENDINGS.map(|(ending, format)| (ending, Some(format))).to_vec();
         endings.push(("png", None));
         let format = destination.format(&endings)?;
-        let model = Model::load(&self.model)?;
+        let model = Fitted::load(&self.model)?;
+        let given = given_row(&self.given, &model)?;
         let draw = || {
+            let (Fitted::One(model), true) = (&model, self.given.is_empty()) else {
+                return model.sample_given(&given, self.count as usize, console.seed, &console.context());
+            };
             let samples = model.sample(self.count as usize, console.seed, &console.context())?;
             console.notice(facts::mixing(&samples.mixing));
             Ok::<_, Error>(samples.values)
         };
         match (format, model.layout()) {
+            (Some(format), layout @ Layout::WithCategory { .. }) => {
+                let (names, values) = (facts::column_names(layout, model.width()), draw()?);
+                let cells =
+                    |row: &[f64]| (0..row.len()).map(|at| model.cell(at, row[at])).collect::<Vec<_>>();
+                destination.write_rows(format, |writer| {
+                    values.chunks(names.len()).try_for_each(|row| writer.add_cells(&names, &cells(row)))
+                })
+            }
             (Some(format), layout) => {
                 let (names, values) = (facts::column_names(layout, model.width()), draw()?);
                 destination.write_rows(format, |writer| writer.add((&[], &|_| Vec::new()), &names, &values))
@@ -51,4 +67,46 @@ impl Sample {
             }
         }
     }
+}
+
+/// The row that the entries of `--given` describe, with NaN in the other columns.
+fn given_row(entries: &[String], model: &Fitted) -> Result<Vec<f64>> {
+    let (names, mut row) =
+        (facts::column_names(model.layout(), model.width()), vec![f64::NAN; model.width()]);
+    let wrong = |problem: String| Error::setting("given", problem);
+    // Names and labels may hold commas, so an entry is split only if each piece is a pair.
+    let pairs = |entry: &String| match entry.split(',').all(|piece| piece.contains('=')) {
+        true => entry.split(',').map(str::to_owned).collect(),
+        false => vec![entry.clone()],
+    };
+    for pair in entries.iter().flat_map(pairs) {
+        let find = |name: &str| {
+            let by_position =
+                || name.parse::<usize>().ok()?.checked_sub(1).filter(|&column| column < names.len());
+            names.iter().position(|known| known == name).or_else(by_position)
+        };
+        let mut splits = pair
+            .match_indices('=')
+            .filter_map(|(at, _)| Some((find(pair[..at].trim())?, pair[at + 1..].trim())));
+        let (column, text) = splits.next().ok_or_else(|| {
+            wrong(format!("takes COLUMN=VALUE with one of the columns {names:?}, not {pair:?}"))
+        })?;
+        let name = &names[column];
+        if !row[column].is_nan() {
+            return Err(wrong(format!("names {name:?} twice")));
+        }
+        row[column] = match model.layout().labels(column) {
+            Some(labels) => labels
+                .iter()
+                .position(|label| label == text)
+                .ok_or_else(|| wrong(format!("needs one of {labels:?} for {name:?}, not {text:?}")))?
+                as f64,
+            None => text
+                .parse()
+                .ok()
+                .filter(|value: &f64| value.is_finite())
+                .ok_or_else(|| wrong(format!("needs a finite number for {name:?}, not {text:?}")))?,
+        };
+    }
+    Ok(row)
 }

@@ -1,14 +1,20 @@
 //! `realbm score`
 
 use clap::Args;
-use realbm::Model;
+use realbm::data::Rows;
+use realbm::{Context, Result};
 
 use super::row_by_row::RowByRow;
 use crate::console::Console;
+use crate::facts;
 use crate::failure::Outcome;
+use crate::fitted::Fitted;
 
 #[derive(Args)]
 pub struct Score {
+    /// Add a column that names the cells which make a row unlikely, with the value expected in each
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     rows: RowByRow,
 }
@@ -16,7 +22,19 @@ pub struct Score {
 impl Score {
     pub fn run(self, console: &Console) -> Outcome {
         // log Z comes first, with its own progress bar, in case the file has none.
-        let prepare = |model: &Model| model.log_z(&console.context()).map(|_| vec!["log_density".to_owned()]);
-        self.rows.run(console, prepare, Model::score)
+        let prepare = |fitted: &Fitted| {
+            fitted.models().iter().try_for_each(|model| model.log_z(&console.context()).map(drop))?;
+            Ok(["log_density", "p_value"].map(str::to_owned).to_vec())
+        };
+        let compute = |model: &Fitted, rows: &dyn Rows, context: &Context| {
+            let pairs = model.score(rows, context)?.into_iter().zip(model.p_values(rows, context)?);
+            Ok(pairs.flat_map(<[f64; 2]>::from).collect())
+        };
+        self.rows.run(console, prepare, compute, self.explain.then_some(explanations as _))
     }
+}
+
+fn explanations(model: &Fitted, rows: &dyn Rows, context: &Context) -> Result<Vec<String>> {
+    let names = facts::column_names(model.layout(), model.width());
+    Ok(model.explain(rows, context)?.iter().map(|causes| facts::causes(causes, &names)).collect())
 }

@@ -16,13 +16,16 @@ pub struct Batch<'a> {
     pub rows: &'a dyn Rows,
     pub label_names: &'a [String],
     pub labels: &'a dyn Fn(usize) -> Vec<String>,
+    /// For each of the rows' columns, its position in the file.
+    pub places: &'a [usize],
 }
 
 /// What a model wants of its rows.
 struct Wanted<'a> {
     layout: &'a Layout,
     width: usize,
-    keep: &'a [String],
+    /// `None` for every column.
+    keep: Option<&'a [String]>,
 }
 
 /// Takes a batch, and the share of its file that is then done.
@@ -38,7 +41,7 @@ impl Reader<'_> {
         keep: &[String],
         take: &mut dyn FnMut(Batch<'_>) -> Result<()>,
     ) -> Result<()> {
-        let wanted = Wanted { layout, width, keep };
+        let wanted = Wanted { layout, width, keep: Some(keep) };
         let mut first_names: Option<usize> = None;
         for (index, path) in paths.iter().enumerate() {
             let take: &mut Take<'_> = &mut |batch, done| {
@@ -54,9 +57,11 @@ impl Reader<'_> {
             };
             match self.open(path)? {
                 Input::Table(table) => self.table_batches(path, &table, &wanted, take)?,
-                Input::Array(array) => {
-                    array_batches(&Picked::matching(array, &self.flags.choice(), layout, width)?, keep, take)?
-                }
+                Input::Array(array) => array_batches(
+                    &Picked::matching(array, &self.flags.choice(), layout, width)?,
+                    Some(keep),
+                    take,
+                )?,
                 Input::Pictures(_) if !keep.is_empty() => {
                     return Err(Error::setting(
                         "keep",
@@ -74,13 +79,38 @@ impl Reader<'_> {
                                 vec![image.name().to_owned(), x.to_string(), y.to_string()]
                             };
                             let done = before as f64 + (start + rows.len()) as f64 / patches.len() as f64;
-                            take(Batch { rows, label_names, labels }, done / pictures.count() as f64)?;
+                            take(
+                                Batch { rows, label_names, labels, places: &[] },
+                                done / pictures.count() as f64,
+                            )?;
                         }
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    /// As [`each_batch`](Self::each_batch) for one table or array, with all of its columns as the labels.
+    pub fn each_whole_batch(
+        self,
+        path: &Path,
+        (layout, width): (&Layout, usize),
+        take: &mut dyn FnMut(Batch<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let take: &mut Take<'_> =
+            &mut |batch, done| take(batch).map(|()| self.console.progress("working", done));
+        match self.open(path)? {
+            Input::Table(table) => {
+                self.table_batches(path, &table, &Wanted { layout, width, keep: None }, take)
+            }
+            Input::Array(array) => {
+                array_batches(&Picked::matching(array, &self.flags.choice(), layout, width)?, None, take)
+            }
+            Input::Pictures(_) => {
+                Err(Error::Data(format!("{}: it holds images, which have no gaps to fill", name_of(path))))
+            }
+        }
     }
 
     fn table_batches(
@@ -90,7 +120,8 @@ impl Reader<'_> {
         wanted: &Wanted<'_>,
         take: &mut Take<'_>,
     ) -> Result<()> {
-        let kept = table.find("keep", wanted.keep)?;
+        let kept =
+            wanted.keep.map_or(Ok((0..table.names().len()).collect()), |keep| table.find("keep", keep))?;
         let selection = table.choose_for(wanted.layout, wanted.width, &self.flags.choice())?;
         self.announce(path, &selection);
         let label_names: &Vec<String> = &kept.iter().map(|&column| table.names()[column].clone()).collect();
@@ -98,13 +129,17 @@ impl Reader<'_> {
         table.read_in_blocks(&selection, &kept, BATCH_ROWS, &mut |block| {
             done += block.len();
             let labels = &|row| block.texts(row).to_vec();
-            take(Batch { rows: &block, label_names, labels }, done as f64 / table.rows() as f64)
+            take(
+                Batch { rows: &block, label_names, labels, places: &selection.columns },
+                done as f64 / table.rows() as f64,
+            )
         })
     }
 }
 
-fn array_batches(picked: &Picked, keep: &[String], take: &mut Take<'_>) -> Result<()> {
-    let kept = positions(&picked.array, "keep", keep)?;
+fn array_batches(picked: &Picked, keep: Option<&[String]>, take: &mut Take<'_>) -> Result<()> {
+    let kept =
+        keep.map_or(Ok((0..picked.array.width()).collect()), |keep| positions(&picked.array, "keep", keep))?;
     let label_names: &Vec<String> = &kept.iter().map(|column| format!("column_{}", column + 1)).collect();
     for start in (0..picked.len()).step_by(BATCH_ROWS) {
         let end = picked.len().min(start + BATCH_ROWS);
@@ -115,7 +150,7 @@ fn array_batches(picked: &Picked, keep: &[String], take: &mut Take<'_>) -> Resul
             kept.iter().map(|&column| whole[column].to_string()).collect()
         };
         take(
-            Batch { rows: &Span::new(picked, start..end), label_names, labels },
+            Batch { rows: &Span::new(picked, start..end), label_names, labels, places: &picked.places() },
             end as f64 / picked.len() as f64,
         )?;
         picked.array.release();

@@ -19,6 +19,7 @@ use std::path::Path;
 use realbm::data::{Image, NpyArray, Selection, Table};
 use realbm::{Error, Result};
 
+pub use blocks::Batch;
 pub use flags::ReadingFlags;
 use pictures::Pictures;
 pub use whole::PatchFlags;

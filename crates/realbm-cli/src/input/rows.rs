@@ -37,6 +37,11 @@ impl Picked {
         Ok(Self { layout: layout.clone(), ..picked })
     }
 
+    /// Each column's position in the array.
+    pub fn places(&self) -> Vec<usize> {
+        self.columns.clone().unwrap_or_else(|| (0..self.array.width()).collect())
+    }
+
     /// Refuse an infinity among these rows.
     pub fn check(&self, rows: std::ops::Range<usize>) -> Result<()> {
         let mut values = vec![0.0; self.width()];

@@ -63,6 +63,23 @@ impl Reader<'_> {
         Ok(stack)
     }
 
+    /// The rows of tables to fit, with the column `by` last, as a category. The first table decides its labels.
+    pub fn training_rows_by(self, paths: &[PathBuf], by: &str) -> Result<Stack> {
+        let Input::Table(table) = self.open(&paths[0])? else {
+            return Err(Error::setting(
+                "by",
+                format!("is for tables, and {} is not one", name_of(&paths[0])),
+            ));
+        };
+        let selection = table.choose_by(&self.flags.choice(), by)?;
+        self.announce(&paths[0], &selection);
+        let mut stack = Stack::new(Box::new(table.read(&selection, &[])?));
+        for path in &paths[1..] {
+            stack.push(self.matching(path, &stack.layout(), stack.width())?);
+        }
+        Ok(stack)
+    }
+
     /// The rows of `paths` as a model of this layout and width reads them. Images are cut on a grid.
     pub fn rows_for(self, paths: &[PathBuf], layout: &Layout, width: usize) -> Result<Stack> {
         let mut stack = Stack::new(self.matching(&paths[0], layout, width)?);

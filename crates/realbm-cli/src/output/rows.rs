@@ -81,6 +81,29 @@ impl<'a> RowWriter<'a> {
         written.map_err(|cause| Error::io(self.name, cause))
     }
 
+    /// Add one row of cells under the header `names`. For an array, each must be a number.
+    pub fn add_cells(&mut self, names: &[String], cells: &[String]) -> Result<()> {
+        let RowFormat::Delimited(delimiter) = self.format else {
+            let number = |(name, cell): (&String, &String)| {
+                let problem = || {
+                    format!("must end in .csv or .tsv: an array cannot hold {cell:?} of the column {name:?}")
+                };
+                cell.trim().parse().map_err(|_| Error::setting("output", problem()))
+            };
+            let values = names.iter().zip(cells).map(number).collect::<Result<Vec<f64>>>()?;
+            return self.add((&[], &|_| Vec::new()), names, &values);
+        };
+        for line in [names, cells].into_iter().skip(usize::from(self.rows > 0)) {
+            for (index, cell) in line.iter().enumerate() {
+                let end = if index + 1 == line.len() { b'\n' } else { delimiter };
+                let written = write_text(self.out, cell).and_then(|()| self.out.write_all(&[end]));
+                written.map_err(|cause| Error::io(self.name, cause))?;
+            }
+        }
+        self.rows += 1;
+        Ok(())
+    }
+
     fn add_text<T: Number>(
         &mut self,
         delimiter: u8,

@@ -1,9 +1,9 @@
 //! The pictures of a model of a table.
 
-use realbm::data::Rows;
+use realbm::data::{Dense, Rows};
 use realbm::{Model, Result};
 
-use super::{Subject, html, least_likely, spread, values_of};
+use super::{Subject, html, spread, values_of};
 use crate::console::Console;
 use crate::facts;
 use crate::picture::{Chart, Colour, PALETTE, Scale, Series, Style, escape, short};
@@ -106,7 +106,7 @@ fn pairs(names: &[String], clouds: &[Cloud]) -> String {
                 name: "",
                 colour: cloud.colour,
                 style: Style::Cloud,
-                points: points.step_by(stride).collect(),
+                points: points.filter(|[x, y]| !(x.is_nan() || y.is_nan())).step_by(stride).collect(),
             }
         };
         Chart { series: clouds.iter().map(series).collect(), ..Chart::new(&names[y], &names[x]) }
@@ -116,23 +116,34 @@ fn pairs(names: &[String], clouds: &[Cloud]) -> String {
 }
 
 fn unlikely_rows(model: &Model, rows: &dyn Rows, names: &[String], console: &Console) -> Result<String> {
-    let line = |(row, nats): (usize, f64)| {
-        let values = values_of(rows, std::iter::once(row));
-        let cells = values[..names.len()]
+    // By p-value, because the densities of rows with different gaps cannot be compared.
+    let (context, width) = (console.context(), model.width());
+    let mut ranked: Vec<(usize, f64)> = model.p_values(rows, &context)?.into_iter().enumerate().collect();
+    ranked.sort_by(|left, right| left.1.total_cmp(&right.1));
+    ranked.truncate(LEAST_LIKELY);
+    let values = values_of(rows, ranked.iter().map(|entry| entry.0));
+    let (causes, all_names) =
+        (model.explain(&Dense::new(&values, width)?, &context)?, facts::column_names(model.layout(), width));
+    let line = |(index, &(row, p_value)): (usize, &(usize, f64))| {
+        let cells = values[index * width..][..names.len()]
             .iter()
             .map(|&value| if value.is_nan() { String::new() } else { short(value, 6) });
         let place = rows.describe_row(row);
         // A page that is passed on should not carry the folders of its maker.
         let place = place.rsplit(std::path::is_separator).next().unwrap_or_default().to_owned();
-        [place, format!("{nats:.2}")].into_iter().chain(cells).collect()
+        [place, short(p_value, 2), facts::causes(&causes[index], &all_names)]
+            .into_iter()
+            .chain(cells)
+            .collect()
     };
-    let headings = [&["row".to_owned(), "log density".to_owned()], names].concat();
-    let table =
-        html::table(&headings, least_likely(model, rows, LEAST_LIKELY, console)?.into_iter().map(line));
+    let headings = [&["row", "p-value", "why"].map(str::to_owned), names].concat();
     Ok(html::section(
         "The least likely rows",
-        &format!("Among {} rows, with the least likely first.", rows.len()),
-        &table,
+        &format!(
+            "Among {} rows, with the least likely first. Rows that were trained on look likelier than fresh ones.",
+            rows.len()
+        ),
+        &html::table(&headings, ranked.iter().enumerate().map(line)),
     ))
 }
 

@@ -1,5 +1,6 @@
 //! One self-contained page of pictures of a model.
 
+pub mod categories;
 mod columns;
 pub mod html;
 mod patches;
@@ -36,6 +37,15 @@ pub fn page(subject: &Subject<'_>, console: &Console) -> Result<String> {
         ))
     });
     let curve = model.training().filter(|training| !training.history.is_empty()).map(learning_curve);
+    let footer = html::element(
+        "footer",
+        &format!("Made by realbm {}. {}", env!("CARGO_PKG_VERSION"), subject.credits),
+    );
+    let body = [headline.unwrap_or_default(), pictures, curve.unwrap_or_default(), details(model), footer];
+    Ok(html::document(&format!("A {}: {}", facts::title(model.kind()), subject.name), &body.concat()))
+}
+
+fn details(model: &Model) -> String {
     let fact = |(name, value): (&str, String)| {
         // A line must not break inside a flag.
         let words: String = match name {
@@ -44,17 +54,11 @@ pub fn page(subject: &Subject<'_>, console: &Console) -> Result<String> {
         };
         format!("{}<dd>{words}</dd>", html::element("dt", name))
     };
-    let details = format!(
+    format!(
         "{}<dl>{}</dl>",
         html::element("h2", "The model"),
         facts::of_model(model).into_iter().map(fact).collect::<String>()
-    );
-    let footer = html::element(
-        "footer",
-        &format!("Made by realbm {}. {}", env!("CARGO_PKG_VERSION"), subject.credits),
-    );
-    let body = [headline.unwrap_or_default(), pictures, curve.unwrap_or_default(), details, footer];
-    Ok(html::document(&format!("A {}: {}", facts::title(model.kind()), subject.name), &body.concat()))
+    )
 }
 
 fn learning_curve(training: &Training) -> String {

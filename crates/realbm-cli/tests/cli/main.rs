@@ -5,6 +5,7 @@ mod bad_input;
 mod commands;
 mod cost;
 mod formats;
+mod gaps;
 mod images;
 mod output;
 mod support;

@@ -1,0 +1,104 @@
+//! `realbm impute`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use realbm::Error;
+
+use crate::console::Console;
+use crate::facts;
+use crate::failure::Outcome;
+use crate::fitted::Fitted;
+use crate::input::{Batch, Reader, ReadingFlags};
+use crate::output::{Destination, RowFormat};
+
+#[derive(Args)]
+pub struct Impute {
+    /// A model file
+    model: PathBuf,
+    /// A table or a .npy array; - is standard input
+    data: PathBuf,
+    /// A .csv, .tsv or .npy file [default: CSV on standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Stack N tables, each with its gaps drawn afresh, and number them in a column `draw`
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    draws: Option<u32>,
+    /// Add a column NAME_sd for each of the model's, with the standard deviation of what was filled in
+    #[arg(long, conflicts_with = "draws", visible_alias = "std")]
+    sd: bool,
+    #[command(flatten)]
+    reading: ReadingFlags,
+}
+
+impl Impute {
+    pub fn run(self, console: &Console) -> Outcome {
+        let destination =
+            Destination::new(self.output.as_deref(), &[self.data.clone(), self.model.clone()], console)?;
+        let (format, model) = (destination.format(&RowFormat::ENDINGS)?, Fitted::load(&self.model)?);
+        let (reader, context) = (Reader { flags: &self.reading, console }, console.warning_context());
+        let (shape, width) = ((model.layout(), model.width()), model.width());
+        destination.write_rows(format, |writer| {
+            let Some(count) = self.draws.map(|count| count as usize) else {
+                let spreads = facts::column_names(shape.0, width).into_iter().map(|name| name + "_sd");
+                let spreads: Vec<String> = spreads.filter(|_| self.sd).collect();
+                return reader.each_whole_batch(&self.data, shape, &mut |batch| {
+                    let filled = model.impute(batch.rows, &context)?;
+                    let names = header(batch.label_names, &spreads)?;
+                    for (row, (values, deviations)) in
+                        filled.values.chunks(width).zip(filled.deviations.chunks(width)).enumerate()
+                    {
+                        let mut cells = completed(&model, (batch.labels)(row), batch.places, values);
+                        cells.extend(deviations[..spreads.len()].iter().map(|spread| format!("{spread:?}")));
+                        writer.add_cells(&names, &cells)?;
+                    }
+                    Ok(())
+                });
+            };
+            // One table must end before the next begins, so every batch's draws wait here.
+            let (mut names, mut places, mut batches) = (Vec::new(), Vec::new(), Vec::new());
+            reader.each_whole_batch(
+                &self.data,
+                shape,
+                &mut |Batch { rows, label_names, labels, places: own }| {
+                    (names, places) = (header(&["draw".to_owned()], label_names)?, own.to_vec());
+                    let seed = console.seed ^ ((batches.len() as u64) << 40);
+                    let cells: Vec<Vec<String>> = (0..rows.len()).map(labels).collect();
+                    batches.push((cells, model.impute_draws(rows, count, seed, &context)?));
+                    Ok(())
+                },
+            )?;
+            for draw in 0..count {
+                for (cells, tables) in &batches {
+                    for (cells, values) in
+                        cells.iter().zip(tables[draw * cells.len() * width..].chunks(width))
+                    {
+                        let cells = completed(&model, cells.clone(), &places, values);
+                        writer.add_cells(&names, &[vec![(draw + 1).to_string()], cells].concat())?;
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+fn header(first: &[String], second: &[String]) -> realbm::Result<Vec<String>> {
+    match first.iter().find(|name| second.contains(name)) {
+        Some(name) => Err(Error::Data(format!(
+            "the table has a column {name:?} already, and the output needs that name"
+        ))),
+        None => Ok([first, second].concat()),
+    }
+}
+
+/// A row's cells with the model's `values` in their places. A number keeps its own digits, unless they are in
+/// a form, such as a decimal comma, that would not match those of a filled cell.
+fn completed(model: &Fitted, mut cells: Vec<String>, places: &[usize], values: &[f64]) -> Vec<String> {
+    for (column, (&place, &value)) in places.iter().zip(values).enumerate() {
+        if model.layout().labels(column).is_some() || cells[place].trim().parse() != Ok(value) {
+            cells[place] = model.cell(column, value);
+        }
+    }
+    cells
+}

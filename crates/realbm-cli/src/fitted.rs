@@ -1,0 +1,63 @@
+//! A model file of rows: one model, or one for each category.
+
+use std::path::Path;
+
+use realbm::data::{Layout, Rows};
+use realbm::{ByCategory, Cause, Context, Error, Evaluation, Imputed, Model, Result};
+
+pub enum Fitted {
+    One(Box<Model>),
+    ByCategory(ByCategory),
+}
+
+/// Methods that both kinds have.
+macro_rules! either {
+    ($(fn $name:ident($($argument:ident: $kind:ty),*) -> $result:ty;)+) => {
+        $(pub fn $name(&self, $($argument: $kind),*) -> $result {
+            match self {
+                Self::One(model) => model.$name($($argument),*),
+                Self::ByCategory(models) => models.$name($($argument),*),
+            }
+        })+
+    };
+}
+
+impl Fitted {
+    pub fn load(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
+        let fitted = match ByCategory::recognises(&bytes) {
+            true => ByCategory::from_bytes(&bytes).map(Self::ByCategory),
+            false => Model::from_bytes(&bytes).map(|model| Self::One(Box::new(model))),
+        };
+        fitted.map_err(|error| Error::Format(format!("{}: {error}", path.display())))
+    }
+
+    pub fn models(&self) -> &[Model] {
+        match self {
+            Self::One(model) => std::slice::from_ref(model),
+            Self::ByCategory(models) => models.models(),
+        }
+    }
+
+    either! {
+        fn layout() -> &Layout;
+        fn width() -> usize;
+        fn n_hidden() -> usize;
+        fn score(rows: &dyn Rows, context: &Context) -> Result<Vec<f64>>;
+        fn p_values(rows: &dyn Rows, context: &Context) -> Result<Vec<f64>>;
+        fn explain(rows: &dyn Rows, context: &Context) -> Result<Vec<Vec<Cause>>>;
+        fn evaluate(rows: &dyn Rows, context: &Context) -> Result<Evaluation>;
+        fn transform(rows: &dyn Rows, context: &Context) -> Result<Vec<f32>>;
+        fn impute(rows: &dyn Rows, context: &Context) -> Result<Imputed>;
+        fn impute_draws(rows: &dyn Rows, count: usize, seed: u64, context: &Context) -> Result<Vec<f64>>;
+        fn sample_given(given: &[f64], count: usize, seed: u64, context: &Context) -> Result<Vec<f64>>;
+    }
+
+    /// A value of a column as text: a category's label, or the shortest digits that read back the same.
+    pub fn cell(&self, column: usize, value: f64) -> String {
+        match self.layout().labels(column) {
+            Some(labels) => labels[value as usize].clone(),
+            None => format!("{value:?}").trim_end_matches(".0").to_owned(),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+"""A model for each value of a category."""
+
+from os import PathLike
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.utils.validation import check_is_fitted
+
+from . import _native
+from ._call import Call, RandomState
+from ._dense import DenseRBM
+from ._input import Data, Floats, Table, as_frame, as_table, with_cells
+from ._tasks import TasksMixin
+
+
+class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
+    """A model for each value of one column of a frame, joined by their shares, as `realbm fit --by` makes.
+
+    Samples carry the category, and a missing one is inferred.
+
+    Parameters
+    ----------
+    model : estimator
+        Each category's model has its class and arguments.
+    by : str
+        The column of categories. Every other column must hold numbers.
+
+    Attributes
+    ----------
+    categories_ : list
+        The column's values. After `realbm.load` they are strings.
+    shares_ : ndarray
+        Each one's share of the training rows.
+    models_ : list of estimators
+        Each one's model.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, realbm
+    >>> size = np.random.default_rng(0).normal(size=200) + [0, 9] * 100
+    >>> frame = pd.DataFrame({"size": size, "kind": ["small", "large"] * 100})
+    >>> both = realbm.ByCategory(realbm.GaussianRBM(2, n_updates=50, random_state=0), by="kind").fit(frame)
+    >>> both.sample(2, given={"size": 10})["kind"].tolist()
+    ['large', 'large']
+    """
+
+    def __init__(self, model: DenseRBM, by: str) -> None:
+        self.model = model
+        self.by = by
+
+    def fit(self, X: Data, y: object = None, X_val: Data | None = None) -> Self:
+        """Fit a model to each category's rows. Rows without a category join the one that is inferred."""
+        if not isinstance(self.model, DenseRBM):
+            raise TypeError(f"model must be one of realbm's estimators of rows, not {self.model!r}")
+        frame = _as_frame(X, "X", self.by)
+        categories = dict(sorted({_label(cell): cell for cell in _cells(frame, self.by)}.items()))
+        categories.pop("", None)
+        columns = [*(column for column in frame.columns if column != self.by), self.by]
+        table = _encoded(X, "X", columns, list(categories))
+        valid = None if X_val is None else _encoded(X_val, "X_val", columns, list(categories))
+        state = _native.ByCategory.fit(table, valid, self.model._settings(), self._call())
+        return self._adopt(state, list(categories.values()), table.backend)
+
+    def score_samples(self, X: Data) -> Floats:
+        """The log density of each row's known cells, the category among them."""
+        return self._model.score(self._table(X), self._call())
+
+    def score(self, X: Data, y: object = None) -> float:
+        """The mean of `score_samples`."""
+        return float(self.score_samples(X).mean())
+
+    def evaluate(self, X: Data) -> dict[str, Any]:
+        """The mean log density with its errors, beside that of a Gaussian for each category."""
+        return self._model.evaluate(self._table(X), self._call())
+
+    def predict_proba(self, X: Data) -> Floats:
+        """The probability of each of `categories_` for each row: 1 and 0 where the category is known."""
+        return self._model.probabilities(self._table(X), self._call())
+
+    def transform(self, X: Data) -> NDArray[np.float32]:
+        """Every model's features side by side, each times its category's probability."""
+        return self._model.transform(self._table(X), self._call())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, which `realbm.load` and the command line both read."""
+        self._model.save(path)
+
+    @property
+    def random_state(self) -> RandomState:  # type: ignore[override]
+        """The model's."""
+        return self.model.random_state
+
+    @property
+    def models_(self) -> list[DenseRBM]:
+        """A copy of each category's fitted model."""
+        return [self.model._from_model(each, self._backend) for each in self._model.models()]
+
+    def _adopt(self, state: _native.ByCategory, categories: list[Any], backend: str | None) -> Self:
+        self._state, self._backend = state, backend
+        self.categories_, self.shares_ = categories, np.array(state.shares)
+        self.n_features_in_, self.feature_names_in_ = state.width, np.array(state.columns, dtype=object)
+        return self
+
+    @property
+    def _model(self) -> _native.ByCategory:
+        check_is_fitted(self, "categories_")
+        return self._state
+
+    @property
+    def _columns(self) -> list[str]:
+        return self._model.columns
+
+    def _call(self) -> Call:
+        return self.model._call()
+
+    def _table(self, X: Data, name: str = "X") -> Table:
+        return _encoded(X, name, self._columns, self._model.labels)
+
+    def _decoded(self, values: Floats) -> list[Any]:
+        return [self.categories_[int(code)] for code in values[:, -1]]
+
+    def _rows(self, values: Floats) -> Data:
+        if self._backend is None:
+            raise ValueError("rows with a category need pandas or Polars to be installed")
+        frame = nw.from_native(as_frame(values, self._columns, self._backend), eager_only=True)
+        labels = nw.new_series(self._columns[-1], self._decoded(values), backend=frame.implementation)
+        return frame.with_columns(labels).to_native()
+
+    def _given_value(self, column: int, value: Any) -> float:
+        if column < self._model.width - 1:
+            return super()._given_value(column, value)
+        return _codes([value], self._model.labels, f"given, column {self._columns[-1]!r}")[0]
+
+    def _filled(self, X: Data, table: Table, values: Floats) -> Data:
+        last, gaps = self._model.width - 1, np.isnan(table.values)
+        cells = {int(column): values[:, column] for column in np.flatnonzero(gaps[:, :last].any(axis=0))}
+        if not gaps[:, last].any():
+            return with_cells(X, self._columns, cells)
+        # The frame's own values where it has them, so that a loaded model's strings do not change their type.
+        own = {_label(cell): cell for cell in _cells(nw.from_native(X, eager_only=True), self._columns[-1])}
+        labels = [own.get(_label(category), category) for category in self._decoded(values)]
+        return with_cells(X, self._columns, {**cells, last: labels})
+
+
+def _as_frame(data: Data, name: str, by: str) -> nw.DataFrame[Any]:
+    is_frame = nw.dependencies.is_into_dataframe(data)
+    frame: nw.DataFrame[Any] | None = nw.from_native(data, eager_only=True) if is_frame else None
+    if frame is None or by not in frame.columns:
+        raise ValueError(f"{name} must be a data frame with the column {by!r}")
+    return frame
+
+
+def _cells(frame: nw.DataFrame[Any], by: str) -> list[Any]:
+    column = frame.get_column(by)
+    return [None if gap else cell for cell, gap in zip(column.to_list(), column.is_null(), strict=True)]
+
+
+def _label(cell: Any) -> str:
+    """A category as a file would hold it; empty for a missing one. Gaps turn whole numbers into floats."""
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    return "" if cell is None else str(cell).strip()
+
+
+def _codes(cells: list[Any], labels: list[str], place: str) -> list[float]:
+    codes = {"": np.nan} | {label: float(code) for code, label in enumerate(labels)}
+    try:
+        return [codes[_label(cell)] for cell in cells]
+    except KeyError as unknown:
+        raise ValueError(f"{place}: {unknown} is none of the categories {labels}") from None
+
+
+def _encoded(data: Data, name: str, columns: list[str], labels: list[str]) -> Table:
+    """The numbers, and then each row's position among `labels`."""
+    frame = _as_frame(data, name, columns[-1])
+    if len(frame.columns) < 2:
+        raise ValueError(f"{name} has no column beside the category")
+    numbers = as_table(frame.drop(columns[-1]).to_native(), name, columns[:-1])
+    codes = _codes(_cells(frame, columns[-1]), labels, f"{name}, column {columns[-1]!r}")
+    return Table(np.column_stack([numbers.values, codes]), name, columns, numbers.backend, labels)
