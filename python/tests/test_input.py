@@ -143,9 +143,10 @@ def test_masked_and_null_cells_are_not_read_as_numbers(quick):
     mask = np.zeros(WHOLE.shape, bool)
     mask[4, 1] = True
     gappy = pd.DataFrame(WHOLE).astype("Int64").mask(mask)
+    expected = quick.fit(WHOLE).score_samples(np.where(mask, np.nan, WHOLE))
+    assert expected[4] != quick.score_samples(WHOLE)[4]
     for data in (np.ma.array(WHOLE, mask=mask), gappy):
-        with pytest.raises(ValueError, match="row index 4, column index 1"):
-            quick.fit(data)
+        assert (quick.score_samples(data) == expected).all()
 
 
 @pytest.mark.parametrize(
