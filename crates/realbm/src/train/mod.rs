@@ -21,7 +21,3 @@ mod watched_gaps;
 
 pub use online::Online;
 pub use trainer::{Trainer, fit};
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("K_{name}")).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}

@@ -20,8 +20,8 @@ use crate::model::{Checkpoint, Frame, Training, check_width};
 use crate::models::Network;
 use crate::normalizer::DEFAULT_BUDGET;
 use crate::samplers::Moves;
-use crate::{Context, Error, Event, Method, Model, Result, Sampler, Settings};
 use crate::tasks::Calibration;
+use crate::{Context, Error, Event, Method, Model, Result, Sampler, Settings};
 
 const CHECKPOINTS: f64 = 12.0;
 /// The share of the training's work that checkpoints may add.
