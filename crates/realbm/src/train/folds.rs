@@ -41,10 +41,12 @@ pub fn strengthen(model: &mut Model, rows: &dyn Rows, settings: &Settings, conte
         return Ok(());
     }
     let (folds, quiet) = (deal(rows, settings.seed), context.silent());
+    // The model's own sizes and updates: defaults picked from fewer rows would make another kind of fit.
+    let resolved = model.training().map_or(settings, |training| &training.settings);
+    let settings = Settings { estimate_log_z: false, ..resolved.clone() };
     let levels = |fold: usize| {
         let (unseen, seen): (Vec<usize>, Vec<usize>) = (0..rows.len()).partition(|&row| folds[row] == fold);
         let (unseen, seen) = (Subset::new(rows, &unseen), Subset::new(rows, &seen));
-        let settings = Settings { estimate_log_z: false, ..settings.clone() };
         let mut trainer = Trainer::new(&seen, Some(&unseen), &settings, &quiet)?;
         trainer.run(&seen, 1.0, &quiet)?;
         let twin = trainer.finish(&quiet)?;
