@@ -2,8 +2,9 @@
 
 use crate::kernels::Matrix;
 
-/// The share of an entry's variance that may be left within two groups: a Gaussian leaves 0.36, a uniform 0.25.
-const MOST_WITHIN: f64 = 0.18;
+/// The share of an entry's variance that may be left within two groups: a Gaussian leaves 0.36, and a ring
+/// of clusters as little as 0.16.
+const MOST_WITHIN: f64 = 0.11;
 const FEWEST_ROWS: usize = 8;
 
 /// Two groups along one entry of z.
