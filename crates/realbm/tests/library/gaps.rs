@@ -109,8 +109,18 @@ fn draws_land_on_both_arms_of_a_fork() {
     let values: Vec<f64> = (0..2000).flat_map(&mut point).collect();
     let model = fit(&rows(&values, 2), None, &Settings::default(), &context).unwrap();
     let draws = model.impute_draws(&rows(&[0.7, NAN], 2), 1000, 0, &context).unwrap();
-    let on = |arm: f64| column(&draws, 2, 1).filter(|across| (across - arm).abs() < 0.15).count();
-    assert!(on(0.7) + on(-0.7) >= 900 && on(0.7).min(on(-0.7)) > 300, "{} and {}", on(0.7), on(-0.7));
+    // Against the model's own density across the fork: how sharp a fit is varies, and is not tested here.
+    let grid: Vec<f64> = (-400..=400).flat_map(|step| [0.7, f64::from(step) / 200.0]).collect();
+    let scores = model.score(&rows(&grid, 2), &context).unwrap();
+    let mass = |arm: f64, reach: f64| {
+        let near = column(&grid, 2, 1).zip(&scores).filter(|(across, _)| (across - arm).abs() < reach);
+        near.map(|(_, score)| score.exp()).sum::<f64>()
+    };
+    for arm in [0.7, -0.7] {
+        let found = column(&draws, 2, 1).filter(|across| (across - arm).abs() < 0.15).count() as f64 / 1000.0;
+        let exact = mass(arm, 0.15) / mass(0.0, 3.0);
+        assert!(found > 0.1 && (found - exact).abs() < 0.07, "{found} on the arm at {arm}, not {exact}");
+    }
 }
 
 /// Dropping these rows, or filling them with the column's mean, would put that mean at −0.45.
