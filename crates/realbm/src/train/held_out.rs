@@ -52,7 +52,7 @@ impl HeldOut {
 
     fn key(&self, rows: &dyn Rows, row: usize, standardised: &[f64]) -> u64 {
         let mix = |key: u64, value: &f64| {
-            (key.rotate_left(23) ^ ((value * RESOLUTION + 1e9 + 0.2931) as i64).cast_unsigned())
+            (key.rotate_left(23) ^ ((value * RESOLUTION + 1_000_000_000.318) as i64).cast_unsigned())
                 .wrapping_mul(0x9E37_79B9_7F4A_7C15)
         };
         derive_seed(self.seed, rows.group(row).unwrap_or_else(|| standardised.iter().fold(0, mix)))

@@ -32,7 +32,8 @@ pub fn small(kind: Kind, updates: u64) -> Settings {
 fn gain(settings: &Settings) -> (Model, f64) {
     let (train, test, context) = (scale_mixture(4000, 16, 1), scale_mixture(2000, 16, 2), Context::new());
     let mut settings = settings.clone();
-    (settings.n_components, settings.estimate_log_z, settings.max_time) = (Some(32), true, None);
+    settings.n_components = Some(if settings.kind == Kind::Grbm { 256 } else { 32 });
+    settings.estimate_log_z = true;
     let model = fit(&Dense::new(&train, 16).unwrap(), None, &settings, &context).unwrap();
     let found = model.evaluate(&Dense::new(&test, 16).unwrap(), &context).unwrap();
     (model, found.log_likelihood - found.log_z_error - found.gaussian_log_likelihood.unwrap())
@@ -41,7 +42,8 @@ fn gain(settings: &Settings) -> (Model, f64) {
 #[test]
 fn each_form_of_each_model_beats_a_gaussian() {
     for (kind, form) in KINDS.into_iter().flat_map(|kind| [(kind, Form::Full), (kind, Form::Book)]) {
-        let mut settings = small(kind, 1500);
+        // The GRBM can only make heavy tails out of many units.
+        let mut settings = small(kind, if kind == Kind::Grbm { 3000 } else { 1500 });
         settings.form = form;
         let (model, gain) = gain(&settings);
         assert!(gain > if kind == Kind::Grbm { 0.3 } else { 2.0 }, "the {form} {kind} gains {gain}");

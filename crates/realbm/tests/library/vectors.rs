@@ -103,7 +103,7 @@ fn the_free_energy_is_the_energy_summed_over_the_hidden_units() {
 fn the_slab_conditionals_sit_at_the_energys_minimum() {
     let (model, spikes, z) = (cases().remove(3).0, [1.0, 0.0, 1.0], [0.4, -0.9]);
     let (slabs, variances) = model.slabs_given_visible(&z, &spikes).unwrap();
-    for unit in 0..3 {
+    for (unit, variance) in variances.into_iter().enumerate() {
         let moved = |by: f64| {
             model
                 .energy(
@@ -113,11 +113,7 @@ fn the_slab_conditionals_sit_at_the_energys_minimum() {
                 )
                 .unwrap()
         };
-        assert_close(
-            &[moved(1.0) - moved(0.0), moved(-1.0) - moved(0.0)],
-            &[0.5 / variances[unit]; 2],
-            1e-12,
-        );
+        assert_close(&[moved(1.0) - moved(0.0), moved(-1.0) - moved(0.0)], &[0.5 / variance; 2], 1e-12);
     }
     let given = model.visible_given_slabs(&spikes, &slabs).unwrap();
     let moved = |by: f64| model.energy(&[given.mean[0] + by, given.mean[1]], &spikes, Some(&slabs)).unwrap();

@@ -47,8 +47,10 @@ fn both_methods_match_a_grid() {
         let by_importance =
             |seed| importance::explore(&slice, Effort::Fine, &mut scalar_random(seed, 0)).unwrap();
         let by_annealing = |seed| annealing::explore(&slice, Effort::Fine, seed, &context).unwrap();
-        let methods: [(&str, &dyn Fn(u64) -> Cloud, f64); 2] =
-            [("importance", &by_importance, 0.03), ("annealing", &by_annealing, 0.1)];
+        let methods = [
+            ("importance", &by_importance as &dyn Fn(u64) -> Cloud, 0.03),
+            ("annealing", &by_annealing, 0.1),
+        ];
         for (name, method, most) in methods {
             let clouds: Vec<Cloud> = (0..40).map(method).collect();
             let masses: Vec<f64> = clouds.iter().map(|cloud| cloud.log_mass + slice.log_volume).collect();
