@@ -22,8 +22,10 @@ const MOST_STEPS: usize = 200_000;
 /// Tiles of chains in each direction.
 const TILES: usize = 4;
 /// An error that is worth the whole budget to reach, and one that is worth a hundredth of it.
-const ACCEPTABLE_ERROR: f64 = 0.12;
-const FINE_ERROR: f64 = 0.02;
+const ACCEPTABLE_ERROR: f64 = 0.18;
+const FINE_ERROR: f64 = 0.035;
+
+const ACCEPTABLE_GAP: f64 = 0.15;
 
 /// The heats of a run, and how hard each step between them proved.
 #[derive(Debug, Clone)]
@@ -123,7 +125,8 @@ impl Path {
             0.5 * network.dim() as f64 * (TAU / f64::from(network.visible.base_precision)).ln() - at_zero;
         let (down, up) = (log_mean(&passes[..samples.len()]), log_mean(&passes[samples.len()..]));
         let (forward, reverse) = (base + up.0, base - down.0);
-        let error = 0.5 * (forward - reverse).abs() + up.1 + down.1;
+        // A few large weights can go unseen, so the standard errors run low.
+        let error = 0.5 * (forward - reverse).abs() + 2.0 * (up.1 + down.1);
         if !error.is_finite() {
             return Err(Error::InvalidModel(
                 "log Z cannot be estimated: the model's energies overflow".into(),
@@ -163,7 +166,7 @@ pub fn until_tight(
             // Over half of the budget is kept back, for a gap that this run leaves wide.
             let (wanted, most) = (wanted(ACCEPTABLE_ERROR), 0.33 * affordable);
             if 3.0 * wanted > most { most } else { wanted }
-        } else if gap > ACCEPTABLE_ERROR || estimate.error > 2.0 * ACCEPTABLE_ERROR {
+        } else if gap > ACCEPTABLE_GAP || estimate.error > 2.0 * ACCEPTABLE_ERROR {
             left
         } else {
             0.0

@@ -18,7 +18,7 @@ use crate::{Context, Result};
 pub struct LogZ {
     /// The midpoint of `forward` and `reverse`; scores use this.
     pub value: f64,
-    /// Half their gap, plus the standard error of each.
+    /// Half their gap, plus twice the standard error of each.
     pub error: f64,
     /// From annealing toward the model. It is too low on average, which flatters the likelihood.
     pub forward: f64,
@@ -40,7 +40,7 @@ impl LogZ {
     /// What to tell the user if the estimate is too loose to trust.
     pub(crate) fn warning(&self) -> Option<String> {
         let Self { forward, reverse, error, .. } = self;
-        ((forward - reverse).abs() > 0.3 || *error > 0.5).then(|| {
+        ((forward - reverse).abs() > 0.3 || *error > 0.8).then(|| {
             format!("log Z is uncertain (forward {forward:.2}, reverse {reverse:.2}), so every log density may be off by {error:.2} nats")
         })
     }

@@ -45,13 +45,9 @@ fn annealing_agrees_with_exact_values() {
         let definition = random_definition(kind, if kind == Kind::Mpot { 2 } else { 6 }, 6);
         let exact = log_z(&definition, &definition.network(), &[], 0.0, 0, &Context::new()).unwrap();
         let found = annealed(&definition, 1);
-        // The stated error is at least 2.8 standard errors of the midpoint.
-        assert!(exact.exact && found.error < 0.1);
-        assert!(
-            (found.value - exact.value).abs() < 1.7 * found.error,
-            "{kind}: {found:?} against {}",
-            exact.value
-        );
+        // The stated error is at least 5.6 standard errors of the midpoint.
+        assert!(exact.exact && found.error < 0.15);
+        assert!((found.value - exact.value).abs() < found.error, "{kind}: {found:?} against {}", exact.value);
     }
 }
 

@@ -54,7 +54,7 @@ fn coordinates_reproduce_their_network() {
 
 #[test]
 fn parameter_gradients_match_finite_differences() {
-    const STEP: f32 = 1.0 / 512.0;
+    const STEP: f32 = 1.0 / 400.0;
     for kind in KINDS {
         let mut network = network(kind);
         let mut coordinates = Coordinates::new(&network, &recipe(kind));
@@ -70,13 +70,16 @@ fn parameter_gradients_match_finite_differences() {
         for (index, slopes) in slopes.iter().enumerate() {
             for (row, col) in (0..slopes.rows()).flat_map(|row| (0..slopes.cols()).map(move |col| (row, col)))
             {
-                let [down, up] = [-STEP, STEP].map(|step| {
+                let [far_down, down, up, far_up] = [-2.0 * STEP, -STEP, STEP, 2.0 * STEP].map(|step| {
                     let mut moved = coordinates.clone();
                     moved.learned().nth(index).unwrap().value[row][col] += step;
                     moved.write(&mut network);
                     objective(&network)
                 });
-                let (numeric, analytic) = ((up - down) / f64::from(2.0 * STEP), f64::from(slopes[row][col]));
+                let (numeric, analytic) = (
+                    (8.0 * (up - down) - (far_up - far_down)) / f64::from(12.0 * STEP),
+                    f64::from(slopes[row][col]),
+                );
                 assert!(
                     (numeric - analytic).abs() < 1e-3 + 3e-3 * analytic.abs(),
                     "{kind}, matrix {index}: {analytic} against {numeric}"

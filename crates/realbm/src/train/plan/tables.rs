@@ -39,7 +39,9 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
     let usual = if profile.rows < FEW_ROWS { 8.0 * rows } else { (100.0 * rows.sqrt()).max(for_detail) };
     let usual = usual.clamp(200.0, 30_000.0);
     // Adam moves every entry about as far, which is too far for a long row of weights.
-    let by_width = (32.0 / profile.dim as f32).sqrt().min(1.0);
+    // With fewer rows than such a row has entries, nearly every step toward them is overfitting.
+    let scarcity = if profile.rows == 0 { 1.0 } else { (rows as f32 / (2 * profile.dim) as f32).min(1.0) };
+    let by_width = (32.0 / profile.dim as f32).sqrt().min(1.0) * scarcity;
     let (work, most) = settings
         .max_time
         .map_or((MOST_WORK, usual), |seconds| (seconds * PLANNED_SPEED, LONGEST * usual.max(rows)));
