@@ -66,7 +66,7 @@ def likelihood(work: Path) -> Iterator[Row]:
     """Test nats at default settings, in both forms, and in 15 seconds."""
     for flags in [
         *(f"--kind {kind}" for kind in KINDS),
-        *(f"--kind {kind} --form book --time 30" for kind in KINDS),
+        *(f"--kind {kind} --form book --time 15" for kind in KINDS),
         "--time 15",
     ]:
         yield fitted(work, flags)
