@@ -132,7 +132,8 @@ class OutlierDetector(OutlierMixin, _Wrapper):
 
     def decision_function(self, X: Data) -> Floats:
         """`score_samples` less `offset_`, which is negative for an outlier."""
-        return self.score_samples(X) - self.offset_
+        margins: Floats = self.score_samples(X) - self.offset_
+        return margins
 
     def predict(self, X: Data) -> NDArray[np.int_]:
         """−1 for an outlier, and 1 for an ordinary row."""
