@@ -9,6 +9,8 @@ use crate::train::plan::Recipe;
 
 /// Pooling weights below `e` to this power would make subnormal products.
 const LOWEST_LOGIT: f32 = -25.0;
+/// Nothing in the data holds down the scale of a weak unit on one filter, and past this f32 cannot factor J.
+const HIGHEST_OWN_LOG_SCALE: f32 = 7.5;
 
 #[derive(Debug, Clone)]
 pub struct CovarianceCoordinates {
@@ -99,6 +101,9 @@ impl CovarianceCoordinates {
             offsets.copy_from_slice(&self.offsets.value[0]);
         }
         self.log_scale.value[0].iter_mut().for_each(|log| *log = log.max(self.lowest_log_scale));
+        self.log_scale.value[0][..layer.own.len()]
+            .iter_mut()
+            .for_each(|log| *log = log.min(HIGHEST_OWN_LOG_SCALE));
         let (own, pooled) = self.log_scale.value[0].split_at(layer.own.len());
         layer.own.iter_mut().zip(own).for_each(|(weight, &log)| *weight = exp_limited(log));
         let (rows, stride) = (block_rows(&layer.pooling), layer.pooling.stride());

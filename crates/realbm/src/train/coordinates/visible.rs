@@ -17,6 +17,7 @@ pub struct VisibleCoordinates {
     /// One row.
     pub reach: Matrix,
     least_reach: f32,
+    lowest_log: f32,
     shared: bool,
 }
 
@@ -32,6 +33,7 @@ impl VisibleCoordinates {
             }),
             reach,
             least_reach,
+            lowest_log: recipe.lowest_log_precision,
             shared: recipe.precision == Precision::Shared,
         }
     }
@@ -42,7 +44,9 @@ impl VisibleCoordinates {
 
     pub fn write(&mut self, layer: &mut Visible) {
         for (entry, reach) in self.reach[0].iter_mut().enumerate() {
-            layer.precision[entry] = exp_limited(self.log_precision.value[0][entry]);
+            let log = &mut self.log_precision.value[0][entry];
+            *log = log.max(self.lowest_log);
+            layer.precision[entry] = exp_limited(*log);
             *reach = self.least_reach + layer.precision[entry];
             layer.bias[entry] = *reach * self.centre.value[0][entry];
         }

@@ -53,6 +53,7 @@ pub struct Recipe {
     pub paces: Paces,
     /// A floor for the logarithm of a pool's scale: far below it, a unit learns nothing more.
     pub lowest_log_scale: f32,
+    pub lowest_log_precision: f32,
     /// Adam's β₁. Persistent chains lag behind the parameters already, and momentum adds to that lag.
     pub momentum: f32,
     /// Covariance units that see one filter each.

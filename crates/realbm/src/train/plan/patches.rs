@@ -5,7 +5,7 @@
 
 use super::{PLANNED_SPEED, Paces, Plan, Profile, Recipe, Sizes};
 use crate::kernels::LANES;
-use crate::{Kind, Sampler, Settings};
+use crate::{Form, Kind, Sampler, Settings};
 
 /// Multiply-adds for plentiful data when no budget is given: under a minute.
 const DEFAULT_WORK: f64 = 2.5e12;
@@ -55,7 +55,9 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         })
     };
 
-    let (kind, filters, long) = (settings.kind, grown(512.0), growth > 1.5);
+    // Many pools make log Z slow to pin down, and a short budget in seconds leaves little for that.
+    let brief = settings.kind == Kind::Mcrbm && settings.max_time.is_some_and(|seconds| seconds < 180.0);
+    let (kind, filters, long) = (settings.kind, grown(if brief { 320.0 } else { 512.0 }), growth > 1.5);
     let covariance = matches!(kind, Kind::Mcrbm | Kind::Mpot);
     let sizes = Sizes {
         hidden: if covariance {
@@ -63,7 +65,7 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         } else {
             grown(if kind == Kind::Grbm { 1536.0 } else { 512.0 })
         },
-        units: filters * if kind == Kind::Mcrbm { 4 } else { 1 },
+        units: filters * if kind == Kind::Mcrbm && !brief { 4 } else { 1 },
         filters,
         batch: if long { 192 } else { 128 },
         chains: if long || !covariance { 64 } else { 32 },
@@ -76,6 +78,8 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         resting: 0.0,
         paces: paces(kind),
         lowest_log_scale: -1.5,
+        // Without pools the mPoT's tails are so heavy that only β keeps the mean units from pulling z away.
+        lowest_log_precision: if settings.form == Form::Book { -3.5 } else { -16.0 },
         momentum: 0.3,
         own_units: 0,
         offsets: false,

@@ -67,6 +67,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
         momentum: 0.3,
         leapfrogs: settings.n_leapfrog,
         lowest_log_scale: -16.0,
+        lowest_log_precision: -16.0,
         own_units: 0,
         offsets: true,
         contrasts: 0,

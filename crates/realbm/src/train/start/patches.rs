@@ -18,9 +18,10 @@ fn covariance_units(
 ) -> CovarianceUnits {
     let (count, units, own) = (plan.sizes.filters, plan.sizes.units, plan.recipe.own_units);
     let crowding = units as f32 / dim as f32;
-    // The more units there are, the less each may add. Binary ones must also spread over the bands of contrast.
+    // The more units there are, the less each may add. Many binary ones also spread over the bands of contrast.
     let (strength, centre, spread) = match unit {
-        CovarianceUnit::Binary => ((4.8 / crowding).ln().min(1.0), 3.0, 2.0),
+        CovarianceUnit::Binary if crowding > 10.0 => ((4.8 / crowding).ln(), 3.0, 2.0),
+        CovarianceUnit::Binary => (1.0, 1.5, 1.0),
         CovarianceUnit::Gamma => (0.6 / crowding, 1.5, 1.0),
     };
     let scales: Vec<f32> = (0..units).map(|_| (centre + spread * normal(random)).exp()).collect();
