@@ -35,7 +35,7 @@ def seconds(work: Callable[[], object]) -> float:
 def speed(work: Path) -> Iterator[Row]:
     """Milliseconds a training update."""
     for name, workload in train_step.WORKLOADS.items():
-        if workload["model"] != "conv" or hasattr(realbm, "ConvSpikeSlabRBM"):
+        if workload["model"] != "conv":
             ms = train_step.measure(name)
             yield {"workload": name, **ms, "ratio": min(ms["torch"], ms["jax"]) / ms["realbm"]}
 
@@ -44,7 +44,7 @@ def threads(work: Path) -> Iterator[Row]:
     """Milliseconds a training update, on one thread and on two."""
     for name, workload in train_step.WORKLOADS.items():
         if workload.get("dim") in (63, 192):
-            one, two = (train_step.realbm_ms(SimpleNamespace(**workload), 2.0, count) for count in (1, 2))
+            one, two = (train_step.realbm_ms(SimpleNamespace(**workload), 500, count) for count in (1, 2))
             yield {"workload": name, "one": one, "two": two, "ratio": one / two}
 
 

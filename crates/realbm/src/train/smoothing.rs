@@ -11,13 +11,15 @@ use crate::kernels::random::scalar_random;
 
 /// Multiply-adds that finding the neighbours may take.
 const MOST_WORK: usize = 1 << 30;
+/// In more dimensions a row's nearest neighbours are hardly nearer than any others.
+const WIDEST: usize = 48;
 /// Pairs of neighbours behind one draw of noise; their sum is nearly Gaussian.
 const PAIRS: usize = 4;
 
 /// How far rows are moved, as a share of their neighbourhood's spread. 0 where the rows are ample.
 pub fn strength(rows: usize, dim: usize) -> f32 {
     let strength = 1.6 * dim as f32 / (rows as f32).sqrt();
-    if strength < 0.1 || rows.saturating_mul(rows).saturating_mul(dim) > MOST_WORK {
+    if strength < 0.1 || dim > WIDEST || rows.saturating_mul(rows).saturating_mul(dim) > MOST_WORK {
         0.0
     } else {
         strength.min(0.8)
