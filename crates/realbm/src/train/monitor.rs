@@ -96,7 +96,9 @@ impl Monitor {
             None => {
                 let steps = (budget / (step_cost(network) * samples.len() as f64))
                     .clamp(*STEPS.start(), *STEPS.end());
-                self.path.run(network, samples, steps as usize, seed, &context.silent())?
+                let found = self.path.run(network, samples, steps as usize, seed, &context.silent())?;
+                // Choosing between checkpoints wants the likely error, with single standard errors, not a safe bound.
+                LogZ { error: 0.5 * found.error + 0.25 * (found.forward - found.reverse).abs(), ..found }
             }
         };
         Ok(self.checkpoint(network, update, log_z))

@@ -20,8 +20,9 @@ fn sizes(kind: Kind, Profile { rows, dim, .. }: Profile) -> Sizes {
         (true, true) => (4, 6),
         (false, true) => (8, 0),
         (true, false) => (grown(0.5, 12, 32), grown(0.8, 12, 96)),
-        // Many weak units in few dimensions add up to a Gaussian, and stay one.
-        (false, false) => (grown(1.0, 24, (12 * dim).clamp(24, 256)), 0),
+        // A GRBM's many weak units in few dimensions add up to a Gaussian, and stay one.
+        (false, false) if kind == Kind::Grbm => (grown(1.0, 24, (12 * dim).clamp(24, 256)), 0),
+        (false, false) => (grown(1.0, 24, 256), 0),
     };
     Sizes {
         hidden,
