@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._call import Call, RandomState
+from ._call import Call, FilePath, RandomState
 from ._dense import DenseRBM
 from ._input import Data, Floats, Table, as_frame, as_table, with_cells
 from ._tasks import TasksMixin
@@ -51,7 +51,9 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         self.model = model
         self.by = by
 
-    def fit(self, X: Data, y: object = None, X_val: Data | None = None) -> Self:
+    def fit(
+        self, X: Data, y: object = None, X_val: Data | None = None, checkpoint: FilePath | None = None
+    ) -> Self:
         """Fit a model to each category's rows. Rows without a category join the one that is inferred."""
         if not isinstance(self.model, DenseRBM):
             raise TypeError(f"model must be one of realbm's estimators of rows, not {self.model!r}")
@@ -61,8 +63,9 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         columns = [*(column for column in frame.columns if column != self.by), self.by]
         table = _encoded(X, "X", columns, list(categories))
         valid = None if X_val is None else _encoded(X_val, "X_val", columns, list(categories))
-        state = _native.ByCategory.fit(table, valid, self.model._settings(), self._call())
-        return self._adopt(state, list(categories.values()), table.backend)
+        with self._call().fitting(checkpoint, self.random_state) as call:
+            state = _native.ByCategory.fit(table, valid, self.model._settings(), call)
+            return self._adopt(state, list(categories.values()), table.backend)
 
     def score_samples(self, X: Data) -> Floats:
         """The log density of each row's known cells, the category among them."""

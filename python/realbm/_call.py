@@ -4,6 +4,8 @@ import os
 import sys
 import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
 from types import FrameType
@@ -14,6 +16,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+FilePath: TypeAlias = str | os.PathLike[str]
 
 _LIBRARIES = ("realbm", "sklearn", "joblib")
 
@@ -28,6 +31,24 @@ class Call:
     def __init__(self, n_jobs: int | None = -1, verbose: int = 0, label: str = "realbm") -> None:
         self.threads = thread_count(n_jobs)
         self.progress = Progress(label) if verbose else None
+        self.checkpoint: FilePath | None = None
+        self._raised: BaseException | None = None
+
+    @contextmanager
+    def fitting(self, checkpoint: FilePath | None, random_state: RandomState) -> Iterator["Call"]:
+        """For a fit. With a checkpoint, Ctrl-C lets the block finish with the model so far, and then raises."""
+        if checkpoint is not None and not isinstance(random_state, Integral):
+            raise ValueError("a checkpoint needs a whole number for random_state, so that the fit can be repeated")
+        self.checkpoint = checkpoint
+        try:
+            yield self
+        finally:
+            if self._raised is not None:
+                raise self._raised from None
+
+    def put_off(self, raised: BaseException) -> None:
+        """Keep a signal handler's exception until the fit has ended."""
+        self._raised = raised
 
     @staticmethod
     def warn(message: str) -> None:

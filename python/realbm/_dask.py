@@ -52,11 +52,11 @@ class Stream:
     the latest block whenever the rows are sorted, by time or by class, say.
     """
 
-    def __init__(self, data: Data, seed: int, call: Call) -> None:
+    def __init__(self, data: Data, seed: int) -> None:
         import dask
 
         self._blocks = list(data.to_delayed() if _is_frame(data) else _whole_rows(data).to_delayed().ravel())
-        self._seed, self._call = seed, call
+        self._seed = seed
         shapes = dask.compute(*(dask.delayed(_survey)(block, i) for i, block in enumerate(self._blocks)))
         self._count = math.ceil(sum(rows * width for rows, width in shapes) / BATCH_CELLS)
         if self._count == 0:
@@ -64,18 +64,20 @@ class Stream:
         #: A uniform sample of the rows, which fixes the preprocessing and the sizes.
         self.first = self._batch(0)
 
-    def fit(self, valid: Table | None, settings: dict[str, Any]) -> _native.Model:
+    def fit(self, valid: Table | None, settings: dict[str, Any], call: Call) -> _native.Model:
         """Spend an equal share of the budget on each batch."""
         if self._count == 1:
-            return _native.fit(self.first, valid, settings, self._call)
-        trainer = _native.Trainer(self.first, valid, settings, self._call)
+            return _native.fit(self.first, valid, settings, call)
+        if call.checkpoint is not None:
+            raise ValueError(f"a checkpoint needs X in memory or memory-mapped, or within {BATCH_CELLS} cells")
+        trainer = _native.Trainer(self.first, valid, settings, call)
         passes = min(self._count, self._batches_in_budget(trainer), MOST_PASSES)
         for index in range(passes):
             until = (index + 1) / passes
             # Reading counts against a budget in seconds, and may have used up this batch's share.
             if trainer.progress() < until:
-                trainer.run(self._batch(index) if index else self.first, until, self._call)
-        return trainer.finish(self._call)
+                trainer.run(self._batch(index) if index else self.first, until, call)
+        return trainer.finish(call)
 
     def _batches_in_budget(self, trainer: _native.Trainer) -> int:
         training = trainer.model().training()

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, DensityMixin, TransformerMixin
 
 from . import _dask, _native
+from ._call import FilePath
 from ._fitted import FittedModel, matching_table
 from ._input import Data, Floats, Table, as_frame, as_table
 from ._model_space import ModelSpaceMixin
@@ -30,7 +31,9 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FittedMode
 class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, TasksMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A Boltzmann machine over rows of numbers. Subclasses add a constructor, `from_params` and `energy`."""
 
-    def fit(self, X: Data, y: object = None, X_val: Data | None = None) -> Self:
+    def fit(
+        self, X: Data, y: object = None, X_val: Data | None = None, checkpoint: FilePath | None = None
+    ) -> Self:
         """Fit the model from scratch.
 
         Parameters
@@ -41,13 +44,17 @@ class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, TasksMixin, auto_wra
         y : ignored
         X_val : array or frame, optional
             Rows to monitor, in place of a `validation_fraction` of X.
+        checkpoint : path, optional
+            A file to keep progress in until the fit ends, and to go on from if it exists.
+            Ctrl-C then leaves the estimator with the model so far.
         """
-        settings, call = self._settings(), self._call()
-        stream = _dask.Stream(X, settings["seed"], call) if _dask.is_collection(X) else None
+        settings = self._settings()
+        stream = _dask.Stream(X, settings["seed"]) if _dask.is_collection(X) else None
         table = stream.first if stream else as_table(X)
         valid = None if X_val is None else self._validation_table(X_val, table)
-        model = stream.fit(valid, settings) if stream else _native.fit(table, valid, settings, call)
-        return self._adopt(model, model.width, table.columns, table.backend)
+        with self._call().fitting(checkpoint, self.random_state) as call:
+            model = stream.fit(valid, settings, call) if stream else _native.fit(table, valid, settings, call)
+            return self._adopt(model, model.width, table.columns, table.backend)
 
     def partial_fit(self, X: Data, y: object = None) -> Self:
         """Learn from one more chunk of rows, of any size.

@@ -3,6 +3,7 @@
 import faulthandler
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import threading
@@ -10,6 +11,7 @@ import threading
 import joblib
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import realbm
 from realbm._call import thread_count
@@ -58,6 +60,37 @@ def test_a_signal_handlers_own_exception_comes_through(table):
             endless().fit(table)
     finally:
         signal.signal(signal.SIGUSR1, previous)
+
+
+def interrupt_training(stage, fraction, held_out):
+    """Stands in for the progress printer, which is called on the main thread."""
+    if stage == "training" and held_out is not None and not interrupt_training.done:
+        interrupt_training.done = True
+        threading.Timer(0, os.kill, (os.getpid(), signal.SIGINT)).start()
+
+
+@posix_only
+@pytest.mark.usefixtures("watchdog")
+def test_with_a_checkpoint_ctrl_c_keeps_the_model_and_the_fit_goes_on(table, tmp_path, monkeypatch):
+    model = realbm.GaussianRBM(2, n_updates=15_000, estimate_log_z=False, random_state=1, verbose=1)
+    monkeypatch.setattr("realbm._call.Progress", lambda _: interrupt_training)
+    path, interrupt_training.done = tmp_path / "fit.checkpoint", False
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.warns(realbm.ModelWarning, match="interrupted"), pytest.raises(KeyboardInterrupt):
+            model.fit(table, checkpoint=path)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert np.isfinite(model.score(table))
+
+    with pytest.raises(ValueError, match="other data"):
+        model.fit(table[1:], checkpoint=path)
+    with pytest.raises(ValueError, match="n_components is 3"):
+        clone(model).set_params(n_components=3).fit(table, checkpoint=path)
+    with pytest.raises(ValueError, match="random_state"):
+        clone(model).set_params(random_state=None).fit(table, checkpoint=path)
+    assert pickle.dumps(model.fit(table, checkpoint=path)._model) == pickle.dumps(model.fit(table)._model)
+    assert not path.exists()
 
 
 def fit_and_score(model, rows):

@@ -33,6 +33,8 @@ struct State {
 struct Stage {
     name: &'static str,
     started: Instant,
+    /// Where the stage began, which is not 0 in a resumed fit.
+    first_fraction: f64,
     logged: Instant,
     bar: Option<ProgressBar>,
 }
@@ -49,6 +51,7 @@ impl Console {
         self.silent_context().with_observer(move |event| match event {
             Event::Progress { stage, fraction } => console.progress(stage, fraction),
             Event::HeldOut { log_likelihood, .. } => console.state().held_out = Some(log_likelihood),
+            Event::Resumed => console.notice("going on from the checkpoint"),
             Event::Warning(message) => console.warn(message),
             _ => {}
         })
@@ -101,7 +104,7 @@ impl Console {
         let mut state = self.state();
         let held_out = state.held_out.map(|nats| format!(", held-out {nats:.2} nats")).unwrap_or_default();
         state.stage.take_if(|stage| stage.name != name);
-        let stage = state.stage.get_or_insert_with(|| Stage::new(name));
+        let stage = state.stage.get_or_insert_with(|| Stage::new(name, fraction));
         let status = format!("{:3.0}%{}{held_out}", 100.0 * fraction, stage.time_left(fraction));
         if let Some(bar) = &stage.bar {
             bar.set_message(status);
@@ -125,7 +128,7 @@ impl Console {
 }
 
 impl Stage {
-    fn new(name: &'static str) -> Self {
+    fn new(name: &'static str, first_fraction: f64) -> Self {
         let bar = io::stderr().is_terminal().then(|| {
             let style = ProgressStyle::with_template("{prefix} [{bar:24}] {wide_msg}")
                 .expect("the template is well formed")
@@ -135,15 +138,15 @@ impl Stage {
                 .with_prefix(name)
                 .with_finish(ProgressFinish::AndClear)
         });
-        Self { name, started: Instant::now(), logged: Instant::now(), bar }
+        Self { name, started: Instant::now(), first_fraction, logged: Instant::now(), bar }
     }
 
     fn time_left(&self, fraction: f64) -> String {
         let spent = self.started.elapsed().as_secs_f64();
-        if spent < 1.0 || fraction <= 0.0 {
+        if spent < 1.0 || fraction <= self.first_fraction {
             return String::new();
         }
-        let seconds = (spent * (1.0 - fraction) / fraction).ceil() as u64;
+        let seconds = (spent * (1.0 - fraction) / (fraction - self.first_fraction)).ceil() as u64;
         format!(", {}:{:02} left", seconds / 60, seconds % 60)
     }
 }

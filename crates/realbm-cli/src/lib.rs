@@ -7,6 +7,7 @@ mod facts;
 mod failure;
 mod fitted;
 mod input;
+mod interruption;
 mod output;
 mod photographs;
 mod picture;

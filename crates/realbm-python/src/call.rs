@@ -1,12 +1,13 @@
 //! Runs library work without the GIL, while Python still hears of progress, warnings and Ctrl-C.
 
+use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use realbm::{Context, Event};
+use realbm::{CheckpointFile, Context, Event};
 
 use crate::errors::{guard, with_column_indices};
 
@@ -18,6 +19,9 @@ pub struct Call {
     threads: usize,
     progress: Option<Py<PyAny>>,
     warn: Py<PyAny>,
+    /// With one, a fit that is interrupted still gives its model, and the exception goes to `put_off`.
+    checkpoint: Option<PathBuf>,
+    put_off: Py<PyAny>,
 }
 
 /// What the library has said. Its threads only write here, so they never wait for the GIL.
@@ -72,7 +76,15 @@ impl Call {
         let sender = mailbox.clone();
         let context =
             Context::new().with_threads(self.threads).with_observer(move |event| sender.post(event));
-        let work = || guard(|| work(&context));
+        let checkpoint = self.checkpoint.as_ref().map(|path| CheckpointFile::new(path).resuming());
+        let context = checkpoint.iter().cloned().fold(context, Context::with_checkpoint);
+        let work = || {
+            guard(|| {
+                let result = work(&context)?;
+                checkpoint.iter().filter(|_| context.check().is_ok()).try_for_each(CheckpointFile::remove)?;
+                Ok(result)
+            })
+        };
         let result = py.detach(|| if brief { work() } else { self.watch(&context, &mailbox, work) })?;
 
         self.show_progress(py, &mailbox)?;
@@ -99,10 +111,19 @@ impl Call {
                     Err(RecvTimeoutError::Disconnected) => unreachable!("guarded work always answers"),
                 }
                 // The scope waits for the worker, so the arrays that it borrows outlive it.
-                Python::attach(|py| py.check_signals().and_then(|()| self.show_progress(py, mailbox)))
-                    .inspect_err(|_| context.stop())?;
+                Python::attach(|py| self.listen(py, context, mailbox)).inspect_err(|_| context.stop())?;
             }
         })
+    }
+
+    fn listen(&self, py: Python<'_>, context: &Context, mailbox: &Mailbox) -> PyResult<()> {
+        match py.check_signals() {
+            Err(raised) if self.checkpoint.is_some() && context.check().is_ok() => {
+                context.cut_short();
+                self.put_off.call1(py, (raised,)).map(drop)
+            }
+            heard => heard.and_then(|()| self.show_progress(py, mailbox)),
+        }
     }
 
     fn show_progress(&self, py: Python<'_>, mailbox: &Mailbox) -> PyResult<()> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result};
+use crate::{CheckpointFile, Error, Result};
 
 /// Something that a long call tells its observer.
 #[derive(Debug, Clone, Copy)]
@@ -25,18 +25,34 @@ pub enum Event<'a> {
         /// Mean log density in nats.
         log_likelihood: f64,
     },
+    /// A fit goes on from its [`CheckpointFile`].
+    Resumed,
     /// The result needs care.
     Warning(&'a str),
 }
 
 type Observer = dyn Fn(Event<'_>) + Send + Sync;
 
-/// Threads, an observer and a stop switch. Clones share the switch.
+/// Threads, an observer, a checkpoint file, and switches that end a call. Clones share the switches.
+///
+/// ```
+/// use realbm::{Context, Event};
+///
+/// let context = Context::new().with_threads(2).with_observer(|event| {
+///     if let Event::Warning(message) = event {
+///         eprintln!("warning: {message}");
+///     }
+/// });
+/// context.clone().stop();
+/// assert!(context.check().is_err());
+/// ```
 #[derive(Clone, Default)]
 pub struct Context {
     threads: usize,
     observer: Option<Arc<Observer>>,
+    checkpoint: Option<CheckpointFile>,
     stopped: Arc<AtomicBool>,
+    cut_short: Arc<AtomicBool>,
 }
 
 impl Context {
@@ -57,19 +73,43 @@ impl Context {
         self
     }
 
-    /// Make calls that use this context, or a clone of it, return [`Error::Interrupted`] soon.
+    /// Have a fit keep its progress in this file.
+    pub fn with_checkpoint(mut self, file: CheckpointFile) -> Self {
+        self.checkpoint = Some(file);
+        self
+    }
+
+    /// Make calls that use this context, or a clone of it, return [`Error::Interrupted`] soon. A fit first
+    /// writes its checkpoint.
     pub fn stop(&self) {
         self.stopped.store(true, Ordering::Relaxed);
     }
 
-    /// [`Error::Interrupted`] once [`stop`](Self::stop) has been called.
-    pub fn check(&self) -> Result<()> {
-        if self.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    /// As [`stop`](Self::stop), but a fit that has made an update ends within seconds with the model as it
+    /// stands. The model's record of training has a warning that says so.
+    pub fn cut_short(&self) {
+        self.cut_short.store(true, Ordering::Relaxed);
     }
 
-    /// The same threads and switch with no observer, for a call inside another.
+    /// [`Error::Interrupted`] once [`stop`](Self::stop) or [`cut_short`](Self::cut_short) has been called.
+    pub fn check(&self) -> Result<()> {
+        let is_over = self.stopped.load(Ordering::Relaxed) || self.cut_short.load(Ordering::Relaxed);
+        if is_over { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// The context to finish a fit in, if it was cut short and not stopped.
+    pub(crate) fn after_the_cut(&self) -> Option<Self> {
+        let calm = Self { cut_short: Arc::default(), checkpoint: None, ..self.clone() };
+        (self.check().is_err() && calm.check().is_ok()).then_some(calm)
+    }
+
+    pub(crate) fn checkpoint(&self) -> Option<&CheckpointFile> {
+        self.checkpoint.as_ref()
+    }
+
+    /// The same threads and switches with no observer and no checkpoint, for a call inside another.
     pub(crate) fn silent(&self) -> Self {
-        Self { observer: None, ..self.clone() }
+        Self { observer: None, checkpoint: None, ..self.clone() }
     }
 
     pub(crate) fn tell(&self, event: Event<'_>) {

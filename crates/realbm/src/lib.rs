@@ -5,6 +5,7 @@
 //! and features. [`Model::from_params`] builds one by hand. A [`Context`] sets the threads of a long call,
 //! hears of its progress and can stop it.
 
+mod checkpoint_file;
 mod context;
 pub mod cost;
 pub mod data;
@@ -19,9 +20,11 @@ mod params;
 mod preprocess;
 mod samplers;
 mod settings;
+mod tape;
 mod tasks;
 mod train;
 
+pub use checkpoint_file::CheckpointFile;
 pub use context::{Context, Event};
 pub use error::{Error, Result};
 pub use model::{Checkpoint, Evaluation, FilterBank, Model, Samples, Training};

@@ -37,6 +37,11 @@ pub fn check_writable(path: impl AsRef<Path>) -> Result<()> {
     Target::of(path).and_then(|target| target.draft()).map(drop).map_err(|cause| Error::io(path, cause))
 }
 
+/// Whether `path` is a regular file or would become one, and is not a device or a pipe.
+pub fn is_replaceable(path: impl AsRef<Path>) -> bool {
+    matches!(Target::of(path.as_ref()), Ok(Target::File(_)))
+}
+
 enum Target {
     /// A regular file, present or not, with every link followed.
     File(PathBuf),

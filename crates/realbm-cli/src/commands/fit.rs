@@ -11,6 +11,7 @@ use crate::console::Console;
 use crate::facts;
 use crate::failure::Outcome;
 use crate::input::{PatchFlags, Reader, ReadingFlags};
+use crate::interruption::CheckpointFlags;
 use crate::output::Destination;
 
 #[derive(Args)]
@@ -32,6 +33,8 @@ pub struct Fit {
     #[command(flatten)]
     training: TrainingFlags,
     #[command(flatten)]
+    checkpoints: CheckpointFlags,
+    #[command(flatten)]
     reading: ReadingFlags,
     #[command(flatten)]
     patches: PatchFlags,
@@ -42,6 +45,7 @@ impl Fit {
         let settings = settings::from_flags(&self.model, &self.training, console.seed)?;
         let destination =
             Destination::new(Some(&self.output), &[&self.data[..], &self.valid].concat(), console)?;
+        let lifeline = self.checkpoints.lifeline(&self.output, console)?;
         let reader = Reader { flags: &self.reading, console };
         let rows = match &self.by {
             Some(by) => reader.training_rows_by(&self.data, by)?,
@@ -55,16 +59,17 @@ impl Fit {
 
         let valid = valid.as_ref().map(|rows| rows as &dyn Rows);
         if self.by.is_some() {
-            let models = ByCategory::fit(&rows, valid, &settings, &console.context())?;
+            let models = ByCategory::fit(&rows, valid, &settings, lifeline.start()?)?;
             destination.write_bytes(&models.to_bytes())?;
             console.notice(format_args!("categories: {}", facts::shares(&models)));
         } else {
-            let model = realbm::fit(&rows, valid, &settings, &console.context())?;
+            let model = realbm::fit(&rows, valid, &settings, lifeline.start()?)?;
             destination.write_bytes(&model.to_bytes())?;
             if let Some(held_out) = facts::held_out(&model) {
                 console.notice(format_args!("held-out log density: {held_out}"));
             }
         }
+        lifeline.end(&self.output)?;
         console.notice(format_args!("wrote {}", self.output.display()));
         Ok(())
     }

@@ -7,6 +7,7 @@ mod cost;
 mod formats;
 mod gaps;
 mod images;
+mod interruption;
 mod output;
 mod support;
 mod tables;

@@ -159,6 +159,12 @@ impl Rows for Patches {
         let (region, ..) = self.locate(row);
         Some(mix(mix(region.content ^ region.top as u64) ^ region.left as u64))
     }
+
+    fn fingerprint(&self) -> u64 {
+        let sizes = [self.width(), self.side, self.stride, self.len].map(|size| size as u64);
+        let regions = self.regions.iter().flat_map(|region| [region.content, region.across as u64]);
+        sizes.into_iter().chain(regions).fold(self.seed, |hash, part| mix(hash ^ part))
+    }
 }
 
 /// Nearly equal spans that cover `length`, each at least `block` long where it can be.

@@ -107,6 +107,17 @@ pub trait Rows: Sync {
     fn group(&self, _row: usize) -> Option<u64> {
         None
     }
+
+    /// A hash of the layout and the rows, by which training knows them again. This one reads every row.
+    fn fingerprint(&self) -> u64 {
+        let (mut hasher, mut values) = (crc32fast::Hasher::new(), vec![0.0; self.width()]);
+        hasher.update(&serde_json::to_vec(&self.layout()).unwrap_or_default());
+        for row in 0..self.len() {
+            self.read(row, &mut values);
+            hasher.update(bytemuck::cast_slice(&values));
+        }
+        (self.len() as u64) << 32 | u64::from(hasher.finalize())
+    }
 }
 
 /// A borrowed array of `f32` or `f64`, one row after another.

@@ -1,6 +1,7 @@
 //! The model file: safetensors, with one metadata key that holds a format version, a checksum and a JSON header.
 
 mod joined;
+pub mod sealed;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
@@ -67,6 +68,9 @@ fn unreadable(bytes: &[u8], cause: SafeTensorError) -> Error {
     use SafeTensorError::{InvalidHeaderLength, MetadataIncompleteBuffer};
     match (cause, bytes.get(8)) {
         _ if bytes.is_empty() => Error::Format("the model file is empty".into()),
+        _ if sealed::CHECKPOINT.recognises(bytes) => {
+            Error::Format("this is the checkpoint of an unfinished fit, not a model: resume the fit".into())
+        }
         (InvalidHeaderLength | MetadataIncompleteBuffer, Some(b'{')) => Error::Format(format!(
             "the model file is cut off or damaged: its {} bytes are not the length that it states",
             bytes.len()

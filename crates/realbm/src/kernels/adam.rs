@@ -2,6 +2,7 @@
 
 use super::product::block_rows;
 use super::{Lanes, Matrix, team, vectorized};
+use crate::tape::carries;
 
 const MEMORY: f32 = 0.99;
 
@@ -17,6 +18,8 @@ pub struct Learned {
     mean: Matrix,
     square: Matrix,
 }
+
+carries!(Learned: value, mean, square);
 
 impl Learned {
     pub fn new(value: Matrix, pace: f32) -> Self {

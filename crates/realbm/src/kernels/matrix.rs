@@ -6,6 +6,7 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use super::{LANES, Lanes, vectorized};
+use crate::tape::{Carry, Tape};
 
 /// Row-major, each row padded with zeros to whole [`Lanes`]. Indexing gives a row's true entries.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -14,6 +15,12 @@ pub struct Matrix {
     cols: usize,
     stride: usize,
     data: Vec<Lanes>,
+}
+
+impl Carry for Matrix {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        tape.values(&mut self.data);
+    }
 }
 
 impl Matrix {

@@ -9,7 +9,7 @@ use crate::data::{Rows, Span};
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::{LANES, Matrix};
 use crate::models::{Batch, Network};
-use crate::preprocess::{Preprocessor, Tiles};
+use crate::preprocess::{Preprocessor, Tiles, read_finite};
 use crate::{Context, Error, Result};
 
 /// Rows between two reports of progress, and in each piece of an evaluation.
@@ -256,11 +256,10 @@ impl Model {
     /// The row for each z. Whatever is modelled apart from z is put at its mean.
     pub fn from_model_space(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         check_width(z, self.dim())?;
-        let (identity, mut row, mut out) =
-            (Preprocessor::identity(self.dim()), vec![0.0; self.dim()], Vec::new());
+        let (mut row, mut out) = (vec![0.0; self.dim()], Vec::new());
         for index in 0..z.len() {
             context.check()?;
-            identity.standardizer.read(z, index, &mut row)?;
+            read_finite(z, index, &mut row)?;
             self.frame.preprocessor.push_row(row.iter().copied(), &mut out);
         }
         marginal::refuse(z, out, self.width())

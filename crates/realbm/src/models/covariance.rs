@@ -15,6 +15,7 @@ use crate::kernels::math::subtract_softplus;
 use crate::kernels::product::{Write, multiply, sum_of_diagonal_blocks, sum_of_products};
 use crate::kernels::sparse::Sparse;
 use crate::kernels::{Lanes, Matrix, Random, Sums, vectorized};
+use crate::tape::carries;
 
 /// The one difference between the two models.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,6 +43,8 @@ pub struct CovarianceUnits {
     /// `pooling` and its transpose again, where they are quicker that way. Never while `pooling` is learned.
     pub sparse: Option<[Sparse; 2]>,
 }
+
+carries!(CovarianceUnits: filters, offsets, own, pooling, strength);
 
 /// A smaller share of a pool than this is dropped from a trained model.
 const NEGLIGIBLE_SHARE: f32 = 3e-6;

@@ -11,12 +11,15 @@ use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals, tota
 use crate::kernels::math::subtract_softplus;
 use crate::kernels::product::{Write, multiply, sum_of_products};
 use crate::kernels::{Lanes, Matrix, Random, Sums, vectorized};
+use crate::tape::carries;
 
 #[derive(Debug, Clone)]
 pub struct MeanUnits {
     pub weights: Matrix,
     pub bias: Vec<f32>,
 }
+
+carries!(MeanUnits: weights, bias);
 
 impl MeanUnits {
     pub fn zeros(units: usize, dim: usize) -> Self {

@@ -3,6 +3,7 @@
 use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals};
 use super::{CovarianceUnits, MeanUnits, SpikeSlabUnits, Visible};
 use crate::kernels::{LANES, Lanes, Matrix, Random, Sums};
+use crate::tape::{Carry, Tape, carries};
 
 /// A model's layers. A second network of the same shape holds a gradient.
 #[derive(Debug, Clone)]
@@ -13,6 +14,8 @@ pub struct Network {
     pub spike_slab: Option<SpikeSlabUnits>,
 }
 
+carries!(Network: visible, mean, covariance, spike_slab);
+
 /// 32 values of z, and the network's responses to them.
 #[derive(Debug, Clone)]
 pub struct Batch {
@@ -21,6 +24,12 @@ pub struct Batch {
     spare: Matrix,
     z_by_lane: Matrix,
     totals: Matrix,
+}
+
+impl Carry for Batch {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        self.state().for_each(|matrix| matrix.carry(tape));
+    }
 }
 
 impl Batch {

@@ -14,6 +14,7 @@ use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals, tota
 use crate::kernels::math::subtract_softplus;
 use crate::kernels::product::{Write, multiply, sum_of_products};
 use crate::kernels::{Lanes, Matrix, Random, Sums, Wide, vectorized};
+use crate::tape::carries;
 
 #[derive(Debug, Clone)]
 pub struct SpikeSlabUnits {
@@ -23,6 +24,8 @@ pub struct SpikeSlabUnits {
     /// The diagonal of each Φ_i.
     pub penalty: Matrix,
 }
+
+carries!(SpikeSlabUnits: weights, bias, slab_mean, penalty);
 
 impl SpikeSlabUnits {
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use super::layer::{Conditional, total_lanes, total_tile};
 use crate::kernels::{Lanes, Matrix, Sums, vectorized};
+use crate::tape::carries;
 
 #[derive(Debug, Clone)]
 pub struct Visible {
@@ -12,6 +13,8 @@ pub struct Visible {
     /// The precision of the normal at heat 0. It is no part of the model, but that normal must cover the modes.
     pub base_precision: f32,
 }
+
+carries!(Visible: precision, bias);
 
 impl Visible {
     pub fn standard(dim: usize) -> Self {

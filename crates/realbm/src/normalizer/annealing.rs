@@ -14,6 +14,7 @@ use crate::models::Network;
 use crate::samplers::draw::settle;
 use crate::samplers::spacing::{dense_at_ends, equalise};
 use crate::samplers::{Moves, Walker};
+use crate::tape::{Carry, Tape};
 use crate::{Context, Error, Result};
 
 const PILOT_STEPS: usize = 64;
@@ -32,6 +33,14 @@ const ACCEPTABLE_GAP: f64 = 0.15;
 pub struct Path {
     heats: Vec<f32>,
     difficulty: Vec<f64>,
+}
+
+impl Carry for Path {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        tape.list(&mut self.heats);
+        tape.list(&mut self.difficulty);
+        tape.require(!self.difficulty.is_empty() && self.heats.len() == self.difficulty.len() + 1);
+    }
 }
 
 impl Default for Path {
@@ -89,6 +98,7 @@ fn log_mean(passes: &[Pass]) -> (f64, f64) {
 
 impl Path {
     /// Anneal a tile of chains each way for each of `samples`, in `steps` steps spaced by what the last run found.
+    /// Beside log Z comes the sum of the two directions' standard errors.
     pub fn run(
         &mut self,
         network: &Network,
@@ -96,7 +106,7 @@ impl Path {
         steps: usize,
         seed: u64,
         context: &Context,
-    ) -> Result<LogZ> {
+    ) -> Result<(LogZ, f64)> {
         let mut heats = vec![0.0; steps + 1];
         equalise(&self.heats, &self.difficulty, &mut heats);
         let done = std::sync::atomic::AtomicUsize::new(0);
@@ -132,7 +142,7 @@ impl Path {
                 "log Z cannot be estimated: the model's energies overflow".into(),
             ));
         }
-        Ok(LogZ { value: 0.5 * (forward + reverse), error, forward, reverse, exact: false })
+        Ok((LogZ { value: 0.5 * (forward + reverse), error, forward, reverse, exact: false }, up.1 + down.1))
     }
 }
 
@@ -153,7 +163,7 @@ pub fn until_tight(
     let affordable = 0.85 * budget / (TILES as f64 * step_cost(network));
     let (mut steps, mut spent) = (FIRST_STEPS, 0);
     loop {
-        let estimate = path.run(network, &samples, steps, derive_seed(seed, steps as u64), context)?;
+        let (estimate, _) = path.run(network, &samples, steps, derive_seed(seed, steps as u64), context)?;
         spent += steps;
         let (left, gap) = (affordable - spent as f64, (estimate.forward - estimate.reverse).abs());
         // The standard errors fall as the square root of the length, and the gap faster.

@@ -13,7 +13,7 @@ mod warp;
 mod whitening;
 
 pub use legal::Legal;
-pub use moments::{Standardizer, spread_over};
+pub use moments::{Standardizer, read_finite, spread_over};
 pub use tiles::Tiles;
 pub use whitening::{Axes, Shape, tied_columns};
 

@@ -23,7 +23,7 @@ fn bad_value(rows: &dyn Rows, row: usize, column: usize, cause: &str) -> Error {
 }
 
 /// Read a row, which may have gaps but no infinity.
-pub(super) fn read_finite(rows: &dyn Rows, row: usize, out: &mut [f64]) -> Result<()> {
+pub fn read_finite(rows: &dyn Rows, row: usize, out: &mut [f64]) -> Result<()> {
     rows.read(row, out);
     if out.iter().fold(true, |finite, value| finite & !value.is_infinite()) {
         return Ok(());

@@ -45,4 +45,8 @@ impl Transition for Contrast {
     fn tune(&mut self, accepted: f32) {
         self.width = (self.width * (0.1 * (accepted - TARGET_ACCEPTANCE)).exp()).clamp(1e-3, 1.5);
     }
+
+    fn tuned(&mut self) -> Option<&mut f32> {
+        Some(&mut self.width)
+    }
 }

@@ -88,4 +88,8 @@ impl Transition for Hmc {
     fn tune(&mut self, accepted: f32) {
         self.step = (self.step * (0.4 * (accepted - TARGET_ACCEPTANCE)).exp()).clamp(1e-6, 1e3);
     }
+
+    fn tuned(&mut self) -> Option<&mut f32> {
+        Some(&mut self.step)
+    }
 }

@@ -21,6 +21,7 @@ pub use walker::{Moves, Walker};
 
 use crate::kernels::{LANES, Lanes, Random};
 use crate::models::{Batch, Network};
+use crate::tape::carries;
 
 /// 32 chains. Between moves, the batch's responses are those to its z.
 #[derive(Debug, Clone)]
@@ -28,6 +29,8 @@ pub struct Chains {
     pub batch: Batch,
     pub random: Random,
 }
+
+carries!(Chains: batch, random);
 
 impl Chains {
     /// Chains at independent draws from the normal at heat 0.
@@ -47,6 +50,11 @@ trait Transition: Send + Sync {
 
     /// Adjust the step, given the share of proposals just accepted. Never called while samples are kept.
     fn tune(&mut self, _accepted: f32) {}
+
+    /// What [`tune`](Self::tune) adjusts, which is all that a move keeps from one call to the next.
+    fn tuned(&mut self) -> Option<&mut f32> {
+        None
+    }
 }
 
 fn share(accepted: &Lanes) -> f32 {

@@ -7,6 +7,7 @@ use super::{Chains, Moves, Walker, share};
 use crate::kernels::random::derive_seed;
 use crate::kernels::{Lanes, Random};
 use crate::models::Network;
+use crate::tape::carries;
 
 const SWEEPS_A_TUNING: u64 = 32;
 
@@ -19,6 +20,8 @@ pub struct Ladder {
     rejections: Vec<f64>,
     sweeps: u64,
 }
+
+carries!(Ladder: rungs, heats, rejections, sweeps);
 
 impl Ladder {
     pub fn new(network: &Network, moves: Moves, seed: u64, stream: u64) -> Self {

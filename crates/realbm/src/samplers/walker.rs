@@ -8,6 +8,7 @@ use super::{Chains, Transition, share};
 use crate::Sampler;
 use crate::kernels::{Matrix, Random};
 use crate::models::Network;
+use crate::tape::{Carry, Tape};
 
 /// Up to this D, modes are far apart in too few directions for Gibbs to cross, and tempering is cheap.
 const TEMPERING_UP_TO: usize = 12;
@@ -91,6 +92,14 @@ pub struct Walker {
     main: Box<dyn Transition>,
     contrast: Option<Contrast>,
     reads_free_energy: bool,
+}
+
+impl Carry for Walker {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        self.chains.carry(tape);
+        let contrast = self.contrast.as_mut().and_then(Contrast::tuned);
+        self.main.tuned().into_iter().chain(contrast).for_each(|step| step.carry(tape));
+    }
 }
 
 impl Walker {

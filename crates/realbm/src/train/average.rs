@@ -4,6 +4,7 @@
 use super::coordinates::Coordinates;
 use crate::kernels::vectorized;
 use crate::models::Network;
+use crate::tape::carries;
 
 const UPDATES_A_TERM: u64 = 4;
 
@@ -13,6 +14,8 @@ pub struct Average {
     /// The share of its past that the average spans.
     span: f32,
 }
+
+carries!(Average: coordinates, terms);
 
 impl Average {
     pub fn new(coordinates: &Coordinates, span: f32) -> Self {

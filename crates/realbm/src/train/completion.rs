@@ -13,6 +13,7 @@ use crate::models::Network;
 use crate::preprocess::{Preprocessor, Tiles};
 use crate::samplers::Chains;
 use crate::samplers::observed::{Evidence, ObservedGibbs};
+use crate::tape::{Carry, Tape};
 
 /// Sweeps that turn a draw from the whitening's Gaussian into one from the model.
 const FIRST_SWEEPS: usize = 6;
@@ -78,6 +79,17 @@ pub struct GapChains {
     share: f64,
     next: usize,
     seed: u64,
+}
+
+impl Carry for GapChains {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        for tile in &mut self.tiles {
+            tile.last.carry(tape);
+        }
+        self.next.carry(tape);
+        self.seed.carry(tape);
+        tape.require(self.next < self.tiles.len());
+    }
 }
 
 impl GapChains {

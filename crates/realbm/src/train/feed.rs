@@ -4,12 +4,14 @@ use rayon::prelude::*;
 
 use super::completion::{GapChains, complete, has_gapped_lane};
 use super::held_out::HeldOut;
-use super::smoothing::smooth;
+use super::smoothing;
 use crate::data::Rows;
 use crate::kernels::random::derive_seed;
-use crate::kernels::{LANES, Matrix};
+use crate::kernels::{LANES, Lanes, Matrix};
+use crate::model::partial::Space;
 use crate::models::Network;
 use crate::preprocess::{Preprocessor, Tiles};
+use crate::tape::{Carry, Tape};
 use crate::{Error, Result};
 
 /// Numbers that may be kept mapped; memory does not grow with the rows beyond it.
@@ -21,16 +23,38 @@ const FEWEST_COPIES: usize = 8;
 /// Held-out rows that are passed over in a row before one is used after all.
 const MOST_SKIPS: u64 = 256;
 
+/// What is kept of the rows from one update to the next, and from one call to the next if they are the same.
+#[derive(Default)]
+pub struct Supply {
+    split: HeldOut,
+    cache: Option<Cache>,
+    len: usize,
+    stride: usize,
+}
+
+struct Cache {
+    fingerprint: u64,
+    copies: usize,
+    mapped: Matrix,
+    gaps: Option<GapChains>,
+    /// With gaps `mapped` holds one copy of each row, which changes, so each copy's smoothing is kept apart.
+    moves: Option<Matrix>,
+}
+
+impl Carry for Supply {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        if let Some(Cache { mapped, gaps: Some(gaps), .. }) = &mut self.cache {
+            mapped.carry(tape);
+            gaps.carry(tape);
+        }
+    }
+}
+
+/// A supply with the rows that it was stocked from.
 pub struct Feed<'a> {
     rows: &'a dyn Rows,
     preprocessor: &'a Preprocessor,
-    split: HeldOut,
-    cache: Option<Matrix>,
-    gaps: Option<GapChains>,
-    /// With gaps the cache holds one copy of each row, which changes, so each copy's smoothing is kept apart.
-    moves: Option<Matrix>,
-    len: usize,
-    stride: usize,
+    supply: &'a Supply,
 }
 
 /// One tile's scratch space.
@@ -92,88 +116,116 @@ pub fn training_rows(
     Ok(kept)
 }
 
-/// What smoothing adds to each of `copies` copies of the rows.
-fn smoothing_moves(mapped: &Matrix, copies: usize, strength: f32, seed: u64) -> Matrix {
-    let rows = mapped.rows();
-    let mut moved = Matrix::from_fn(rows * copies, mapped.cols(), |row, entry| mapped[row % rows][entry]);
-    smooth(&mut moved, rows, strength, seed);
-    Matrix::from_fn(moved.rows(), moved.cols(), |row, entry| moved[row][entry] - mapped[row % rows][entry])
+impl Cache {
+    /// `None` if every row is held out.
+    fn new(
+        (rows, fingerprint): (&dyn Rows, u64),
+        space: Space<'_>,
+        split: HeldOut,
+        copies: usize,
+        smoothing: f32,
+        seed: u64,
+    ) -> Result<Option<Self>> {
+        let kept = training_rows(space.0, rows, split, 0..rows.len())?;
+        if kept.is_empty() {
+            return Ok(None);
+        }
+        let mut gaps = GapChains::new(space.0, rows, &kept, seed);
+        let mut mapped =
+            map_rows(space.0, rows, &kept.repeat(if gaps.is_some() { 1 } else { copies }), seed)?;
+        if let Some(gaps) = &mut gaps {
+            gaps.advance(space, rows, 0, &mut mapped)?;
+        }
+        let mut moves = (smoothing > 0.0 && copies >= FEWEST_COPIES)
+            .then(|| smoothing::moves(&mapped, kept.len(), copies, smoothing, seed));
+        // Rows that never change take their moves once, and not at every use.
+        if let Some(moves) = moves.take_if(|_| gaps.is_none()) {
+            mapped.add_scaled_lanes(&moves, &Lanes::ONE);
+        }
+        Ok(Some(Self { fingerprint, copies, mapped, gaps, moves }))
+    }
+
+    fn len(&self) -> usize {
+        self.moves.as_ref().unwrap_or(&self.mapped).rows()
+    }
+
+    fn load(&self, place: usize, lane: usize, by_lane: &mut Matrix) {
+        let Some(moves) = &self.moves else {
+            return by_lane.row_lanes_mut(lane).copy_from_slice(self.mapped.row_lanes(place));
+        };
+        let moved = self.mapped[place % self.mapped.rows()].iter().zip(&moves[place]);
+        by_lane[lane].iter_mut().zip(moved).for_each(|(out, (z, shift))| *out = z + shift);
+    }
 }
 
-impl<'a> Feed<'a> {
-    /// `demand` is about how many rows will be asked for.
-    pub fn new(
-        rows: &'a dyn Rows,
-        (preprocessor, network): (&'a Preprocessor, &Network),
+impl Supply {
+    /// Get ready to feed about `demand` of `rows`.
+    pub fn stock(
+        &mut self,
+        rows: &dyn Rows,
+        space: Space<'_>,
         split: HeldOut,
         demand: usize,
         smoothing: f32,
         seed: u64,
-    ) -> Result<Self> {
+    ) -> Result<()> {
         if rows.is_empty() {
             return Err(Error::Data(format!("{}: there are no rows", rows.source())));
         }
-        let (mut cache, mut gaps, mut moves) = (None, None, None);
-        let room = demand.min(MOST_CACHED / preprocessor.dim.next_multiple_of(LANES));
-        if rows.len() <= room {
-            let kept = training_rows(preprocessor, rows, split, 0..rows.len())?;
-            let noisy = preprocessor.standardizer.is_blurred() || smoothing > 0.0;
-            let copies = if noisy { (room / rows.len()).min(MOST_COPIES) } else { 1 };
-            let smoothed = smoothing > 0.0 && copies >= FEWEST_COPIES;
-            gaps = GapChains::new(preprocessor, rows, &kept, seed);
-            if let Some(gaps) = &mut gaps {
-                let mapped = cache.insert(map_rows(preprocessor, rows, &kept, seed)?);
-                gaps.advance((preprocessor, network), rows, 0, mapped)?;
-                moves = smoothed.then(|| smoothing_moves(mapped, copies, smoothing, seed));
-            } else if !kept.is_empty() {
-                let mapped = cache.insert(map_rows(preprocessor, rows, &kept.repeat(copies), seed)?);
-                if smoothed {
-                    smooth(mapped, kept.len(), smoothing, seed);
-                }
-            }
+        let room = MOST_CACHED / space.0.dim.next_multiple_of(LANES);
+        let mut cache = None;
+        if rows.len() <= demand.min(room) {
+            let (fingerprint, is_noisy) =
+                (rows.fingerprint(), space.0.standardizer.is_blurred() || smoothing > 0.0);
+            let earlier = self.cache.take().filter(|cache| cache.fingerprint == fingerprint);
+            // Rows that have come twice will come again, and a few copies would soon be learned by heart.
+            let room = if earlier.is_some() { room } else { demand.min(room) };
+            let copies = if is_noisy { (room / rows.len()).min(MOST_COPIES) } else { 1 };
+            cache = match earlier.filter(|cache| cache.copies == copies) {
+                None => Cache::new((rows, fingerprint), space, split, copies, smoothing, seed)?,
+                earlier => earlier,
+            };
         }
-        let len = moves.as_ref().or(cache.as_ref()).map_or(rows.len(), Matrix::rows);
-        Ok(Self { rows, preprocessor, split, cache, gaps, moves, len, stride: golden_stride(len) })
+        let len = cache.as_ref().map_or(rows.len(), Cache::len);
+        *self = Self { split, cache, len, stride: golden_stride(len) };
+        Ok(())
     }
 
-    /// Call before each update, to keep the cached rows' gaps drawn from `network`.
-    pub fn follow(&mut self, network: &Network, batch: usize) -> Result<()> {
-        let (Some(gaps), Some(cache)) = (&mut self.gaps, &mut self.cache) else { return Ok(()) };
-        gaps.advance((self.preprocessor, network), self.rows, batch, cache)
+    /// Call before each update, to keep the cached rows' gaps drawn from the network.
+    pub fn follow(&mut self, rows: &dyn Rows, space: Space<'_>, batch: usize) -> Result<()> {
+        let Some(Cache { mapped, gaps: Some(gaps), .. }) = &mut self.cache else { return Ok(()) };
+        gaps.advance(space, rows, batch, mapped)
     }
 
+    pub fn feed<'a>(&'a self, rows: &'a dyn Rows, preprocessor: &'a Preprocessor) -> Feed<'a> {
+        Feed { rows, preprocessor, supply: self }
+    }
+}
+
+impl Feed<'_> {
     /// Fill `z` with the 32 rows from `position` on, in an endless order that passes every row in turn.
     pub fn fill(&self, network: &Network, position: u64, loader: &mut Loader, z: &mut Matrix) -> Result<()> {
-        let mut next = (u128::from(position) * self.stride as u128 % self.len as u128) as usize;
-        for lane in 0..LANES {
-            if let (Some(cache), Some(moves)) = (&self.cache, &self.moves) {
-                let moved = cache[next % cache.rows()].iter().zip(&moves[next]);
-                loader.by_lane[lane].iter_mut().zip(moved).for_each(|(out, (z, shift))| *out = z + shift);
-            } else if let Some(cache) = &self.cache {
-                loader.by_lane.row_lanes_mut(lane).copy_from_slice(cache.row_lanes(next));
-            } else {
-                let mut row = next;
-                for skip in 0..MOST_SKIPS {
-                    if !self.split.holds(
-                        self.rows,
-                        row,
-                        loader.tiles.read(self.preprocessor, self.rows, row)?,
-                    ) {
-                        break;
-                    }
-                    row = (derive_seed(position + lane as u64, skip) % self.len as u64) as usize;
+        let (Self { rows, preprocessor, .. }, &Supply { split, len, stride, .. }) = (self, self.supply);
+        let first = (u128::from(position) * stride as u128 % len as u128) as usize;
+        let places = (0..LANES).zip(std::iter::successors(Some(first), |place| Some((place + stride) % len)));
+        if let Some(cache) = &self.supply.cache {
+            places.for_each(|(lane, place)| cache.load(place, lane, &mut loader.by_lane));
+            z.transpose_from(&loader.by_lane);
+            return Ok(());
+        }
+        for (lane, mut row) in places {
+            for skip in 0..MOST_SKIPS {
+                if !split.holds(*rows, row, loader.tiles.read(preprocessor, *rows, row)?) {
+                    break;
                 }
-                loader.tiles.blur(self.preprocessor, position + lane as u64);
-                loader.tiles.keep(lane);
+                row = (derive_seed(position + lane as u64, skip) % len as u64) as usize;
             }
-            next = (next + self.stride) % self.len;
+            loader.tiles.blur(preprocessor, position + lane as u64);
+            loader.tiles.keep(lane);
         }
-        match self.cache {
-            Some(_) => z.transpose_from(&loader.by_lane),
-            None => loader.tiles.map(self.preprocessor, z),
-        }
+        loader.tiles.map(preprocessor, z);
         if has_gapped_lane(z) {
-            complete((self.preprocessor, network), &loader.tiles.standard, None, position, z);
+            complete((preprocessor, network), &loader.tiles.standard, None, position, z);
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ use crate::kernels::{LANES, Lanes, Matrix, team};
 use crate::models::{Batch, Network};
 use crate::preprocess::Preprocessor;
 use crate::samplers::{Ladder, Moves};
+use crate::tape::{Carry, Tape, carries};
 
 /// A chain this far out, in standard deviations of the data, has run away.
 const RUNAWAY: f32 = 1e4;
@@ -33,6 +34,8 @@ struct ChainTile {
     rows: Matrix,
 }
 
+carries!(ChainTile: ladder);
+
 pub struct Learner {
     pub network: Network,
     pub coordinates: Coordinates,
@@ -48,6 +51,24 @@ pub struct Learner {
     age: u64,
     /// Steps that Adam's moments have seen.
     pub adam_steps: u64,
+}
+
+impl Carry for Learner {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        self.coordinates.carry(tape);
+        if tape.is_restoring() {
+            // Writing renews what the coordinates derive from their values, but also rounds those afresh.
+            let mut exact = self.coordinates.clone();
+            self.coordinates.write(&mut self.network);
+            self.coordinates.copy_from(&mut exact);
+        }
+        self.network.carry(tape);
+        self.chains.carry(tape);
+        self.average.carry(tape);
+        for count in [&mut self.position, &mut self.age, &mut self.adam_steps] {
+            count.carry(tape);
+        }
+    }
 }
 
 impl Learner {

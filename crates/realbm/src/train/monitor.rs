@@ -10,6 +10,7 @@ use crate::models::{Definition, Network};
 use crate::normalizer::annealing::{Path, step_cost};
 use crate::normalizer::{LogZ, exact};
 use crate::preprocess::{Preprocessor, Tiles};
+use crate::tape::carries;
 use crate::{Context, Result};
 
 const STEPS: std::ops::RangeInclusive<f64> = 24.0..=2000.0;
@@ -68,6 +69,8 @@ pub struct Monitor {
     pub path: Path,
 }
 
+carries!(Monitor: path);
+
 impl Monitor {
     /// About how far one of two equally good models can lead on so few held-out rows.
     pub fn chance_gain(&self, dim: usize) -> f64 {
@@ -96,9 +99,10 @@ impl Monitor {
             None => {
                 let steps = (budget / (step_cost(network) * samples.len() as f64))
                     .clamp(*STEPS.start(), *STEPS.end());
-                let found = self.path.run(network, samples, steps as usize, seed, &context.silent())?;
+                let (found, standard_errors) =
+                    self.path.run(network, samples, steps as usize, seed, &context.silent())?;
                 // Choosing between checkpoints wants the likely error, with single standard errors, not a safe bound.
-                LogZ { error: 0.5 * found.error + 0.25 * (found.forward - found.reverse).abs(), ..found }
+                LogZ { error: 0.5 * (found.forward - found.reverse).abs() + standard_errors, ..found }
             }
         };
         Ok(self.checkpoint(network, update, log_z))

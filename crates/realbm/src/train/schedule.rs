@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use crate::tape::{Carry, Tape, carries};
+
 /// The share of a budget in seconds that is left for the final log Z.
 pub const LOG_Z_SHARE: f64 = 0.1;
 const WARM_UP: f64 = 200.0;
@@ -9,10 +11,39 @@ const FINAL_RATE: f64 = 0.003;
 /// The share of the peak rate for updates past the budget.
 const STEADY_RATE: f64 = 0.1;
 
+/// Seconds of training, which a resumed fit counts on from.
+#[derive(Debug, Clone)]
+pub struct Clock {
+    start: Instant,
+    earlier: f64,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self { start: Instant::now(), earlier: 0.0 }
+    }
+}
+
+impl Clock {
+    pub fn seconds(&self) -> f64 {
+        self.earlier + self.start.elapsed().as_secs_f64()
+    }
+}
+
+impl Carry for Clock {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        let mut seconds = self.seconds();
+        seconds.carry(tape);
+        if tape.is_restoring() {
+            *self = Self { earlier: seconds, ..Self::default() };
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Schedule {
-    /// When the first update could begin.
-    pub start: Instant,
+    /// It starts when the first update could begin.
+    pub clock: Clock,
     pub seconds: Option<f64>,
     pub updates: Option<u64>,
     /// The updates that are expected, whichever the budget.
@@ -21,13 +52,13 @@ pub struct Schedule {
     pub early_fall: bool,
 }
 
+carries!(Schedule: clock);
+
 impl Schedule {
     /// The share spent after `updates` updates; it can pass 1.
     pub fn spent(&self, updates: u64) -> f64 {
-        let by_time = self
-            .seconds
-            .filter(|_| updates > 0)
-            .map_or(0.0, |seconds| self.start.elapsed().as_secs_f64() / seconds);
+        let by_time =
+            self.seconds.filter(|_| updates > 0).map_or(0.0, |seconds| self.clock.seconds() / seconds);
         by_time.max(self.updates.map_or(0.0, |budget| updates as f64 / budget as f64))
     }
 

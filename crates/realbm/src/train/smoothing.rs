@@ -36,9 +36,9 @@ fn neighbours(z: &Matrix, rows: usize, row: usize, count: usize) -> Vec<usize> {
     nearest
 }
 
-/// Add the noise to `z`, which holds copies of `rows` rows, one whole copy after another.
-pub fn smooth(z: &mut Matrix, rows: usize, strength: f32, seed: u64) {
-    let (dim, copies) = (z.cols(), z.rows() / rows);
+/// What to add to `copies` copies of the first `rows` rows of `z`, one whole copy after another.
+pub fn moves(z: &Matrix, rows: usize, copies: usize, strength: f32, seed: u64) -> Matrix {
+    let dim = z.cols();
     let count = (4 * dim).clamp(2, (rows / 2).max(2)).min(rows);
     let pull = 0.5 * (1.0 - (1.0 - strength * strength).sqrt());
     let moves_of = |row: usize| {
@@ -60,9 +60,6 @@ pub fn smooth(z: &mut Matrix, rows: usize, strength: f32, seed: u64) {
         }
         moves
     };
-    for (row, moves) in (0..rows).into_par_iter().map(moves_of).collect::<Vec<_>>().into_iter().enumerate() {
-        for (copy, moves) in moves.chunks_exact(dim).enumerate() {
-            z[copy * rows + row].iter_mut().zip(moves).for_each(|(entry, shift)| *entry += shift);
-        }
-    }
+    let by_row: Vec<Vec<f32>> = (0..rows).into_par_iter().map(moves_of).collect();
+    Matrix::from_fn(rows * copies, dim, |place, entry| by_row[place % rows][place / rows * dim + entry])
 }

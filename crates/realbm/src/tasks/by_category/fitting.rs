@@ -6,12 +6,37 @@ use super::{ByCategory, categories, numbers, pick};
 use crate::data::{Layout, Rows, Subset};
 use crate::kernels::random::scalar_random;
 use crate::model::check_width;
-use crate::{Context, Error, Event, Result, Settings, fit};
+use crate::train::{Journal, fit_recorded};
+use crate::{Context, Error, Event, Model, Result, Settings, fit};
 
 const MOST_CATEGORIES: usize = 100;
+/// For a category that a fit which is cut short had not reached.
+const HURRIED_UPDATES: u64 = 200;
 
 fn members(known: &[Option<usize>], category: usize) -> Vec<usize> {
     (0..known.len()).filter(|&row| known[row] == Some(category)).collect()
+}
+
+/// One category's model. Once the fit is cut short, the categories that are left get a token one.
+fn fit_one(
+    rows: &dyn Rows,
+    valid: Option<&dyn Rows>,
+    settings: &Settings,
+    journal: &mut Journal<'_>,
+    context: &Context,
+) -> Result<Model> {
+    let model = journal.remember(|journal| fit_recorded(rows, valid, settings, journal, context));
+    let Err(Error::Interrupted) = model else { return model };
+    journal.suspend();
+    let Some(calm) = context.after_the_cut().filter(|_| journal.has_given_a_model()) else { return model };
+    let updates = settings.n_updates.unwrap_or(u64::MAX).min(HURRIED_UPDATES);
+    let brief =
+        Settings { n_updates: Some(updates), max_time: None, estimate_log_z: false, ..settings.clone() };
+    let mut model = fit(rows, valid, &brief, &calm)?;
+    let warning = format!("the fit was interrupted before this model, which got only {updates} updates");
+    context.warn(&warning);
+    model.conclude_training(None, vec![warning]);
+    Ok(model)
 }
 
 impl ByCategory {
@@ -51,19 +76,25 @@ impl ByCategory {
             )));
         }
         let unknown: Vec<usize> = (0..rows.len()).filter(|&row| known[row].is_none()).collect();
+        let journal = &mut Journal::of_rows(rows, valid, settings, context)?;
         if unknown.is_empty() {
-            return Self::fit_known(rows, &known, valid, labels, settings, context);
+            return Self::fit_known(rows, &known, valid, labels, settings, journal, context);
         }
         let halved =
             Settings { max_time: settings.max_time.map(|seconds| seconds / 2.0), ..settings.clone() };
         let rough = Settings { estimate_log_z: false, ..halved.clone() };
-        let first = Self::fit_known(rows, &known, valid, labels, &rough, &context.silent())?;
-        let weights = first.probabilities(&Subset::new(rows, &unknown), &context.silent())?;
+        let first = Self::fit_known(rows, &known, valid, labels, &rough, journal, &context.silent())?;
+        let weights = first.probabilities(&Subset::new(rows, &unknown), &context.silent());
+        if context.check().is_err() {
+            journal.suspend();
+            return context.after_the_cut().map(|_| first).ok_or(Error::Interrupted);
+        }
+        let weights = weights?;
         let mut random = scalar_random(settings.seed, 7);
         for (&row, weights) in unknown.iter().zip(weights.chunks_exact(labels.len())) {
             known[row] = Some(pick(weights, random.random()));
         }
-        Self::fit_known(rows, &known, valid, labels, &halved, context)
+        Self::fit_known(rows, &known, valid, labels, &halved, journal, context)
     }
 
     fn fit_known(
@@ -72,6 +103,7 @@ impl ByCategory {
         valid: Option<&dyn Rows>,
         labels: &[String],
         settings: &Settings,
+        journal: &mut Journal<'_>,
         context: &Context,
     ) -> Result<Self> {
         let valid_known = valid.map(|valid| categories(valid, labels.len())).transpose()?.unwrap_or_default();
@@ -91,7 +123,8 @@ impl ByCategory {
             let valid = valid.filter(|_| !own_valid.is_empty()).map(|valid| numbers(valid, &own_valid));
             let settings =
                 Settings { max_time: settings.max_time.map(|seconds| seconds * share), ..settings.clone() };
-            models.push(fit(&own_rows, valid.as_ref().map(|valid| valid as &dyn Rows), &settings, &inner)?);
+            let valid = valid.as_ref().map(|valid| valid as &dyn Rows);
+            models.push(fit_one(&own_rows, valid, &settings, journal, &inner)?);
             shares.push(share);
         }
         Ok(Self { layout: rows.layout(), shares, models })

@@ -19,6 +19,7 @@ use visible::VisibleCoordinates;
 use super::plan::Recipe;
 use crate::kernels::adam::Learned;
 use crate::models::Network;
+use crate::tape::{Carry, Tape};
 
 /// Logarithms of positive parameters stay within this of 0.
 const LOG_LIMIT: f32 = 16.0;
@@ -37,6 +38,12 @@ pub struct Coordinates {
     mean: Option<MeanCoordinates>,
     covariance: Option<CovarianceCoordinates>,
     spike_slab: Option<SpikeSlabCoordinates>,
+}
+
+impl Carry for Coordinates {
+    fn carry(&mut self, tape: &mut Tape<'_>) {
+        self.learned().for_each(|learned| learned.carry(tape));
+    }
 }
 
 impl Coordinates {

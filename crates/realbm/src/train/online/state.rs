@@ -1,9 +1,10 @@
-//! A stream's state as bytes: a line of JSON, the model's file if there is one, then the buffered rows.
+//! A stream's state as bytes: a JSON header, the model's file if there is one, and the buffered rows.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Online, Replay, Stage};
 use crate::data::Rows;
+use crate::format::sealed::STREAM;
 use crate::{Error, Model, Result, Settings};
 
 #[derive(Serialize, Deserialize)]
@@ -11,8 +12,6 @@ struct Header<R> {
     settings: Settings,
     stage: Stage,
     replay: R,
-    model_bytes: usize,
-    row_bytes: usize,
 }
 
 impl Online {
@@ -23,39 +22,28 @@ impl Online {
             (None, Some(trainer)) => trainer.model()?.to_bytes(),
             (None, None) => Vec::new(),
         };
-        let header = Header {
-            settings: self.settings.clone(),
-            stage: self.stage,
-            replay: &self.replay,
-            model_bytes: model.len(),
-            row_bytes: size_of_val(self.replay.values.as_slice()),
-        };
-        let mut bytes = serde_json::to_vec(&header).map_err(|cause| Error::Format(cause.to_string()))?;
-        bytes.push(b'\n');
-        bytes.extend(model);
-        bytes.extend(self.replay.values.iter().flat_map(|value| value.to_le_bytes()));
-        Ok(bytes)
+        let header = Header { settings: self.settings.clone(), stage: self.stage, replay: &self.replay };
+        let header = serde_json::to_vec(&header).map_err(|cause| Error::Format(cause.to_string()))?;
+        let rows: Vec<u8> = self.replay.values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        Ok(STREAM.close([&header[..], &model, &rows]))
     }
 
     /// Read what [`to_bytes`](Self::to_bytes) wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let damaged = || Error::Format("the saved state of online training is damaged".into());
-        let end = bytes.iter().position(|&byte| byte == b'\n').ok_or_else(damaged)?;
-        let Header::<Replay> { settings, stage, mut replay, model_bytes, row_bytes } =
-            serde_json::from_slice(&bytes[..end]).map_err(|_| damaged())?;
-        let (model, rows) = bytes[end + 1..].split_at_checked(model_bytes).ok_or_else(damaged)?;
-        let model = (model_bytes > 0).then(|| Model::from_bytes(model)).transpose()?;
+        let [header, model, rows] = STREAM.open(bytes)?[..] else { return Err(STREAM.damaged()) };
+        let Header::<Replay> { settings, stage, mut replay } =
+            serde_json::from_slice(header).map_err(|_| STREAM.damaged())?;
+        let model = (!model.is_empty()).then(|| Model::from_bytes(model)).transpose()?;
         replay.values = rows.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
 
-        let whole_rows =
-            rows.len() == row_bytes && replay.len() * replay.width() * size_of::<f64>() == row_bytes;
+        let whole_rows = replay.len() * replay.width() * size_of::<f64>() == rows.len();
         let consistent = match (stage, &model) {
             (_, Some(model)) => model.width() == replay.width(),
             (Stage::Gathering { fitted_rows }, None) => fitted_rows <= replay.len(),
             (Stage::Stepping { .. }, None) => false,
         };
         if !(whole_rows && consistent) {
-            return Err(damaged());
+            return Err(STREAM.damaged());
         }
         Ok(Self { replay, stage, model, ..Self::new(&settings)? })
     }

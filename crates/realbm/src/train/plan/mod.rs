@@ -1,6 +1,7 @@
 //! Every default, as a fixed rule of the data and the budget. Nothing here depends on timing or on the machine.
 
 mod patches;
+mod running;
 mod tables;
 
 use crate::kernels::LANES;
