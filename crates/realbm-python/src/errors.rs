@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use realbm::Error;
 
@@ -30,6 +30,7 @@ fn exception(error: Error) -> PyErr {
             _ => std::io::Error::new(cause.kind(), message).into(),
         },
         Error::Data(_) => PyValueError::new_err(with_column_indices(&message)),
+        Error::Memory(_) => PyMemoryError::new_err(message),
         Error::System(_) => PyOSError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         _ => PyValueError::new_err(message),

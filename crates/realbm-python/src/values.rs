@@ -5,6 +5,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use realbm::limits::fits_in_memory;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -16,14 +17,12 @@ pub fn array<'py, T: Element>(py: Python<'py>, values: Vec<T>, shape: &[usize]) 
     Ok(values.into_pyarray(py).reshape(shape)?.into_any())
 }
 
-/// Rust ends the process when an allocation fails, so one that may is tried first.
+/// `MemoryError` unless an array of this shape fits.
 pub fn check_room<T>(shape: &[usize]) -> PyResult<()> {
-    let mut trial = Vec::<T>::new();
-    let outcome =
-        trial.try_reserve_exact(shape.iter().fold(1, |count, &length| length.saturating_mul(count)));
-    // The optimiser may assume that an unused allocation succeeds.
-    std::hint::black_box(&trial);
-    outcome.map_err(|_| PyMemoryError::new_err(format!("a result of shape {shape:?} does not fit in memory")))
+    if fits_in_memory(shape.iter().fold(size_of::<T>(), |bytes, &length| length.saturating_mul(bytes))) {
+        return Ok(());
+    }
+    Err(PyMemoryError::new_err(format!("a result of shape {shape:?} does not fit in memory")))
 }
 
 /// A matrix with rows of `width` entries.

@@ -42,6 +42,9 @@ pub enum Error {
         /// The rate that training started with.
         learning_rate: f64,
     },
+    /// The work would not fit in memory.
+    #[error("{0}")]
+    Memory(String),
     /// The system refused a resource, such as a thread.
     #[error("{0}")]
     System(String),

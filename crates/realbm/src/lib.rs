@@ -12,6 +12,7 @@ pub mod data;
 mod error;
 mod format;
 mod kernels;
+pub mod limits;
 mod model;
 mod models;
 mod normalizer;

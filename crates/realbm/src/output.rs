@@ -1,11 +1,12 @@
 //! Writing a file so that a failure leaves nothing half written.
 
-use std::fs::{self, File, OpenOptions};
+mod draft;
+
+use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
+use self::draft::Draft;
 use crate::{Error, Result};
 
 /// Give `path` what `write` produces, or leave it as it was.
@@ -21,7 +22,7 @@ pub fn write_atomically(
     let attempt = || {
         let target = Target::of(path)?;
         let mut draft = target.draft()?;
-        let mut buffered = BufWriter::with_capacity(1 << 16, draft.as_file_mut());
+        let mut buffered = BufWriter::with_capacity(1 << 16, &mut draft.file);
         write(&mut buffered)?;
         buffered.flush()?;
         drop(buffered);
@@ -76,26 +77,22 @@ impl Target {
         Ok(Self::File(file))
     }
 
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        let Self::File(file) = self else { return NamedTempFile::new() };
-        // Opened by hand, so that the umask applies as it does to any new file.
-        let create = |draft: &Path| OpenOptions::new().write(true).create_new(true).open(draft);
-        tempfile::Builder::new().prefix(".realbm-").suffix(".tmp").make_in(folder_of(file), create)
+    fn draft(&self) -> io::Result<Draft> {
+        match self {
+            Self::File(file) => Draft::new(folder_of(file)),
+            Self::Stream(_) => Draft::private(),
+        }
     }
 
-    fn publish(self, draft: NamedTempFile) -> io::Result<()> {
+    fn publish(self, mut draft: Draft) -> io::Result<()> {
         match self {
             Self::File(file) => {
                 if let Ok(old) = fs::metadata(&file) {
-                    draft.as_file().set_permissions(old.permissions())?;
+                    draft.file.set_permissions(old.permissions())?;
                 }
-                draft.as_file().sync_data()?;
-                draft.persist(file).map(drop).map_err(|failure| failure.error)
+                draft.rename(folder_of(&file), &file)
             }
-            Self::Stream(stream) => {
-                let mut out = OpenOptions::new().append(true).open(stream)?;
-                io::copy(&mut File::open(draft.path())?, &mut out).map(drop)
-            }
+            Self::Stream(stream) => draft.copy_to(&mut OpenOptions::new().append(true).open(stream)?),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::limits::UNITS;
 use crate::{Error, Legal, Result};
 
 /// An enum that reads and prints as the given words.
@@ -193,7 +194,6 @@ impl Settings {
 
     /// Check each setting's range, and that they fit together. A fit does this first.
     pub fn validate(&self) -> Result<()> {
-        const MOST: usize = 1 << 16;
         let counts = [
             ("n_components", self.n_components),
             ("n_cov", self.n_cov),
@@ -204,8 +204,8 @@ impl Settings {
             ("n_leapfrog", Some(self.n_leapfrog)),
         ];
         for (name, count) in counts {
-            if let Some(count) = count.filter(|count| !(1..=MOST).contains(count)) {
-                return Err(Error::setting(name, format!("must be from 1 to {MOST}, not {count}")));
+            if let Some(count) = count.filter(|count| !(1..=UNITS).contains(count)) {
+                return Err(Error::setting(name, format!("must be from 1 to {UNITS}, not {count}")));
             }
         }
         for (name, value) in [("max_time", self.max_time), ("learning_rate", self.learning_rate)] {

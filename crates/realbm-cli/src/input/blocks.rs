@@ -10,6 +10,8 @@ use super::{Input, Reader, name_of};
 
 /// Small enough to be no part of the memory that matters, and large enough to keep every core busy.
 const BATCH_ROWS: usize = 8192;
+/// Wide rows come in smaller batches.
+const BATCH_CELLS: usize = 1 << 20;
 
 /// Some consecutive rows, with the cells that go to the output beside each row's result.
 pub struct Batch<'a> {
@@ -126,7 +128,7 @@ impl Reader<'_> {
         self.announce(path, &selection);
         let label_names: &Vec<String> = &kept.iter().map(|&column| table.names()[column].clone()).collect();
         let mut done = 0;
-        table.read_in_blocks(&selection, &kept, BATCH_ROWS, &mut |block| {
+        table.read_in_blocks(&selection, &kept, batch_rows(wanted.width + kept.len()), &mut |block| {
             done += block.len();
             let labels = &|row| block.texts(row).to_vec();
             take(
@@ -137,12 +139,17 @@ impl Reader<'_> {
     }
 }
 
+fn batch_rows(width: usize) -> usize {
+    (BATCH_CELLS / width.max(1)).clamp(1, BATCH_ROWS)
+}
+
 fn array_batches(picked: &Picked, keep: Option<&[String]>, take: &mut Take<'_>) -> Result<()> {
     let kept =
         keep.map_or(Ok((0..picked.array.width()).collect()), |keep| positions(&picked.array, "keep", keep))?;
     let label_names: &Vec<String> = &kept.iter().map(|column| format!("column_{}", column + 1)).collect();
-    for start in (0..picked.len()).step_by(BATCH_ROWS) {
-        let end = picked.len().min(start + BATCH_ROWS);
+    let count = batch_rows(picked.width());
+    for start in (0..picked.len()).step_by(count) {
+        let end = picked.len().min(start + count);
         picked.check(start..end)?;
         let labels = &|row| {
             let mut whole = vec![0.0; picked.array.width()];

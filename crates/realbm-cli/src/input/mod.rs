@@ -19,6 +19,7 @@ use std::path::Path;
 use realbm::data::{Image, NpyArray, Selection, Table};
 use realbm::{Error, Result};
 
+use archive::Nesting;
 pub use blocks::Batch;
 pub use flags::ReadingFlags;
 use pictures::Pictures;
@@ -47,7 +48,9 @@ impl Reader<'_> {
         let input = if path.is_dir() {
             Input::Pictures(Pictures::in_folder(path, self.console)?)
         } else {
-            self.recognise(seekable(path).map_err(|cause| Error::io(&name, cause))?, &name, 0)?
+            let file = seekable(path).map_err(|cause| Error::io(&name, cause))?;
+            let size = file.metadata().map_err(|cause| Error::io(&name, cause))?.len();
+            self.recognise(file, &name, Nesting::outermost(size))?
         };
         let choice = self.flags.choice();
         let stray = match &input {
@@ -68,10 +71,7 @@ impl Reader<'_> {
         }
     }
 
-    /// `depth` counts the archives that the file came out of.
-    fn recognise(self, mut file: File, name: &str, depth: usize) -> Result<Input> {
-        const DEEPEST: usize = 2;
-
+    fn recognise(self, mut file: File, name: &str, nesting: Nesting) -> Result<Input> {
         let failed = |cause| Error::io(name, cause);
         let mut start = Vec::new();
         file.rewind().and_then(|()| (&file).take(16).read_to_end(&mut start)).map_err(failed)?;
@@ -85,12 +85,12 @@ impl Reader<'_> {
             )
         };
         let table = match &start[..] {
-            [0x1f, 0x8b, ..] if depth < DEEPEST => {
-                return self.recognise(archive::gunzip(file, name)?, name, depth + 1);
+            [0x1f, 0x8b, ..] if let Some(inside) = nesting.inside() => {
+                return self.recognise(archive::gunzip(file, name, inside)?, name, inside);
             }
-            [b'P', b'K', 3 | 5, 4 | 6, ..] if depth < DEEPEST => {
-                match archive::unzip(&file, name, self.flags.array.as_deref())? {
-                    Some(member) => return self.recognise(member, name, depth + 1),
+            [b'P', b'K', 3 | 5, 4 | 6, ..] if let Some(inside) = nesting.inside() => {
+                match archive::unzip(&file, name, self.flags.array.as_deref(), inside)? {
+                    Some(member) => return self.recognise(member, name, inside),
                     None => workbook(file)?,
                 }
             }

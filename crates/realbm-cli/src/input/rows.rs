@@ -152,4 +152,10 @@ impl Rows for Stack {
         let (part, row) = self.locate(row);
         part.group(row)
     }
+
+    fn fingerprint(&self) -> u64 {
+        self.parts
+            .iter()
+            .fold(0, |hash: u64, part| hash.wrapping_mul(1_000_003).wrapping_add(part.fingerprint()))
+    }
 }

@@ -8,6 +8,7 @@ mod formats;
 mod gaps;
 mod images;
 mod interruption;
+mod limits;
 mod output;
 mod support;
 mod tables;

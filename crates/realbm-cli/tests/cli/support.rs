@@ -12,7 +12,8 @@ use tempfile::TempDir;
 /// Flags that make a fit take a moment.
 pub const SMALL: &str = "--kind grbm --n-components 4 --updates 60";
 
-pub struct Folder(TempDir);
+/// The folder, and what a shell does before each command there.
+pub struct Folder(TempDir, Option<&'static str>);
 
 pub struct Run {
     pub status: Option<i32>,
@@ -22,7 +23,7 @@ pub struct Run {
 
 impl Folder {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self(TempDir::new().unwrap(), None)
     }
 
     /// With `data.csv`, of the columns a, b and c, and `model`, which was fitted to it.
@@ -36,6 +37,11 @@ impl Folder {
         };
         folder.write("model", MODEL.get_or_init(fit));
         folder
+    }
+
+    /// Run commands after this line of shell, such as a `ulimit`.
+    pub fn after(self, line: &'static str) -> Self {
+        Self(self.0, Some(line))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -64,7 +70,11 @@ impl Folder {
 
     /// `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_realbm"));
+        const BINARY: &str = env!("CARGO_BIN_EXE_realbm");
+        let mut command = Command::new(if self.1.is_some() { "sh" } else { BINARY });
+        if let Some(first) = self.1 {
+            command.args(["-c", &format!("{first}; exec \"$0\" \"$@\""), BINARY]);
+        }
         command.args(line.split(' ')).current_dir(&self.0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

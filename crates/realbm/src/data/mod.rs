@@ -3,6 +3,7 @@
 mod image;
 mod npy;
 mod npy_header;
+mod npy_window;
 mod patches;
 mod rows;
 mod subset;

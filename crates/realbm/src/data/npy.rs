@@ -1,13 +1,19 @@
-//! numpy's `.npy` arrays, memory-mapped.
+//! numpy's `.npy` arrays, memory-mapped where there is room.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 
 use memmap2::Mmap;
 
 use super::npy_header::{Header, MAGIC};
+use super::npy_window::{Unmapped, read_at};
 use super::{Image, Rows};
+use crate::limits::{ARRAY_HEADER_BYTES, check_file_columns, check_image, fits_in_memory};
 use crate::{Error, Result};
+
+/// Address space that a map must leave for the work.
+const ELBOW_ROOM: usize = 512 << 20;
 
 /// A `.npy` array of any real type, in either byte order and either memory order.
 ///
@@ -15,8 +21,26 @@ use crate::{Error, Result};
 #[derive(Debug)]
 pub struct NpyArray {
     name: String,
-    map: Mmap,
+    values: Values,
     header: Header,
+}
+
+#[derive(Debug)]
+enum Values {
+    Mapped(Mmap),
+    Unmapped(Unmapped),
+}
+
+impl Values {
+    fn new(file: &File, size: usize) -> std::io::Result<Self> {
+        // SAFETY: the map is only ever read as bytes. That no other process shortens the file is a
+        // documented condition, as it is for numpy's own maps.
+        #[allow(unsafe_code)]
+        match unsafe { Mmap::map(file) } {
+            Ok(map) if fits_in_memory(size.min(ELBOW_ROOM)) => Ok(Self::Mapped(map)),
+            _ => Ok(Self::Unmapped(Unmapped::new(file.try_clone()?))),
+        }
+    }
 }
 
 impl NpyArray {
@@ -25,7 +49,7 @@ impl NpyArray {
         start.starts_with(MAGIC)
     }
 
-    /// Map the file at `path`, which must not change while the array lives.
+    /// Open the file at `path`, which must not change while the array lives.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::from_file(
@@ -34,22 +58,27 @@ impl NpyArray {
         )
     }
 
-    /// Map an open file, which messages call `name`.
+    /// Read an open file, which messages call `name`.
     pub fn from_file(file: &File, name: &str) -> Result<Self> {
-        // SAFETY: the map is only ever read as bytes. That no other process shortens the file is a
-        // documented condition, as it is for numpy's own maps.
-        #[allow(unsafe_code)]
-        let map = unsafe { Mmap::map(file) }.map_err(|cause| Error::io(name, cause))?;
-        let refuse = |problem: String| Error::Data(format!("{name}: {problem}"));
-        let header = Header::parse(&map).map_err(refuse)?;
+        let (failed, refuse) =
+            (|cause| Error::io(name, cause), |problem: String| Error::Data(format!("{name}: {problem}")));
+        let size = usize::try_from(file.metadata().map_err(failed)?.len()).unwrap_or(usize::MAX);
+        let mut start = vec![0; size.min(ARRAY_HEADER_BYTES)];
+        read_at(file, &mut start, 0).map_err(failed)?;
+        let header = Header::parse(&start).map_err(refuse)?;
         let shape = &header.shape;
         if shape.is_empty() {
             return Err(refuse("it holds a single number, not rows".to_owned()));
         }
-        let present = map.len() - header.offset;
+        let present = size - header.offset;
         match shape.iter().try_fold(header.dtype.size, |bytes, &size| bytes.checked_mul(size)) {
             Some(0) => Err(refuse(format!("the array is empty: its shape is {shape:?}"))),
-            Some(needed) if needed == present => Ok(Self { name: name.to_owned(), map, header }),
+            Some(needed) if needed == present => {
+                if let [_, columns] = shape[..] {
+                    check_file_columns(name, columns)?;
+                }
+                Ok(Self { name: name.to_owned(), values: Values::new(file, size).map_err(failed)?, header })
+            }
             Some(needed) if needed < present => Err(refuse(format!(
                 "{} bytes follow the array of shape {shape:?}: save one array a file",
                 present - needed
@@ -83,6 +112,7 @@ impl NpyArray {
             ('f', _) => None,
             _ => return refuse("images must be uint8, uint16 or floats on the 0 to 1 scale"),
         };
+        check_image(&self.name, width, height, channels * (size_of::<f64>() + size_of::<f32>()))?;
         let rows_each = self.len() / count;
         Ok((0..count).map(move |index| {
             let mut values = vec![0.0; rows_each * self.width()];
@@ -98,10 +128,27 @@ impl NpyArray {
 
     /// Give back the memory of the rows read so far. They can be read again.
     pub fn release(&self) {
-        // SAFETY: the pages of a shared, read-only file map come back unchanged on the next read.
         #[cfg(unix)]
-        #[allow(unsafe_code)]
-        let _ = unsafe { self.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        if let Values::Mapped(map) = &self.values {
+            // SAFETY: the pages of a shared, read-only file map come back unchanged on the next read.
+            #[allow(unsafe_code)]
+            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+
+    /// Read `row` from the values of the rows `held`.
+    fn decode(&self, bytes: &[u8], held: Range<usize>, row: usize, out: &mut [f64]) {
+        let (dtype, row) = (self.header.dtype, row - held.start);
+        let from = |value: usize| &bytes[value * dtype.size..];
+        if !self.header.fortran_order {
+            dtype.decode(from(row * self.width()), 1, out);
+        } else if self.shape().len() <= 2 {
+            dtype.decode(from(row), held.len(), out);
+        } else {
+            for (entry, out) in out.chunks_mut(1).enumerate() {
+                dtype.decode(from(row + held.len() * self.fortran_position(entry)), 1, out);
+            }
+        }
     }
 
     /// Where entry `entry` of a row, counted in C order, lies among the row's entries in Fortran order.
@@ -124,15 +171,13 @@ impl Rows for NpyArray {
     }
 
     fn read(&self, row: usize, out: &mut [f64]) {
-        let dtype = self.header.dtype;
-        let from = |value: usize| &self.map[self.header.offset + value * dtype.size..];
-        if !self.header.fortran_order {
-            dtype.decode(from(row * self.width()), 1, out);
-        } else if self.shape().len() <= 2 {
-            dtype.decode(from(row), self.len(), out);
-        } else {
-            for (entry, out) in out.chunks_mut(1).enumerate() {
-                dtype.decode(from(row + self.len() * self.fortran_position(entry)), 1, out);
+        match &self.values {
+            Values::Mapped(map) => self.decode(&map[self.header.offset..], 0..self.len(), row, out),
+            Values::Unmapped(file) => {
+                if file.around(&self.header, row, |bytes, held| self.decode(bytes, held, row, out)).is_err() {
+                    // The file has been cut since it was opened. Every reader of rows refuses this value.
+                    out.fill(f64::INFINITY);
+                }
             }
         }
     }

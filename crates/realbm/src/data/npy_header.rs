@@ -1,5 +1,7 @@
 //! The header of a `.npy` file, and the number types that it can name.
 
+use crate::limits::ARRAY_HEADER_BYTES;
+
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
 #[derive(Debug)]
@@ -34,6 +36,9 @@ impl Header {
         };
         let length = bytes.get(8..start).ok_or(CUT_OFF)?;
         let offset = start + length.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
+        if offset > ARRAY_HEADER_BYTES {
+            return Err(format!("its header of {offset} bytes is over the limit of {ARRAY_HEADER_BYTES}"));
+        }
         let text = String::from_utf8_lossy(bytes.get(start..offset).ok_or(CUT_OFF)?).replace('"', "'");
         let value_of = |key: &str| {
             let (_, rest) = text.split_once(&format!("'{key}'"))?;

@@ -5,6 +5,8 @@ pub mod sealed;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use safetensors::tensor::TensorView;
@@ -13,11 +15,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::limits::{MODEL_HEADER_BYTES, check_memory};
 use crate::{Array, Error, Params, Result};
 
 const VERSION: u64 = 1;
 /// safetensors writes several keys in a random order, so there is one.
 const KEY: &str = "realbm";
+/// Loading takes at least this many times the memory of the file.
+const COPIES: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 struct Envelope {
@@ -35,10 +40,29 @@ pub struct Container {
 
 /// Read the file at `path`, and name it in any error.
 pub fn load<T>(path: &Path, decode: impl FnOnce(Container) -> Result<T>) -> Result<T> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
-    Container::from_bytes(&bytes)
-        .and_then(decode)
-        .map_err(|error| Error::Format(format!("{}: {error}", path.display())))
+    Container::from_bytes(&read(path)?).and_then(decode).map_err(|error| match error {
+        Error::Memory(cause) => Error::Memory(format!("{}: {cause}", path.display())),
+        error => Error::Format(format!("{}: {error}", path.display())),
+    })
+}
+
+/// The contents of a model file. Of anything else, which may be vast, only enough is read to refuse it.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let (mut bytes, failed) = (Vec::new(), |cause| Error::io(path, cause));
+    let mut file = File::open(path).map_err(failed)?;
+    (&file).take(64).read_to_end(&mut bytes).map_err(failed)?;
+    if header_length(&bytes).is_some_and(|length| length <= MODEL_HEADER_BYTES) {
+        let size = usize::try_from(file.metadata().map_err(failed)?.len()).unwrap_or(usize::MAX);
+        check_memory(size.saturating_mul(COPIES), format_args!("{}: the model", path.display()))?;
+        file.read_to_end(&mut bytes).map_err(failed)?;
+    }
+    Ok(bytes)
+}
+
+/// What the first bytes of a safetensors file state.
+fn header_length(bytes: &[u8]) -> Option<usize> {
+    let (length, [b'{', ..]) = bytes.split_first_chunk()? else { return None };
+    Some(usize::try_from(u64::from_le_bytes(*length)).unwrap_or(usize::MAX))
 }
 
 /// As f32 where that loses nothing.
@@ -149,6 +173,11 @@ impl Container {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if let Some(length) = header_length(bytes).filter(|&length| length > MODEL_HEADER_BYTES) {
+            return Err(Self::damaged(format!(
+                "its header of {length} bytes is over the limit of {MODEL_HEADER_BYTES}"
+            )));
+        }
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|cause| unreadable(bytes, cause))?;
         let text = metadata.metadata().as_ref().and_then(|keys| keys.get(KEY));
         let text =

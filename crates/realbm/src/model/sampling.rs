@@ -3,6 +3,7 @@
 use super::Model;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Matrix, Random};
+use crate::limits::room;
 use crate::samplers::draw::{Mixing, draw};
 use crate::samplers::trace::{Step, trace};
 use crate::{Context, Error, Result, Sampler};
@@ -37,11 +38,8 @@ impl Model {
         context: &Context,
     ) -> Result<Samples> {
         self.require_valid()?;
-        let (preprocessor, mut values) = (&self.frame.preprocessor, Vec::new());
-        let wanted = count.saturating_mul(self.width());
-        values.try_reserve_exact(wanted).map_err(|_| {
-            Error::setting("n_samples", format!("is too large: {count} rows do not fit in memory"))
-        })?;
+        let (preprocessor, mut values) = (&self.frame.preprocessor, room("n_samples", count, self.width())?);
+        let wanted = count * self.width();
         let mut aside = Matrix::tile(self.width() - self.dim() - preprocessor.flat);
         let mut random = Random::new(derive_seed(seed, u64::MAX), 0);
         let keep = |z: &Matrix| {

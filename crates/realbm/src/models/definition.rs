@@ -5,10 +5,13 @@ use std::f64::consts::TAU;
 use super::{CovarianceUnit, CovarianceUnits, MeanUnits, Network, SpikeSlabUnits, Visible};
 use crate::kernels::Matrix;
 use crate::kernels::linalg::{Mat64, from_rows, to_rows};
+use crate::limits::{MATRIX_ENTRIES, MODEL_COLUMNS, UNITS, check_memory};
 use crate::{Error, Kind, Params, Result};
 
 /// No parameter is larger, and none that must be positive is smaller than its inverse, so f32 holds their products.
 const LARGEST: f64 = 1e12;
+/// A parameter is held several times over while a model is built.
+const BYTES_AN_ENTRY: usize = 32;
 
 #[derive(Debug, Clone)]
 pub struct Definition {
@@ -43,6 +46,13 @@ fn checked(
     default: Option<&dyn Fn(usize) -> f64>,
 ) -> Result<Vec<f64>> {
     let size = shape.iter().try_fold(1usize, |size, &length| size.checked_mul(length));
+    if size.is_none_or(|size| size > MATRIX_ENTRIES) {
+        return Err(Error::setting(
+            name,
+            format!("would have shape {shape:?}, over the limit of {MATRIX_ENTRIES} entries"),
+        ));
+    }
+    check_memory(size.unwrap_or(0) * BYTES_AN_ENTRY, name)?;
     let array = match (params.get(name), default, size) {
         (Err(_), Some(default), Some(size)) => return Ok((0..size).map(default).collect()),
         (array, ..) => array?,
@@ -68,6 +78,9 @@ fn checked(
 fn sides(params: &Params, name: &str) -> Result<(usize, usize)> {
     let array = params.get(name)?;
     match array.shape[..] {
+        [rows, cols] if rows.max(cols) > UNITS => {
+            Err(Error::setting(name, format!("has shape {:?}, over the limit of {UNITS} units", array.shape)))
+        }
         [rows, cols] if cols > 0 && rows.checked_mul(cols) == Some(array.values.len()) => Ok((rows, cols)),
         _ => Err(Error::setting(
             name,
@@ -103,6 +116,12 @@ fn self_energy(weights: &Mat64, precision: &[f64], unit: usize) -> f64 {
 impl Definition {
     pub fn from_params(kind: Kind, params: &Params) -> Result<Self> {
         let (units, dim) = sides(params, "weights")?;
+        if dim > MODEL_COLUMNS {
+            return Err(Error::setting(
+                "weights",
+                format!("has {dim} columns, over the limit of {MODEL_COLUMNS}"),
+            ));
+        }
         let vector = |name, len, range, default| checked(params, name, &[len], range, default);
         let matrix = |name, rows, cols, range, default| {
             checked(params, name, &[rows, cols], range, default).map(|values| from_rows(&values, rows, cols))

@@ -3,6 +3,7 @@
 use crate::data::{Dense, Rows};
 use crate::kernels::LANES;
 use crate::kernels::random::derive_seed;
+use crate::limits::room;
 use crate::model::check_width;
 use crate::model::partial::{Partial, for_each_row, has_gaps, row_seed};
 use crate::samplers::slice::Effort;
@@ -16,14 +17,6 @@ pub struct Imputed {
     pub values: Vec<f64>,
     /// The posterior standard deviation of each value; 0 for a known cell.
     pub deviations: Vec<f64>,
-}
-
-/// Room for `count` tables of `size` values, or an error that names the setting.
-pub(super) fn room(setting: &str, count: usize, size: usize) -> Result<Vec<f64>> {
-    let mut values = Vec::new();
-    let refused = |_| Error::setting(setting, format!("is too large: {count} do not fit in memory"));
-    values.try_reserve_exact(count.saturating_mul(size)).map_err(refused)?;
-    Ok(values)
 }
 
 impl Model {

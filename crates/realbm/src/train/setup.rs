@@ -8,12 +8,13 @@ use super::plan::Profile;
 use crate::data::{Layout, Rows};
 use crate::kernels::Matrix;
 use crate::kernels::linalg::Mat64;
+use crate::limits::{MODEL_COLUMNS, check_memory, check_names};
 use crate::model::{Frame, check_width};
 use crate::preprocess::{Axes, Shape, Standardizer, columns, spread_over, tied_columns};
 use crate::{Context, Error, Kind, Result, Settings};
 
-/// The basis has width² entries and takes width³ to fit.
-const MOST_COLUMNS: usize = 8192;
+/// Memory that whitening takes for each pair of columns.
+const BYTES_A_PAIR: usize = 64;
 /// Patches overlap, so a few stand for all.
 const PATCHES_SURVEYED: usize = 1 << 17;
 /// With fewer rows than this for each entry, rows that are not known to be patches are taken for a table.
@@ -39,10 +40,17 @@ fn check_size(rows: &dyn Rows) -> Result<()> {
         (0, _) => "there are no rows".to_owned(),
         (_, 0) => "there are no columns".to_owned(),
         (1, _) => "training needs at least 2 rows, and there is 1 sample".to_owned(),
-        (_, width) if width > MOST_COLUMNS => {
-            format!("{width} columns are more than the {MOST_COLUMNS} that a model can take")
+        (_, width) if width > MODEL_COLUMNS => {
+            format!("{width} columns are more than the {MODEL_COLUMNS} that a model can take")
         }
-        (_, width) => return rows.layout().check(width),
+        (_, width) => {
+            check_memory(
+                BYTES_A_PAIR * width * width,
+                format_args!("{}: a model of {width} columns", rows.source()),
+            )?;
+            check_names(&rows.source(), &rows.layout(), 1)?;
+            return rows.layout().check(width);
+        }
     };
     Err(Error::Data(format!("{}: {problem}", rows.source())))
 }

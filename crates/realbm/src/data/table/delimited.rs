@@ -2,21 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
-use std::ops::ControlFlow;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::cell::{is_blank, is_number, trim};
+use super::header::Glance;
 use super::split::{Fault, split};
 use super::{Sheet, TableOptions, Visitor};
+use crate::limits::LINE_BYTES;
 use crate::{Error, Result};
 
 /// On a tie the earlier wins: a comma may be a decimal mark, and a space is common in text.
 const DELIMITERS: &[u8] = b"\t;|, ";
 /// Splits nothing, for a file of one column.
 const NO_DELIMITER: u8 = b'\n';
-const SNIFFED_RECORDS: usize = 200;
 const CHUNK: usize = 1 << 16;
 
 pub struct Delimited {
@@ -59,6 +59,11 @@ impl Delimited {
         let text = decoder.encoding(Some(self.encoding)).bom_override(true).strip_bom(true).build(&self.file);
         split(&mut BufReader::with_capacity(CHUNK, text), delimiter, visit).map_err(|fault| match fault {
             Fault::Io(cause) => Error::io(&self.name, cause),
+            Fault::TooLong(line) => Error::Data(format!(
+                "{}, line {line}: it is over the limit of {} MiB",
+                self.name,
+                LINE_BYTES >> 20
+            )),
             Fault::OpenQuote(line) => {
                 Error::Data(format!("{}, line {line}: a quote is never closed", self.name))
             }
@@ -67,14 +72,14 @@ impl Delimited {
 
     /// The first records, as this delimiter would cut them.
     fn trial(&self, delimiter: u8) -> Vec<Vec<String>> {
-        let mut records: Vec<Vec<String>> = Vec::new();
+        let (mut records, mut glance) = (Vec::new(), Glance::default());
         // A wrong delimiter may well fail. If the right one does, reading the table says so.
         let _ = self.split(delimiter, &mut |_, cells| {
             let is_comment = cells.first().is_some_and(|first| first.starts_with('#'));
             if !is_comment && !cells.iter().all(|cell| is_blank(cell)) {
                 records.push(cells.iter().map(|cell| trim(cell).to_owned()).collect());
             }
-            if records.len() < SNIFFED_RECORDS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            glance.after(records.len(), cells)
         });
         records
     }
@@ -91,7 +96,7 @@ impl Delimited {
             && !name.contains([',', ';', '\t', '|'])
             && !name.is_empty()
             && !is_number(name)
-            && self.trial(b',')[1..].iter().any(|record| record.len() > 1)
+            && self.trial(b',').iter().skip(1).any(|record| record.len() > 1)
             && values.iter().all(|value| is_number(value) || super::cell::Gaps::default().contains(value))
         {
             return NO_DELIMITER;

@@ -5,9 +5,29 @@ use std::ops::ControlFlow;
 
 use super::cell::{Gaps, is_number, number, trim};
 use super::{Decimal, Header, Sheet};
+use crate::limits::check_file_columns;
 use crate::{Error, Result};
 
-const HEAD_RECORDS: usize = 200;
+/// A look at the top of a table: 200 records, or fewer if they are vast.
+#[derive(Default)]
+pub struct Glance {
+    bytes: usize,
+}
+
+impl Glance {
+    /// Whether to go on after a record of these cells, with `kept` records in hand.
+    pub fn after(&mut self, kept: usize, cells: &[&str]) -> ControlFlow<()> {
+        const RECORDS: usize = 200;
+        const BYTES: usize = 32 << 20;
+
+        self.bytes += cells.iter().map(|cell| size_of::<String>() + cell.len()).sum::<usize>();
+        if kept < RECORDS && (self.bytes < BYTES || kept == 0) {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    }
+}
 
 /// How a table begins.
 pub struct Top {
@@ -71,18 +91,19 @@ pub fn find(sheet: &dyn Sheet, name: &str, header: Option<Header>, gaps: &Gaps) 
 
 impl<'a> Head<'a> {
     fn read(sheet: &dyn Sheet, name: &'a str, from_line: usize, gaps: &'a Gaps) -> Result<Self> {
-        let mut records = Vec::new();
+        let (mut records, mut glance) = (Vec::new(), Glance::default());
         sheet.scan(&mut |line, cells| {
             let record = Record { line, cells: cells.iter().map(|cell| trim(cell).to_owned()).collect() };
             if line >= from_line && record.extent() > 0 && !record.cells[0].starts_with("```") {
                 records.push(record);
             }
-            if records.len() < HEAD_RECORDS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            glance.after(records.len(), cells)
         })?;
         let later = &records[records.len() / 2..];
         let count_of = |length: usize| later.iter().filter(|record| record.cells.len() == length).count();
         let lengths = later.iter().rev().map(|record| record.cells.len());
         let usual_length = lengths.max_by_key(|&length| count_of(length)).unwrap_or(0);
+        check_file_columns(name, usual_length)?;
         let holds_numbers = |&column: &usize| {
             let cells = later
                 .iter()

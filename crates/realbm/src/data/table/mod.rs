@@ -12,7 +12,7 @@ mod split;
 mod survey;
 mod values;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -26,6 +26,7 @@ use header::Top;
 pub use options::{ColumnChoice, Header, TableOptions};
 use survey::Survey;
 
+use crate::limits::check_file_columns;
 use crate::{Error, Result};
 
 /// Is shown each record of a [`Sheet`]: its line, from 1, and its cells.
@@ -110,6 +111,7 @@ impl Table {
             }
             None => header::find(&*sheet, name, options.header, &gaps)?,
         };
+        check_file_columns(name, top.width)?;
         let mut table = Self {
             name: name.to_owned(),
             sheet,
@@ -147,15 +149,13 @@ impl Table {
     }
 
     fn name_columns(&mut self) {
-        let mut taken = HashSet::new();
+        let (mut taken, mut copies) = (HashSet::new(), HashMap::new());
         for (column, label) in self.labels.iter().enumerate() {
             let label = label.split_whitespace().collect::<Vec<_>>().join(" ");
             let label = if label.is_empty() { default_name(column) } else { label };
             let mut name = label.clone();
-            for copy in 1.. {
-                if taken.insert(name.clone()) {
-                    break;
-                }
+            while !taken.insert(name.clone()) {
+                let copy = copies.entry(label.clone()).and_modify(|copy| *copy += 1).or_insert(1);
                 name = format!("{label}.{copy}");
             }
             if name != label {

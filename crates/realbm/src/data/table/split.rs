@@ -7,12 +7,15 @@ use std::io::{self, BufRead};
 use std::ops::ControlFlow;
 
 use super::Visitor;
+use crate::limits::LINE_BYTES;
 
 /// Why text could not be split.
 pub enum Fault {
     Io(io::Error),
     /// A quote that opens on this line is never closed.
     OpenQuote(usize),
+    /// The record that starts on this line is over the limit.
+    TooLong(usize),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,12 +54,16 @@ pub fn split(text: &mut dyn BufRead, delimiter: u8, visit: &mut Visitor<'_>) -> 
             previous = byte;
             if second_half {
                 splitter.text.extend((splitter.state == State::Quoted).then_some(byte));
-            } else if splitter.push(byte)? && splitter.emit(visit).is_break() {
-                return Ok(());
+            } else if splitter.push(byte)? {
+                splitter.check_length()?;
+                if splitter.emit(visit).is_break() {
+                    return Ok(());
+                }
             }
         }
         let length = chunk.len();
         text.consume(length);
+        splitter.check_length()?;
     }
     if splitter.state == State::Quoted {
         return Err(Fault::OpenQuote(splitter.quote_line));
@@ -104,6 +111,14 @@ impl Splitter {
             }
         }
         Ok(false)
+    }
+
+    fn check_length(&self) -> Result<(), Fault> {
+        match self.state {
+            _ if self.text.len() + self.cell_ends.len() <= LINE_BYTES => Ok(()),
+            State::Quoted => Err(Fault::OpenQuote(self.quote_line)),
+            _ => Err(Fault::TooLong(self.record_line)),
+        }
     }
 
     fn emit(&mut self, visit: &mut Visitor<'_>) -> ControlFlow<()> {

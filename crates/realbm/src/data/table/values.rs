@@ -3,6 +3,7 @@
 use super::cell::{self, trim};
 use super::survey::Content;
 use super::{Block, Decimal, Selection, Table};
+use crate::limits::check_memory;
 use crate::{Error, Result};
 
 impl Table {
@@ -43,7 +44,12 @@ impl Table {
             values: Vec::new(),
             texts: Vec::new(),
         };
-        let mut block = empty.clone();
+        let (mut block, held) = (empty.clone(), rows.min(self.len));
+        let advice =
+            format_args!("{}: unlike a .npy array, a table is held, and one of {held} rows", self.name);
+        check_memory(held * (block.width + 1) * size_of::<f64>(), advice)?;
+        block.values.reserve_exact(held * block.width);
+        block.lines.reserve_exact(held);
         self.each_row(&mut |line, cells| {
             for (at, (&column, &mark)) in selection.columns.iter().zip(&marks).enumerate() {
                 block.values.push(match selection.layout.labels(at) {

@@ -5,11 +5,11 @@ use rand::RngExt;
 use super::{ByCategory, categories, numbers, pick};
 use crate::data::{Layout, Rows, Subset};
 use crate::kernels::random::scalar_random;
+use crate::limits::{CATEGORIES, check_names};
 use crate::model::check_width;
 use crate::train::{Journal, fit_recorded};
 use crate::{Context, Error, Event, Model, Result, Settings, fit};
 
-const MOST_CATEGORIES: usize = 100;
 /// For a category that a fit which is cut short had not reached.
 const HURRIED_UPDATES: u64 = 200;
 
@@ -60,13 +60,14 @@ impl ByCategory {
         rows.layout().check(rows.width())?;
         valid.map(|valid| check_width(valid, rows.width())).transpose()?;
         let column = rows.layout().describe_column(rows.width() - 1);
-        if !(1..=MOST_CATEGORIES).contains(&labels.len()) {
+        if !(1..=CATEGORIES).contains(&labels.len()) {
             let count = labels.len();
             return Err(Error::setting(
                 "by",
-                format!("needs from 1 to {MOST_CATEGORIES} categories, but {column} has {count}"),
+                format!("needs from 1 to {CATEGORIES} categories, but {column} has {count}"),
             ));
         }
+        check_names(&rows.source(), &rows.layout(), labels.len())?;
         let mut known = categories(rows, labels.len())?;
         if let Some(lone) = (0..labels.len()).find(|&category| members(&known, category).len() < 2) {
             return Err(Error::Data(format!(

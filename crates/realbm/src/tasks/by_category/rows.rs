@@ -6,7 +6,8 @@ use super::{ByCategory, likeliest, pick};
 use crate::data::{Dense, Rows};
 use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::random::{derive_seed, scalar_random};
-use crate::tasks::impute::{check_given, room};
+use crate::limits::room;
+use crate::tasks::impute::check_given;
 use crate::{Cause, Context, Error, Evaluation, Imputed, Model, Result};
 
 impl ByCategory {

@@ -1,5 +1,6 @@
 //! Every default, as a fixed rule of the data and the budget. Nothing here depends on timing or on the machine.
 
+mod memory;
 mod patches;
 mod running;
 mod tables;
@@ -9,8 +10,6 @@ use crate::{Form, Kind, Method, Precision, Settings};
 
 /// Multiply-adds a second that sizes are planned for, given a budget in seconds: two ordinary cores.
 pub const PLANNED_SPEED: f64 = 7e10;
-/// Numbers in a model or its chains, beyond which memory would run out.
-const MOST_NUMBERS: usize = 1 << 27;
 
 /// What the defaults know of the data.
 #[derive(Debug, Clone, Copy)]
@@ -154,24 +153,6 @@ impl Plan {
             n_leapfrog: self.recipe.leapfrogs,
             sampler,
             ..settings.clone()
-        }
-    }
-
-    pub fn check_memory(&self, dim: usize) -> crate::Result<()> {
-        let Sizes { hidden, units, filters, batch, chains, .. } = self.sizes;
-        let rows = hidden + units + filters + dim;
-        let demands = [
-            ("n_components", hidden * dim),
-            ("n_factors", filters * (dim + units)),
-            ("batch_size", batch * rows),
-            ("n_chains", chains * rows),
-        ];
-        match demands.into_iter().find(|demand| demand.1 > MOST_NUMBERS) {
-            Some((name, _)) => Err(crate::Error::setting(
-                name,
-                "is too large: with the other sizes, it would not fit in memory",
-            )),
-            None => Ok(()),
         }
     }
 }

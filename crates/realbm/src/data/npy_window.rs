@@ -1,0 +1,81 @@
+//! Reading a `.npy` file that is too large to map, a few rows at a time.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::npy_header::Header;
+
+const WINDOW_BYTES: usize = 1 << 18;
+
+#[derive(Debug)]
+pub struct Unmapped {
+    file: File,
+    /// Tells its windows from those of other files.
+    id: u64,
+}
+
+/// Some consecutive rows, laid out as a file of only those rows would be.
+#[derive(Default)]
+struct Window {
+    id: u64,
+    rows: Range<usize>,
+    bytes: Vec<u8>,
+}
+
+thread_local!(static WINDOW: RefCell<Window> = RefCell::default());
+
+impl Unmapped {
+    pub fn new(file: File) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self { file, id: NEXT.fetch_add(1, Ordering::Relaxed) }
+    }
+
+    /// Show `visit` the values of some rows, among them `row`, and which rows they are.
+    pub fn around(
+        &self,
+        header: &Header,
+        row: usize,
+        visit: impl FnOnce(&[u8], Range<usize>),
+    ) -> io::Result<()> {
+        WINDOW.with_borrow_mut(|window| {
+            if window.id != self.id || !window.rows.contains(&row) {
+                // The window doubles while rows are read in order, and is one row while they are not.
+                let follows = window.id == self.id && row == window.rows.end;
+                self.load(header, row, if follows { 2 * window.rows.len() } else { 1 }, window)?;
+            }
+            visit(&window.bytes, window.rows.clone());
+            Ok(())
+        })
+    }
+
+    fn load(&self, header: &Header, first: usize, count: usize, window: &mut Window) -> io::Result<()> {
+        let (len, size) = (header.shape[0], header.dtype.size);
+        let row_bytes = header.shape[1..].iter().product::<usize>() * size;
+        let count = count.min(WINDOW_BYTES / row_bytes).clamp(1, len - first);
+        window.id = 0;
+        window.bytes.resize(count * row_bytes, 0);
+        if header.fortran_order {
+            for (column, values) in window.bytes.chunks_mut(count * size).enumerate() {
+                read_at(&self.file, values, header.offset + (column * len + first) * size)?;
+            }
+        } else {
+            read_at(&self.file, &mut window.bytes, header.offset + first * row_bytes)?;
+        }
+        (window.id, window.rows) = (self.id, first..first + count);
+        Ok(())
+    }
+}
+
+#[cfg(unix)]
+pub fn read_at(file: &File, out: &mut [u8], offset: usize) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, out, offset as u64)
+}
+
+#[cfg(windows)]
+pub fn read_at(file: &File, out: &mut [u8], offset: usize) -> io::Result<()> {
+    let read = std::os::windows::fs::FileExt::seek_read(file, out, offset as u64)?;
+    if read == out.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+}
