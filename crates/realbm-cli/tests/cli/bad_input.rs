@@ -1,6 +1,9 @@
 //! Bad input gets one line with the file, the place and the cause, and no output.
 
-use crate::support::{Folder, cloud, csv, npy, npy_of, waves};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::support::{Folder, cloud, csv, fixture, npy, npy_of, waves};
 
 #[test]
 fn a_bad_table_is_refused_by_every_command() {
@@ -95,5 +98,31 @@ fn wrong_usage_names_the_flag_and_exits_2() {
     }
     for line in ["fit data.csv", "fit data.csv -o new --kind rbm", "sample model -n 0", "train"] {
         assert_eq!(folder.run_with(line, b"").status, Some(2), "{line}");
+    }
+}
+
+#[test]
+fn no_damage_to_a_packed_file_or_an_image_crashes_its_decoder() {
+    let (folder, mut random) = (Folder::new(), Xoshiro256PlusPlus::seed_from_u64(0));
+    let tables = ["plots.csv.gz", "plots.npz", "plots.xlsx", "plots-snappy.parquet", "plots-zstd.parquet"];
+    let picture =
+        |name| waves([16, 16, 3], 256, 0).save(folder.path(name)).map(|()| folder.read(name)).unwrap();
+    for whole in tables.map(fixture).into_iter().chain(["a.png", "a.jpg", "a.tif"].map(picture)) {
+        for case in 0..30 {
+            // Headers and indexes are at the ends.
+            let (mut bytes, near) = (whole.clone(), whole.len().min(200));
+            let places = [0..near, whole.len() - near..whole.len(), 0..whole.len()];
+            for _ in 0..random.random_range(1..4) {
+                bytes[random.random_range(places[case % 3].clone())] = random.random();
+            }
+            folder.write("damaged", bytes);
+            let run = folder.run_with(
+                "fit damaged -o /dev/null --kind grbm --n-components 1 --updates 1 -q --no-early-stopping",
+                b"",
+            );
+            let last = run.stderr.lines().last().unwrap_or_default();
+            let is_refused = run.status == Some(1) && last.starts_with("error: damaged");
+            assert!(run.status == Some(0) || is_refused, "{:?}: {}", run.status, run.stderr);
+        }
     }
 }

@@ -7,6 +7,7 @@ mod clusters;
 mod gaps;
 mod invariants;
 mod model_file;
+mod properties;
 mod resuming;
 mod tables;
 mod training;
