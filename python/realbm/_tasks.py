@@ -42,11 +42,11 @@ class TasksMixin:
 
         It is calibrated on rows that `fit` held out, so about 1% of fresh ordinary rows fall below 0.01.
         """
-        return self._model.p_values(self._table(X), self._call())
+        return _native.p_values(self._model, self._table(X), self._call())
 
     def explain(self, X: Data) -> list[list[Cause]]:
         """For each row, up to five cells that make it unlikely, the oddest first. Most rows have none."""
-        found, names = self._model.explain(self._table(X), self._call()), self._columns
+        found, names = _native.explain(self._model, self._table(X), self._call()), self._columns
         return [
             [Cause(**cause | {"column": names[cause["column"]]} if names else cause) for cause in causes]
             for causes in found
@@ -60,14 +60,14 @@ class TasksMixin:
         model's columns, which is 0 where a cell was known.
         """
         table = self._table(X)
-        values, deviations = self._model.impute(table, self._call())
+        values, deviations = _native.impute(self._model, table, self._call())
         filled = self._filled(X, table, values)
         return (filled, deviations) if return_std else filled
 
     def impute_draws(self, X: Data, n_draws: int, random_state: RandomState = None) -> list[Data]:
         """`n_draws` copies of X, each with its gaps drawn afresh from their posterior."""
         table, seed = self._table(X), self._seed(random_state)
-        tables = self._model.impute_draws(table, _count(n_draws, "n_draws"), seed, self._call())
+        tables = _native.impute_draws(self._model, table, _count(n_draws, "n_draws"), seed, self._call())
         return [self._filled(X, table, values) for values in tables]
 
     def sample(
@@ -86,7 +86,7 @@ class TasksMixin:
         """
         model, count = self._model, _count(n_samples, "n_samples")
         row = self._given_row({} if given is None else given)
-        return self._rows(model.sample(row, count, self._seed(random_state), self._call()))
+        return self._rows(_native.sample(model, row, count, self._seed(random_state), self._call()))
 
     def _seed(self, random_state: RandomState) -> int:
         return draw_seed(self.random_state if random_state is None else random_state)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, OutlierMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from . import _native
 from ._call import RandomState
 from ._covariance import MeanCovarianceRBM
 from ._dense import DenseRBM
@@ -79,7 +80,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, _Wrapper):
     def transform(self, X: Data) -> Data:
         """The model's columns of X with their gaps filled, as float64."""
         table = self._table(X)
-        return self.model_._model.impute(table, self.model_._call())[0]
+        return _native.impute(self.model_._model, table, self.model_._call())[0]
 
 
 class OutlierDetector(OutlierMixin, _Wrapper):
@@ -127,7 +128,7 @@ class OutlierDetector(OutlierMixin, _Wrapper):
     def score_samples(self, X: Data) -> Floats:
         """The log of each row's p-value: the lower, the odder. Rows with different gaps can be compared."""
         table = self._table(X)
-        logs: Floats = np.log(self.model_._model.p_values(table, self.model_._call()))
+        logs: Floats = np.log(_native.p_values(self.model_._model, table, self.model_._call()))
         return logs
 
     def decision_function(self, X: Data) -> Floats:

@@ -14,7 +14,7 @@ use crate::values::{Object, array, matrix, plain};
 
 /// The library's joined models. They pickle as the bytes of their file.
 #[pyclass(frozen, module = "realbm._native")]
-pub struct ByCategory(realbm::ByCategory);
+pub struct ByCategory(pub realbm::ByCategory);
 
 #[pymethods]
 impl ByCategory {
@@ -95,41 +95,5 @@ impl ByCategory {
 
     fn transform<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
         matrix(py, x.run(py, &call, |rows, context| self.0.transform(rows, context))?, self.0.n_hidden())
-    }
-
-    fn p_values<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        array(py, x.run(py, &call, |rows, context| self.0.p_values(rows, context))?, &[x.rows().len()])
-    }
-
-    fn explain<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        plain(py, &x.run(py, &call, |rows, context| self.0.explain(rows, context))?)
-    }
-
-    fn impute<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<(Object<'py>, Object<'py>)> {
-        let filled = x.run(py, &call, |rows, context| self.0.impute(rows, context))?;
-        Ok((matrix(py, filled.values, self.0.width())?, matrix(py, filled.deviations, self.0.width())?))
-    }
-
-    fn impute_draws<'py>(
-        &self,
-        py: Python<'py>,
-        x: Table<'_>,
-        count: usize,
-        seed: u64,
-        call: Call,
-    ) -> PyResult<Object<'py>> {
-        let tables = x.run(py, &call, |rows, context| self.0.impute_draws(rows, count, seed, context))?;
-        array(py, tables, &[count, x.rows().len(), self.0.width()])
-    }
-
-    fn sample<'py>(
-        &self,
-        py: Python<'py>,
-        given: Vec<f64>,
-        count: usize,
-        seed: u64,
-        call: Call,
-    ) -> PyResult<Object<'py>> {
-        matrix(py, call.run(py, |context| self.0.sample_given(&given, count, seed, context))?, self.0.width())
     }
 }

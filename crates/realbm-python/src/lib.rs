@@ -7,6 +7,7 @@ mod model;
 mod params;
 mod settings;
 mod table;
+mod tasks;
 mod training;
 mod values;
 
@@ -25,6 +26,8 @@ mod _native {
     use crate::model::Model;
     #[pymodule_export]
     use crate::table::check_finite;
+    #[pymodule_export]
+    use crate::tasks::{explain, impute, impute_draws, p_values, sample};
     #[pymodule_export]
     use crate::training::{Online, Trainer, fit};
 

@@ -145,42 +145,6 @@ impl Model {
         self.each_row(py, &x, &call, &[self.0.width()], realbm::Model::grad_log_density)
     }
 
-    fn p_values<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        array(py, x.run(py, &call, |rows, context| self.0.p_values(rows, context))?, &[x.rows().len()])
-    }
-
-    fn explain<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        plain(py, &x.run(py, &call, |rows, context| self.0.explain(rows, context))?)
-    }
-
-    fn impute<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<(Object<'py>, Object<'py>)> {
-        let filled = x.run(py, &call, |rows, context| self.0.impute(rows, context))?;
-        Ok((matrix(py, filled.values, self.0.width())?, matrix(py, filled.deviations, self.0.width())?))
-    }
-
-    fn impute_draws<'py>(
-        &self,
-        py: Python<'py>,
-        x: Table<'_>,
-        count: usize,
-        seed: u64,
-        call: Call,
-    ) -> PyResult<Object<'py>> {
-        let tables = x.run(py, &call, |rows, context| self.0.impute_draws(rows, count, seed, context))?;
-        array(py, tables, &[count, x.rows().len(), self.0.width()])
-    }
-
-    fn sample<'py>(
-        &self,
-        py: Python<'py>,
-        given: Vec<f64>,
-        count: usize,
-        seed: u64,
-        call: Call,
-    ) -> PyResult<Object<'py>> {
-        matrix(py, call.run(py, |context| self.0.sample_given(&given, count, seed, context))?, self.0.width())
-    }
-
     #[pyo3(name = "to_model_space")]
     fn encode<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
         self.each_row(py, &x, &call, &[self.0.dim()], realbm::Model::to_model_space)

@@ -5,6 +5,8 @@
 //! and features. [`Model::from_params`] builds one by hand. A [`Context`] sets the threads of a long call,
 //! hears of its progress and can stop it.
 
+#![warn(missing_docs)]
+
 mod checkpoint_file;
 mod context;
 pub mod cost;

@@ -1,5 +1,6 @@
 //! The commands, one a file. Each is a clap `Args` struct with `run(self, &Console) -> Outcome`.
 
+mod completions;
 mod cost;
 mod demo;
 mod evaluate;
@@ -42,6 +43,8 @@ pub enum Command {
     Cost(cost::Cost),
     /// Serve the interactive lesson on this machine, and print its address
     Explore(crate::explore::Explore),
+    /// Print the script that completes realbm's commands and flags in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -58,6 +61,7 @@ impl Command {
             Self::Report(command) => command.run(console),
             Self::Cost(command) => command.run(console),
             Self::Explore(command) => command.run(console),
+            Self::Completions(command) => command.run(console),
         }
     }
 }

@@ -106,3 +106,11 @@ fn memory_does_not_grow_with_the_rows() {
         assert!(many < few + 7_000, "{command}: {few} kB grew to {many} kB");
     }
 }
+
+#[test]
+fn bash_completes_a_flag() {
+    let folder = Folder::new();
+    let ask = "COMP_WORDS=(realbm fit --resu); COMP_CWORD=2; _realbm realbm --resu fit; echo $COMPREPLY";
+    let script = folder.write("script", folder.ok("completions bash").stdout + ask);
+    assert_eq!(std::process::Command::new("bash").arg(script).output().unwrap().stdout, b"--resume\n");
+}
