@@ -36,9 +36,11 @@ class Call:
 
     @contextmanager
     def fitting(self, checkpoint: FilePath | None, random_state: RandomState) -> Iterator["Call"]:
-        """For a fit. With a checkpoint, Ctrl-C lets the block finish with the model so far, and then raises."""
+        """For a fit. With a checkpoint, Ctrl-C lets the block end with the model so far, then raises."""
         if checkpoint is not None and not isinstance(random_state, Integral):
-            raise ValueError("a checkpoint needs a whole number for random_state, so that the fit can be repeated")
+            raise ValueError(
+                "a checkpoint needs a whole number for random_state, so that the fit can be repeated"
+            )
         self.checkpoint = checkpoint
         try:
             yield self

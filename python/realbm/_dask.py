@@ -69,7 +69,9 @@ class Stream:
         if self._count == 1:
             return _native.fit(self.first, valid, settings, call)
         if call.checkpoint is not None:
-            raise ValueError(f"a checkpoint needs X in memory or memory-mapped, or within {BATCH_CELLS} cells")
+            raise ValueError(
+                f"a checkpoint needs X in memory or memory-mapped, or within {BATCH_CELLS} cells"
+            )
         trainer = _native.Trainer(self.first, valid, settings, call)
         passes = min(self._count, self._batches_in_budget(trainer), MOST_PASSES)
         for index in range(passes):

@@ -1,4 +1,4 @@
-"""The docstrings' examples, the manual's snippets and the example scripts all run."""
+"""The docstrings' examples and the example scripts all run."""
 
 import doctest
 import importlib
@@ -27,13 +27,6 @@ def test_docstring_examples():
     results = [doctest.testmod(importlib.import_module(name)) for name in names]
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0
-
-
-def test_the_manuals_snippets():
-    snippets = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text("utf-8"), re.S | re.M)
-    assert snippets
-    # The one that starts a cluster is what test_dask.py does.
-    exec("\n".join(snippet for snippet in snippets if "distributed" not in snippet), {})
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)

@@ -1,4 +1,4 @@
-//! Running out of memory, where no check foresaw it, is an error line and status 1, and not an abort.
+//! Living within `ulimit -v`. Running out of memory, where no check foresaw it, is an error line and no abort.
 #![allow(unsafe_code)] // An allocator is the only place where stable Rust lets a program hear of it.
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -7,6 +7,19 @@ use std::sync::Once;
 
 /// The system's allocator, but for what happens when it fails.
 pub struct Explaining;
+
+/// glibc reserves 64 MB of address space for each thread, and a thread that cannot have it pays system calls
+/// for every allocation. So under a limit, threads share. Call this before there are any.
+pub fn spare_address_space() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `getrlimit` writes only to `limit`, and `mallopt` takes plain numbers.
+    unsafe {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        if libc::getrlimit(libc::RLIMIT_AS, &mut limit) == 0 && limit.rlim_cur != libc::RLIM_INFINITY {
+            libc::mallopt(libc::M_ARENA_MAX, 1 + (limit.rlim_cur >> 30).min(64) as i32);
+        }
+    }
+}
 
 fn checked(memory: *mut u8, bytes: usize) -> *mut u8 {
     static LAST_WORDS: Once = Once::new();

@@ -1,4 +1,5 @@
 //! The `realbm` command as a library, so that the binary and the Python wheel can both carry it.
+//! The command is the interface: this library may change in any release.
 
 mod commands;
 mod console;

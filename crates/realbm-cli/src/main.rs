@@ -8,5 +8,6 @@ use std::process::ExitCode;
 static ALLOCATOR: allocator::Explaining = allocator::Explaining;
 
 fn main() -> ExitCode {
+    allocator::spare_address_space();
     realbm_cli::run(std::env::args_os()).into()
 }

@@ -117,12 +117,13 @@ impl Call {
     }
 
     fn listen(&self, py: Python<'_>, context: &Context, mailbox: &Mailbox) -> PyResult<()> {
-        match py.check_signals() {
+        // A signal can also be heard while progress is printed.
+        match py.check_signals().and_then(|()| self.show_progress(py, mailbox)) {
             Err(raised) if self.checkpoint.is_some() && context.check().is_ok() => {
                 context.cut_short();
                 self.put_off.call1(py, (raised,)).map(drop)
             }
-            heard => heard.and_then(|()| self.show_progress(py, mailbox)),
+            heard => heard,
         }
     }
 

@@ -4,6 +4,9 @@
 //! [`fit`] turns [`data::Rows`] and [`Settings`] into a [`Model`], which gives normalised log densities, samples
 //! and features. [`Model::from_params`] builds one by hand. A [`Context`] sets the threads of a long call,
 //! hears of its progress and can stop it.
+//!
+//! Items that are hidden from these docs serve the command line and the Python package, and may change in any
+//! release.
 
 #![warn(missing_docs)]
 
@@ -18,6 +21,7 @@ pub mod limits;
 mod model;
 mod models;
 mod normalizer;
+#[doc(hidden)]
 pub mod output;
 mod params;
 mod preprocess;
@@ -36,7 +40,12 @@ pub use normalizer::LogZ;
 pub use params::{Array, Params};
 pub use preprocess::Legal;
 pub use samplers::draw::Mixing;
+#[doc(hidden)]
 pub use samplers::trace::Step;
 pub use settings::{Form, Kind, Method, Precision, Sampler, Settings};
 pub use tasks::{ByCategory, Cause, Imputed};
 pub use train::{Online, Trainer, fit};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/reading-data.md")]
+struct Manual;

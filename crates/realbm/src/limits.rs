@@ -33,6 +33,7 @@ pub const UNPACKED_RATIO: u64 = 100;
 
 /// Whether this process could have `bytes` more of memory. Rust ends a process whose allocation fails, so
 /// large ones are asked about first.
+#[doc(hidden)]
 pub fn fits_in_memory(bytes: usize) -> bool {
     const NOT_WORTH_ASKING: usize = 1 << 22;
     // A mapping that is never touched costs nothing, and is refused where an allocation would be.

@@ -51,7 +51,7 @@ impl ReadingFlags {
     }
 
     pub(super) fn choice(&self) -> ColumnChoice {
-        ColumnChoice { columns: self.columns.clone(), ignore: self.ignore.clone() }
+        ColumnChoice::new(self.columns.clone(), self.ignore.clone())
     }
 
     /// The first flag given that only a table can obey.

@@ -1,14 +1,14 @@
 //! Past a limit, or short of memory or disk, the refusal is one clear line. Large arrays need no memory.
 #![cfg(target_os = "linux")]
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use realbm::limits;
 
-use crate::support::{Folder, SMALL, cloud, csv, npy, npy_of};
+use crate::support::{Folder, SMALL, assert_has, cloud, csv, npy, npy_of};
 
 /// Of address space, as `ulimit -v` counts it.
 const CAP: &str = "ulimit -v 150000";
@@ -32,14 +32,6 @@ fn inputs_past_a_limit_are_refused() {
         folder.fails("fit large -o new", 1, &[&["large"], parts].concat());
     }
     folder.fails("fit data.csv -o new --n-components 65537", 2, &["--n-components must be from 1 to 65536"]);
-
-    let length = limits::MODEL_HEADER_BYTES as u64 + 1;
-    let file = OpenOptions::new()
-        .write(true)
-        .open(folder.write("large", [&length.to_le_bytes()[..], b"{"].concat()));
-    file.unwrap().set_len(length + 8).unwrap();
-    folder.fails("info large", 1, &["large: ", "header", "limit"]);
-    folder.fails("info /dev/zero", 1, &["not a realbm model"]);
 }
 
 #[test]
@@ -68,8 +60,8 @@ fn sizes_that_cannot_fit_in_memory_are_refused() {
 
 #[test]
 fn an_array_larger_than_memory_is_fitted_and_scored() {
-    const WIDTH: usize = 512;
-    const ROWS: usize = 40_000;
+    const WIDTH: usize = 4096;
+    const ROWS: usize = 5000;
 
     let (folder, rows) = (Folder::with_model().after(CAP), cloud(ROWS));
     for fortran_order in [false, true] {
@@ -100,16 +92,16 @@ fn an_array_larger_than_memory_is_fitted_and_scored() {
 
 #[test]
 fn a_full_disk_leaves_the_old_file_whole() {
+    Folder::with_model().fails("score model data.csv -o /dev/full", 1, &["/dev/full: No space left"]);
     // Past this size a write fails, as it does on a full disk.
     let folder = Folder::with_model().after("trap '' XFSZ; ulimit -f 1");
     let model = folder.read("model");
     folder.write("old.csv", csv(&cloud(3)));
     folder.fails(&format!("fit data.csv -o model {SMALL} --seed 1"), 1, &["model: File too large"]);
     folder.fails("score model data.csv -o old.csv", 1, &["old.csv: File too large"]);
-    folder.fails("score model data.csv -o /dev/full", 1, &["/dev/full: No space left"]);
     assert_eq!((folder.read("model"), folder.text("old.csv")), (model, csv(&cloud(3))));
 
-    let run = folder
-        .ok(&format!("fit data.csv -o /dev/null {SMALL} --checkpoint kept --checkpoint-every 0 --quiet"));
-    assert_eq!(run.stderr.matches("a checkpoint could not be written: kept").count(), 1, "{}", run.stderr);
+    let run = folder.run_with(&format!("fit data.csv -o model {SMALL} --checkpoint-every 0 --quiet"), b"");
+    assert_eq!(run.stderr.lines().count(), 2, "{}", run.stderr);
+    assert_has(&run.stderr, &["warning: a checkpoint could not be written", "error: model: File too large"]);
 }

@@ -183,7 +183,7 @@ fn columns_that_measure_nothing_are_left_out_with_a_notice() {
     );
     assert_eq!(read("n,x\n1,5\n2,3\n3,8\n4,1\n").0, named(&["x"]));
 
-    let choice = ColumnChoice { columns: vec!["X.1,1,x".into()], ignore: vec!["6".into()] };
+    let choice = ColumnChoice::new(vec!["X.1,1,x".into()], vec!["6".into()]);
     assert_eq!(table.choose(&choice).unwrap().columns, [6, 0]);
 }
 

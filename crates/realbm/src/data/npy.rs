@@ -127,6 +127,7 @@ impl NpyArray {
     }
 
     /// Give back the memory of the rows read so far. They can be read again.
+    #[doc(hidden)]
     pub fn release(&self) {
         #[cfg(unix)]
         if let Values::Mapped(map) = &self.values {

@@ -9,6 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::npy_header::Header;
 
 const WINDOW_BYTES: usize = 1 << 18;
+/// In Fortran order each column takes a call, and a call that reads this many values costs no more.
+const FORTRAN_ROWS: usize = 256;
+const FORTRAN_BYTES: usize = 1 << 23;
 
 #[derive(Debug)]
 pub struct Unmapped {
@@ -54,7 +57,8 @@ impl Unmapped {
     fn load(&self, header: &Header, first: usize, count: usize, window: &mut Window) -> io::Result<()> {
         let (len, size) = (header.shape[0], header.dtype.size);
         let row_bytes = header.shape[1..].iter().product::<usize>() * size;
-        let count = count.min(WINDOW_BYTES / row_bytes).clamp(1, len - first);
+        let least = if header.fortran_order { FORTRAN_ROWS.min(FORTRAN_BYTES / row_bytes) } else { 1 };
+        let count = count.min(WINDOW_BYTES / row_bytes).max(least).clamp(1, len - first);
         window.id = 0;
         window.bytes.resize(count * row_bytes, 0);
         if header.fortran_order {

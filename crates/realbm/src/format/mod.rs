@@ -113,6 +113,8 @@ impl Container {
     }
 
     pub fn damaged(cause: impl Display) -> Error {
+        // The cause may quote the file.
+        let cause: String = cause.to_string().replace(char::is_control, " ").chars().take(300).collect();
         Error::Format(format!("the model file is damaged: {cause}"))
     }
 

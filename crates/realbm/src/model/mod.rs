@@ -37,6 +37,22 @@ pub(crate) struct Frame {
 ///
 /// Densities, samples and gradients are in the data's own units. Parameters, energies and log Z are in the
 /// model's space z, which [`to_model_space`](Self::to_model_space) maps to.
+///
+/// ```
+/// use realbm::{Context, Kind, Model, Settings, data::Dense};
+///
+/// let row = |index: i32| [f64::from(index).sin(), 2.0 * f64::from(index).sin() + 0.1 * f64::from(7 * index).cos()];
+/// let (values, context) = (Vec::from_iter((0..100).flat_map(row)), Context::new());
+/// let model = realbm::fit(&Dense::new(&values, 2)?, None, &Settings::new(Kind::Grbm), &context)?;
+///
+/// let scores = model.score(&Dense::new(&[0.5, 1.0, 0.5, -1.0], 2)?, &context)?;
+/// assert!(scores[0] > scores[1]);
+/// let filled = model.impute(&Dense::new(&[0.5, f64::NAN], 2)?, &context)?;
+/// assert!((filled.values[1] - 1.0).abs() < 0.2);
+/// let copy = Model::from_bytes(&model.to_bytes())?;
+/// assert_eq!(copy.sample(10, 0, &context)?.values.len(), 20);
+/// # Ok::<(), realbm::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Model {
     definition: Definition,
@@ -141,6 +157,7 @@ impl Model {
     }
 
     /// A few of a patch model's training patches, one after another. Other models keep no data.
+    #[doc(hidden)]
     pub fn examples(&self) -> Vec<f64> {
         self.frame.examples.clone()
     }

@@ -60,6 +60,7 @@ impl Model {
     }
 
     /// The first `steps` transitions of one chain that starts at z = `start`.
+    #[doc(hidden)]
     pub fn trace(&self, start: &[f64], sampler: Sampler, steps: usize, seed: u64) -> Result<Vec<Step>> {
         self.require_valid()?;
         self.definition.check_visible(start)?;

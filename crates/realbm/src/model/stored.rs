@@ -101,8 +101,8 @@ impl Model {
         params.self_term = header.self_term;
         let definition = Definition::from_params(header.kind, &params).map_err(Container::damaged)?;
         let dim = definition.dim();
-        if samples.shape[1] != dim {
-            return Err(Container::damaged("its stored samples have the wrong width"));
+        if samples.shape[1] != dim || samples.values.iter().any(|&value| !(value as f32).is_finite()) {
+            return Err(Container::damaged("its stored samples have the wrong width or range"));
         }
         header.layout.check(width).map_err(Container::damaged)?;
         let tile =

@@ -11,6 +11,7 @@ use crate::kernels::linalg::{Mat64, eigen, invert_definite};
 /// What is known about an ssRBM's normaliser.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     /// It is proved finite.
     Valid,

@@ -26,6 +26,20 @@ const PIECE: usize = 1024;
 /// They get an ordinary [`fit`], with the settings' budget, once there are a few thousand of them, or
 /// earlier if the [`model`](Self::model) is wanted. From then on each chunk earns updates in proportion
 /// to its rows, which draw on a buffer of recent rows: so chunks of one row learn as well as large ones.
+///
+/// ```
+/// use realbm::{Context, Kind, Online, Settings, data::Dense};
+///
+/// let values: Vec<f64> = (0..600).map(|index| f64::from(index * index % 101).sqrt()).collect();
+/// let (mut settings, context) = (Settings::new(Kind::Grbm), Context::new());
+/// settings.n_updates = Some(50);
+/// let mut online = Online::new(&settings)?;
+/// for chunk in values.chunks(30) {
+///     online.learn(&Dense::new(chunk, 3)?, &context)?;
+/// }
+/// assert_eq!(online.model(&context)?.width(), 3);
+/// # Ok::<(), realbm::Error>(())
+/// ```
 pub struct Online {
     settings: Settings,
     replay: Replay,
@@ -69,6 +83,7 @@ impl Online {
     }
 
     /// An error that names the first cell that training cannot use, if there is one.
+    #[doc(hidden)]
     pub fn check(rows: &dyn Rows, context: &Context) -> Result<()> {
         Standardizer::fit(rows, (0..rows.len()).take_while(|_| context.check().is_ok()))?;
         context.check()

@@ -32,7 +32,7 @@ fn read_table(text: &str, notices: &mut Vec<String>) -> Result<Vec<Point>> {
     let table = Table::from_file(file, NAME, &TableOptions::default())?;
     let selection = match table.names().len() {
         // With nothing to choose between, a column that counts up is data too.
-        2 => table.choose(&ColumnChoice { columns: vec!["1,2".to_owned()], ..ColumnChoice::default() })?,
+        2 => table.choose(&ColumnChoice::new(vec!["1,2".to_owned()], Vec::new()))?,
         _ => table.choose(&ColumnChoice::default())?,
     };
     if selection.columns.len() != 2 {

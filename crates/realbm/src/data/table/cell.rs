@@ -8,6 +8,7 @@ const CURRENCIES: &[char] = &['$', '€', '£', '¥', '₹'];
 
 /// The mark between a number's whole part and its fraction. The other mark groups thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Decimal {
     /// 1,234.5
     Point,

@@ -101,6 +101,9 @@ impl Delimited {
         {
             return NO_DELIMITER;
         }
+        if is_parted_by_tabs(&self.trial(b'\t')) {
+            return b'\t';
+        }
         let score = |delimiter: u8| {
             let records = self.trial(delimiter);
             let is_split = records.iter().filter(|record| record.len() > 1).count();
@@ -114,6 +117,23 @@ impl Delimited {
         let best = scored.max_by_key(|&((numbers, lines), delimiter)| (numbers, delimiter != b' ', lines));
         best.map_or(b',', |(_, delimiter)| delimiter)
     }
+}
+
+/// Whether, in most of these records, tabs have parted every number from the next. Another delimiter may
+/// still turn up more numbers, in `Day 1` or `1,5`.
+fn is_parted_by_tabs(records: &[Vec<String>]) -> bool {
+    const OTHERS: [char; 4] = [' ', ',', ';', '|'];
+
+    let has_another = |cell: &String| {
+        cell.ends_with(OTHERS)
+            || (!is_number(cell) && cell.split(OTHERS).filter(|word| is_number(word)).count() > 1)
+    };
+    let is_parted = |record: &&Vec<String>| {
+        record.iter().filter(|cell| !cell.is_empty()).count() > 1
+            && record.iter().any(|cell| is_number(cell))
+            && !record.iter().any(has_another)
+    };
+    2 * records.iter().filter(is_parted).count() >= records.len().max(1)
 }
 
 impl Sheet for Delimited {

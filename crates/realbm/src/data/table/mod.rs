@@ -62,6 +62,18 @@ impl Sheet for Without {
 }
 
 /// A table whose header, decimal mark and kinds of column are known.
+///
+/// ```
+/// use realbm::data::{ColumnChoice, Rows, Table, TableOptions};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("plots.csv");
+/// std::fs::write(&path, "site;depth\nnorth;1,5\nsouth;NA\n").unwrap();
+/// let table = Table::open(&path, &TableOptions::default())?;
+/// let rows = table.read(&table.choose(&ColumnChoice::default())?, &[])?;
+/// assert_eq!((rows.len(), rows.layout().names()), (2, Some(&["depth".to_owned()][..])));
+/// # Ok::<(), realbm::Error>(())
+/// ```
 pub struct Table {
     name: String,
     sheet: Box<dyn Sheet>,

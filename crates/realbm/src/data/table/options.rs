@@ -32,9 +32,17 @@ pub struct TableOptions {
 
 /// Which columns to use. An entry is a name or a position from 1, or several with commas between.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct ColumnChoice {
     /// Exactly these, in this order. When empty, every column of measurements.
     pub columns: Vec<String>,
     /// Never these.
     pub ignore: Vec<String>,
+}
+
+impl ColumnChoice {
+    /// Exactly `columns`, or with none every column of measurements, but never those of `ignore`.
+    pub fn new(columns: Vec<String>, ignore: Vec<String>) -> Self {
+        Self { columns, ignore }
+    }
 }

@@ -16,6 +16,20 @@ const NEGLIGIBLE: f64 = 1e-6;
 ///
 /// A row has one more entry than the models take. The last is its category, as a position in
 /// [`labels`](Self::labels), or NaN where that is not known. The methods are those of [`Model`].
+///
+/// ```
+/// use realbm::data::{Dense, Layout};
+/// use realbm::{ByCategory, Context, Kind, Settings};
+///
+/// let row = |index: i32| [f64::from(index).sin() + f64::from(index % 2 * 9), f64::from(index % 2)];
+/// let (names, labels) = (vec!["size".into(), "kind".into()], vec!["small".into(), "large".into()]);
+/// let (values, context) = (Vec::from_iter((0..80).flat_map(row)), Context::new());
+/// let rows = Dense::new(&values, 2)?.with_layout(Layout::WithCategory { names, labels });
+///
+/// let models = ByCategory::fit(&rows, None, &Settings::new(Kind::Grbm), &context)?;
+/// assert!(models.probabilities(&Dense::new(&[9.0, f64::NAN], 2)?, &context)?[1] > 0.99);
+/// # Ok::<(), realbm::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct ByCategory {
     layout: Layout,
