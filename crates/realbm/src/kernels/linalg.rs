@@ -1,6 +1,7 @@
 //! f64 linear algebra for cold paths, from faer. Always on one thread, so results never depend on the count.
 
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::solvers::DenseSolveCore;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, Mat, MatRef, Par, Side};
@@ -19,6 +20,14 @@ pub fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat64 {
     let mut out = Mat::zeros(left.nrows(), right.ncols());
     matmul(&mut out, Accum::Replace, left, right, 1.0, Par::Seq);
     out
+}
+
+/// The matrix times its transpose, for half the work of a product.
+pub fn gram(matrix: MatRef<'_, f64>) -> Mat64 {
+    let (size, full) = (matrix.nrows(), BlockStructure::Rectangular);
+    let (mut out, half) = (Mat::zeros(size, size), BlockStructure::TriangularLower);
+    triangular::matmul(&mut out, half, Accum::Replace, matrix, full, matrix.transpose(), full, 1.0, Par::Seq);
+    Mat::from_fn(size, size, |row, col| out[(row.max(col), row.min(col))])
 }
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {

@@ -217,6 +217,12 @@ pub fn multiply(out: &mut [Lanes], left: Left<'_>, right: &[Lanes], write: Write
     product(out, left, right, (1, 1), write);
 }
 
+/// Add `left · right` to the first `vectors` vectors of each row of `out`. Rows of both are `stride` apart.
+pub fn add_to_columns(out: &mut [Lanes], left: Left<'_>, right: &[Lanes], vectors: usize, stride: usize) {
+    let (term, shape) = checked(left, right, vectors, [stride; 2]);
+    run(out, &[term], shape, Write::Add);
+}
+
 /// Rows in each block of a matrix that is shared among threads. Every pass over a matrix cuts it the same way,
 /// at any thread count, so that a block stays in one core's cache and sums over blocks keep their order.
 pub fn block_rows(matrix: &Matrix) -> usize {

@@ -7,7 +7,7 @@ use super::{LOG_LIMIT, exp_limited};
 use crate::kernels::adam::Learned;
 use crate::kernels::linalg::{self, Mat64};
 use crate::kernels::product::{Triangle, Write, for_row_blocks, multiply_matrices, multiply_triangular};
-use crate::kernels::triangular::inverse_factor;
+use crate::kernels::triangular::{inverse_factor, panel};
 use crate::kernels::{Matrix, vectorized};
 use crate::models::{SpikeSlabUnits, Visible};
 use crate::train::plan::Recipe;
@@ -29,6 +29,7 @@ pub struct SpikeSlabCoordinates {
     square: Matrix,
     flipped: Matrix,
     row: Matrix,
+    panel: Matrix,
     sums: ColumnSums,
 }
 
@@ -81,6 +82,7 @@ impl SpikeSlabCoordinates {
             square: Matrix::zeros(dim, dim),
             flipped: Matrix::zeros(dim, dim),
             row: Matrix::zeros(1, dim),
+            panel: panel(dim),
             sums: ColumnSums::new(&layer.weights),
         }
     }
@@ -104,7 +106,7 @@ impl SpikeSlabCoordinates {
                 penalty.set(log.get(s).max(-LOG_LIMIT).min(LOG_LIMIT).exp());
             });
         });
-        inverse_factor(&mut self.square, &mut self.inverse, &mut self.row[0]);
+        inverse_factor(&mut self.square, &mut self.inverse, &mut self.panel);
         self.flipped.transpose_from(&self.inverse);
         multiply_triangular(&mut self.contraction, directions.view(), &self.flipped, Triangle::UpperRight);
         self.set_row_to_root_precision(visible);
