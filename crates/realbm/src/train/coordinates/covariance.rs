@@ -21,7 +21,8 @@ pub struct CovarianceCoordinates {
     strength: Learned,
     /// A row of P that is 1 but for its padding.
     ones: Matrix,
-    lowest_log_scale: f32,
+    log_scales: [f32; 2],
+    lowest_bias: f32,
     /// One column: the gradient of each pool's log scale.
     totals: Matrix,
 }
@@ -72,7 +73,8 @@ impl CovarianceCoordinates {
             }),
             log_scale,
             totals: Matrix::zeros(layer.pooling.rows(), 1),
-            lowest_log_scale: recipe.lowest_log_scale,
+            log_scales: recipe.log_scales,
+            lowest_bias: recipe.lowest_bias,
             ones: Matrix::from_fn(1, width, |_, _| 1.0),
         }
     }
@@ -100,7 +102,8 @@ impl CovarianceCoordinates {
         if let Some(offsets) = &mut layer.offsets {
             offsets.copy_from_slice(&self.offsets.value[0]);
         }
-        self.log_scale.value[0].iter_mut().for_each(|log| *log = log.max(self.lowest_log_scale));
+        let [lowest, highest] = self.log_scales;
+        self.log_scale.value[0].iter_mut().for_each(|log| *log = log.clamp(lowest, highest));
         self.log_scale.value[0][..layer.own.len()]
             .iter_mut()
             .for_each(|log| *log = log.min(HIGHEST_OWN_LOG_SCALE));
@@ -126,8 +129,11 @@ impl CovarianceCoordinates {
             });
         });
         let gamma = layer.unit == CovarianceUnit::Gamma;
-        for (strength, &value) in layer.strength.iter_mut().zip(&self.strength.value[0]) {
-            *strength = if gamma { exp_limited(value) } else { value };
+        for (strength, value) in layer.strength.iter_mut().zip(&mut self.strength.value[0]) {
+            if !gamma && *value < self.lowest_bias {
+                *value = self.lowest_bias;
+            }
+            *strength = if gamma { exp_limited(*value) } else { *value };
         }
     }
 

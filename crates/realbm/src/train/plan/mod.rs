@@ -16,7 +16,7 @@ pub const PLANNED_SPEED: f64 = 7e10;
 pub struct Profile {
     pub rows: usize,
     pub dim: usize,
-    /// See [`Shape::contrast_spread`](crate::preprocess::Shape::contrast_spread).
+    /// See [`Spectrum::contrast_spread`](crate::preprocess::Spectrum::contrast_spread).
     pub contrast_spread: f64,
 }
 
@@ -51,8 +51,10 @@ pub struct Recipe {
     pub least_reach: f32,
     pub resting: f32,
     pub paces: Paces,
-    /// A floor for the logarithm of a pool's scale: far below it, a unit learns nothing more.
-    pub lowest_log_scale: f32,
+    /// Limits on the logarithm of a pool's scale, and a floor for a binary unit's bias. A unit that drifts far
+    /// past them is never on and learns nothing more, and one with a huge scale is too much for f32 to factor.
+    pub log_scales: [f32; 2],
+    pub lowest_bias: f32,
     pub lowest_log_precision: f32,
     /// Adam's β₁. Persistent chains lag behind the parameters already, and momentum adds to that lag.
     pub momentum: f32,

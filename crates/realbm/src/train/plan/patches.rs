@@ -77,7 +77,8 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         least_reach: f32::from(kind != Kind::Grbm),
         resting: 0.0,
         paces: paces(kind),
-        lowest_log_scale: -1.5,
+        log_scales: [-1.5, if kind == Kind::Mcrbm { 9.0 } else { 16.0 }],
+        lowest_bias: -5.0,
         // Without pools the mPoT's tails are so heavy that only β keeps the mean units from pulling z away.
         lowest_log_precision: if settings.form == Form::Book { -3.5 } else { -16.0 },
         momentum: 0.3,
