@@ -8,14 +8,16 @@ pub mod columns;
 mod legal;
 mod moments;
 mod repeats;
+mod spectrum;
 mod tiles;
 mod warp;
 mod whitening;
 
 pub use legal::Legal;
 pub use moments::{Standardizer, read_finite, spread_over};
+pub use spectrum::{Source, Spectrum};
 pub use tiles::Tiles;
-pub use whitening::{Axes, Shape, tied_columns};
+pub use whitening::{Axes, Shape};
 
 use crate::kernels::Matrix;
 use crate::kernels::linalg::{Mat64, inverse_and_log_determinant};

@@ -10,7 +10,7 @@ use crate::kernels::Matrix;
 use crate::kernels::linalg::Mat64;
 use crate::limits::{MODEL_COLUMNS, check_memory, check_names};
 use crate::model::{Frame, check_width};
-use crate::preprocess::{Axes, Shape, Standardizer, columns, spread_over, tied_columns};
+use crate::preprocess::{Axes, Shape, Source, Spectrum, Standardizer, columns, spread_over};
 use crate::{Context, Error, Kind, Result, Settings};
 
 /// Memory that whitening takes for each pair of columns.
@@ -113,34 +113,42 @@ impl Setup {
         } else {
             Axes::NearColumns
         };
-        let split_and_shape = |standardizer: Standardizer, ties: &Mat64| {
-            let (split, held) = hold_out(rows, valid, &standardizer, settings)?;
-            let filled = Filled::new(rows, &standardizer, &constant, split, context);
+        let survey = |standardizer: &Standardizer, ties: &Mat64| {
+            let (split, held) = hold_out(rows, valid, standardizer, settings)?;
+            let filled = Filled::new(rows, standardizer, &constant, split, context);
             let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
-            Shape::fit(&filled, standardizer, &constant, &wanted, ties, axes, context)
-                .map(|shape| (split, held, shape))
+            let source = Source { rows: &filled, standardizer, wanted: &wanted, ties };
+            Spectrum::new(source, &constant, context).map(|spectrum| (split, held, spectrum, filled))
         };
 
         // The linear map shows whether the rows are a table, and which of its columns are tied.
-        let (mut split, mut held, mut shape) =
-            split_and_shape(standardizer.clone(), &Mat64::zeros(0, rows.width()))?;
+        let (mut split, mut held, mut spectrum, mut filled) =
+            survey(&standardizer, &Mat64::zeros(0, rows.width()))?;
         let mut profile =
-            Profile { rows: rows.len(), dim: shape.preprocessor.dim, contrast_spread: shape.contrast_spread };
+            Profile { rows: rows.len(), dim: spectrum.dim(), contrast_spread: spectrum.contrast_spread() };
         if !patches
             && profile.is_scale_mixture()
             && (rows.len() < FEWEST_PATCHES * profile.dim || columns::is_lopsided(rows))
         {
             profile.contrast_spread = 0.0;
         }
-        let (tied, plain) = (tied_columns(&shape.ties), patches || profile.is_scale_mixture());
-        standardizer.columns = columns::learn(rows, &standardizer, &tied, plain, &settings.legal, context)?;
-        if standardizer.is_plain() {
-            shape.preprocessor.standardizer = standardizer;
-        } else {
-            (split, held, shape) = split_and_shape(standardizer, &shape.ties)?;
-            profile.dim = shape.preprocessor.dim;
+        let (ties, plain) = (spectrum.ties.clone(), patches || profile.is_scale_mixture());
+        standardizer.columns = columns::learn(
+            rows,
+            &standardizer,
+            &spectrum.tied_columns(1e-3),
+            plain,
+            &settings.legal,
+            context,
+        )?;
+        if !standardizer.is_plain() {
+            (split, held, spectrum, filled) = survey(&standardizer, &ties)?;
+            profile.dim = spectrum.dim();
         }
-        let Shape { preprocessor, gaussian, warnings, .. } = shape;
+        let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
+        let source = Source { rows: &filled, standardizer: &standardizer, wanted: &wanted, ties: &ties };
+        let Shape { preprocessor, gaussian, warnings } =
+            Shape::new(source, &spectrum, &constant, axes, context)?;
 
         let seen = training_rows(&preprocessor, rows, split, spread_over(rows.len(), MOST_ROWS))?;
         let mut monitor = None;
@@ -159,7 +167,7 @@ impl Setup {
             });
         }
         let some = |most| spread_over(seen.len(), most).map(|index| seen[index]).collect::<Vec<_>>();
-        let filled = Filled::new(rows, &preprocessor.standardizer, &constant, split, context);
+
         let examples = values_of(&filled, some(if patches { EXAMPLES } else { 0 }).into_iter());
         Ok(Self {
             profile,
