@@ -12,7 +12,7 @@ use crate::kernels::random::scalar_random;
 /// Multiply-adds that finding the neighbours may take.
 const MOST_WORK: usize = 1 << 30;
 /// In more dimensions a row's nearest neighbours are hardly nearer than any others.
-const WIDEST: usize = 48;
+pub const WIDEST: usize = 48;
 /// Pairs of neighbours behind one draw of noise; their sum is nearly Gaussian.
 const PAIRS: usize = 4;
 
@@ -27,7 +27,7 @@ pub fn strength(rows: usize, dim: usize) -> f32 {
 }
 
 /// The `count` rows nearest to `row` among the first `rows` of `z`, itself among them.
-fn neighbours(z: &Matrix, rows: usize, row: usize, count: usize) -> Vec<usize> {
+pub fn neighbours(z: &Matrix, rows: usize, row: usize, count: usize) -> Vec<usize> {
     let distance = |other: usize| z[row].iter().zip(&z[other]).map(|(a, b)| (a - b) * (a - b)).sum::<f32>();
     let mut others: Vec<(u32, usize)> = (0..rows).map(|other| (distance(other).to_bits(), other)).collect();
     others.select_nth_unstable(count - 1);

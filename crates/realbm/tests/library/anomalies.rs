@@ -40,8 +40,8 @@ fn a_models_own_draws_are_uniform_whatever_is_missing() {
 
 /// The rate of one table of 150 rows has a standard deviation of 0.8%, whatever the method, so several are pooled.
 #[test]
-fn small_tables_are_roughly_calibrated_with_gaps_and_without() {
-    const TABLES: u64 = 6;
+fn small_tables_are_calibrated_with_gaps_and_without() {
+    const TABLES: u64 = 12;
     let (context, mut rates) = (Context::new(), [0.0; 2]);
     let mut settings = Settings::default();
     settings.n_updates = Some(400);
@@ -53,8 +53,8 @@ fn small_tables_are_roughly_calibrated_with_gaps_and_without() {
             *rate += share_below(&model.p_values(&rows(&fresh, 3), &context).unwrap(), 0.01) / TABLES as f64;
         }
     }
-    // The aim is 1%. These heavy-tailed tables give 2.6% whole and 1.8% with gaps; see docs/anomalies.md.
-    assert!(rates.iter().all(|rate| (0.003..0.04).contains(rate)), "{rates:?}");
+    let error = 0.009 / (TABLES as f64).sqrt();
+    assert!(rates.iter().all(|rate| (rate - 0.01).abs() < 3.0 * error), "{rates:?}");
 }
 
 #[test]

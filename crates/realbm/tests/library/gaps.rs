@@ -8,6 +8,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use realbm::data::{Dense, Layout};
 use realbm::{ByCategory, Context, Kind, Model, Params, Settings, Trainer, fit};
 
+use crate::tables::{defaults, table};
 use crate::training::{KINDS, small};
 
 const NAN: f64 = f64::NAN;
@@ -99,27 +100,57 @@ fn draws_have_the_conditional_mean_and_variance() {
     }
 }
 
+/// A stem along the first axis that parts into two arms, with noise of this deviation across it.
+fn check_fork(kind: Kind, deviation: f64, seed: u64) {
+    let values = table(2000, seed, |dice| {
+        let (along, side) = (2.0 * dice.uniform() - 1.0, dice.normal().signum());
+        [along, side * along.max(0.0) + deviation * dice.normal()]
+    });
+    let context = Context::new();
+    let model = fit(&rows(&values, 2), None, &defaults(kind, seed), &context).unwrap();
+    let draws = model.impute_draws(&rows(&[0.7, NAN], 2), 1000, 0, &context).unwrap();
+    let [upper, lower] = [0.7, -0.7].map(|arm: f64| {
+        column(&draws, 2, 1).filter(|across| (across - arm).abs() < 3.0 * deviation).count() as f64 / 1000.0
+    });
+    assert!(
+        upper + lower >= 0.9 && upper.min(lower) > 0.25,
+        "{kind}, {deviation}, seed {seed}: {upper}, {lower}"
+    );
+}
+
+fn check_forks(seed: u64) {
+    KINDS.into_iter().for_each(|kind| check_fork(kind, 0.1, seed));
+    // Only covariance units can follow arms this thin.
+    [Kind::Mcrbm, Kind::Mpot].into_iter().for_each(|kind| check_fork(kind, 0.05, seed));
+}
+
 #[test]
 fn draws_land_on_both_arms_of_a_fork() {
-    let (mut random, context) = (random(2), Context::new());
-    let mut point = |_| {
-        let (along, side) = (random.random_range(-1.0..1.0f64), if random.random() { 1.0 } else { -1.0 });
-        [along, side * along.max(0.0) + 0.05 * random.sample::<f64, _>(StandardNormal)]
-    };
-    let values: Vec<f64> = (0..2000).flat_map(&mut point).collect();
-    let model = fit(&rows(&values, 2), None, &Settings::default(), &context).unwrap();
-    let draws = model.impute_draws(&rows(&[0.7, NAN], 2), 1000, 0, &context).unwrap();
-    // Against the model's own density across the fork: how sharp a fit is varies, and is not tested here.
-    let grid: Vec<f64> = (-400..=400).flat_map(|step| [0.7, f64::from(step) / 200.0]).collect();
-    let scores = model.score(&rows(&grid, 2), &context).unwrap();
-    let mass = |arm: f64, reach: f64| {
-        let near = column(&grid, 2, 1).zip(&scores).filter(|(across, _)| (across - arm).abs() < reach);
-        near.map(|(_, score)| score.exp()).sum::<f64>()
-    };
-    for arm in [0.7, -0.7] {
-        let found = column(&draws, 2, 1).filter(|across| (across - arm).abs() < 0.15).count() as f64 / 1000.0;
-        let exact = mass(arm, 0.15) / mass(0.0, 3.0);
-        assert!(found > 0.1 && (found - exact).abs() < 0.07, "{found} on the arm at {arm}, not {exact}");
+    check_forks(2);
+}
+
+#[test]
+#[ignore = "many fits"]
+fn forks_are_found_at_any_seed() {
+    (3..9).for_each(check_forks);
+}
+
+#[test]
+fn gaps_at_random_bias_neither_means_nor_variances() {
+    let (whole, context) = (chain(3000, 3, 0.7, 13), Context::new());
+    let mut values = with_gaps(&whole, 0.2, 14);
+    values[..3].fill(NAN);
+    for kind in KINDS {
+        let model = fit(&rows(&values, 3), None, &small(kind, 500), &context).unwrap();
+        let drawn = model.sample(4000, 0, &context).unwrap().values;
+        for index in 0..3 {
+            let [truth, drawn] = [&whole, &drawn].map(|values| moments(column(values, 3, index)));
+            // Four standard errors of the draws and of the rows that were seen. Filling with 0 loses 20%.
+            assert!(
+                (drawn.0 - truth.0).abs() < 0.08 && (drawn.1 / truth.1 - 1.0).abs() < 0.12,
+                "{kind}: {drawn:?}"
+            );
+        }
     }
 }
 
@@ -137,7 +168,10 @@ fn training_is_unbiased_when_the_gaps_follow_another_column() {
         let (truth, filled, drawn) =
             [&whole, &filled, &drawn].map(|values| moments(column(values, 3, 1))).into();
         assert!((filled.0 - truth.0).abs() < 0.08, "{kind}: filled to a mean of {}", filled.0);
-        assert!((drawn.0 - truth.0).abs() < 0.15, "{kind}: draws have {drawn:?}");
+        assert!(
+            (drawn.0 - truth.0).abs() < 0.15 && (drawn.1 / truth.1 - 1.0).abs() < 0.25,
+            "{kind}: draws have {drawn:?}"
+        );
         assert!(!model.training().unwrap().history.is_empty());
     }
 }

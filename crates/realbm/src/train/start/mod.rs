@@ -1,6 +1,7 @@
 //! Starting values.
 
 mod patches;
+mod ridges;
 mod splits;
 mod tables;
 

@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::splits::{Split, splits};
-use super::{dot, normal, orthogonal_rows};
+use super::{dot, normal, orthogonal_rows, ridges};
 use crate::kernels::Matrix;
 use crate::kernels::random::ScalarRandom;
 use crate::models::{CovarianceUnit, CovarianceUnits, MeanUnits, Network, SpikeSlabUnits};
@@ -50,9 +50,9 @@ fn covariance_units(
 
     // Most pools begin with filters of their own and a little of every other; the last eighth are broad.
     let pools = sizes.units - recipe.own_units;
-    let mut pooling = Matrix::zeros(pools, sizes.filters);
+    let (mut pooling, narrow) = (Matrix::zeros(pools, sizes.filters), pools - pools / 8);
     for pool in 0..pools {
-        let (row, broad) = (&mut pooling[pool], 8 * pool >= 7 * pools);
+        let (row, broad) = (&mut pooling[pool], pool >= narrow);
         row.iter_mut().for_each(|weight| {
             *weight = if broad { normal(random).exp() } else { 0.6 / sizes.filters as f32 }
         });
@@ -69,7 +69,7 @@ fn covariance_units(
         CovarianceUnit::Binary => -1.0,
         CovarianceUnit::Gamma => 0.6 * dim as f32 / sizes.units as f32,
     };
-    CovarianceUnits {
+    let mut layer = CovarianceUnits {
         sparse: None,
         unit,
         filters,
@@ -77,7 +77,9 @@ fn covariance_units(
         own: scales[..recipe.own_units].to_vec(),
         pooling,
         strength: vec![strength; sizes.units],
-    }
+    };
+    ridges::place(&mut layer, narrow, sample, random);
+    layer
 }
 
 fn spike_slab_units(plan: &Plan, dim: usize, random: &mut ScalarRandom) -> SpikeSlabUnits {
