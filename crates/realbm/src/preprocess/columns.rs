@@ -55,6 +55,10 @@ impl Column {
         self.warp.map_or(0.0, |warp| warp.curvature(t))
     }
 
+    pub(super) fn recentre(&mut self, centre: f64) {
+        self.shift += centre * self.spread;
+    }
+
     pub(super) fn is_blurred(&self) -> bool {
         !self.repeats.is_none()
     }
@@ -97,6 +101,12 @@ pub fn is_lopsided(rows: &dyn Rows) -> bool {
     2 * by_column(rows, 1024).into_iter().map(leans).filter(|&leans| leans).count() > rows.width()
 }
 
+/// Whether a column's gaps fall on one side of its `mean`. Its known cells are then skewed, where it need not be.
+fn is_lopped(values: &[f64], mean: f64, scale: f64) -> bool {
+    let known: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+    (mean_and_variance(&known).0 - mean).abs() > scale * (0.1 + 1.5 / (known.len() as f64).sqrt())
+}
+
 /// The rule that the user set for each column.
 fn rules_by_position(rules: &BTreeMap<String, Legal>, rows: &dyn Rows) -> Result<Vec<Option<Legal>>> {
     let (layout, mut by_position) = (rows.layout(), vec![None; rows.width()]);
@@ -114,8 +124,9 @@ fn rules_by_position(rules: &BTreeMap<String, Legal>, rows: &dyn Rows) -> Result
 
 /// Learn each column of `rows`, which `linear` standardises. Those that `tied` marks stay straight, so that the
 /// linear rule between them holds. With `plain` all do, get no noise, and keep only to the `rules`.
+/// `filled` are the same rows without their gaps.
 pub fn learn(
-    rows: &dyn Rows,
+    [rows, filled]: [&dyn Rows; 2],
     linear: &Standardizer,
     tied: &[bool],
     plain: bool,
@@ -135,8 +146,9 @@ pub fn learn(
         rows.read(index, &mut row);
         extents.iter_mut().zip(&row).for_each(|(extent, &x)| extent.add(x));
     }
-    let survey = |(index, (values, extent)): (usize, (Vec<f64>, Extent))| {
-        let (tally, mean, scale) = (Tally::new(&values), linear.mean[index], linear.scale[index]);
+    let survey = |(index, ((known, filled), extent)): (usize, ((Vec<f64>, Vec<f64>), Extent))| {
+        let (tally, mean, scale) = (Tally::new(&known), linear.mean[index], linear.scale[index]);
+        let values = if is_lopped(&known, mean, scale) { filled } else { known };
         let repeats = Repeats::find(&tally);
         let support = match rules[index] {
             Some(rule) => Support::set(rule, &repeats),
@@ -151,8 +163,13 @@ pub fn learn(
         };
         (straight(repeats, support), candidate)
     };
-    let (mut columns, candidates): (Vec<Column>, Vec<Candidate>) =
-        by_column(rows, ROWS_TALLIED).into_par_iter().zip(extents).enumerate().map(survey).unzip();
+    let (mut columns, candidates): (Vec<Column>, Vec<Candidate>) = by_column(rows, ROWS_TALLIED)
+        .into_par_iter()
+        .zip(by_column(filled, ROWS_TALLIED))
+        .zip(extents)
+        .enumerate()
+        .map(survey)
+        .unzip();
     for (((column, warp), candidate), &tied) in
         columns.iter_mut().zip(warp::fit(&candidates)).zip(&candidates).zip(tied)
     {

@@ -95,6 +95,16 @@ impl Standardizer {
         Self::linear(vec![self.mean.iter().sum::<f64>() / width as f64; width], vec![scale; width])
     }
 
+    /// Move u so that what was `centre` is 0.
+    pub fn recentre(&mut self, centre: &[f64]) {
+        for (column, &centre) in centre.iter().enumerate() {
+            match self.columns.get_mut(column) {
+                Some(own) => own.recentre(centre),
+                None => self.mean[column] += centre * self.scale[column],
+            }
+        }
+    }
+
     /// Whether the map can be inverted, which a damaged file's need not be.
     pub fn is_sound(&self) -> bool {
         self.mean.iter().all(|mean| mean.is_finite())

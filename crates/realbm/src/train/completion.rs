@@ -7,7 +7,7 @@ use crate::Result;
 use crate::data::Rows;
 use crate::kernels::random::derive_seed;
 use crate::kernels::team::for_parts;
-use crate::kernels::{LANES, Matrix, Random};
+use crate::kernels::{LANES, Lanes, Matrix, Random};
 use crate::model::partial::{Space, has_gaps};
 use crate::models::Network;
 use crate::preprocess::{Preprocessor, Tiles};
@@ -19,6 +19,9 @@ use crate::tape::{Carry, Tape};
 const FIRST_SWEEPS: usize = 6;
 /// Uses of a row between two sweeps of its chain.
 const USES_A_SWEEP: usize = 2;
+/// The share of draws that come from that Gaussian. Where a column is always missing the likelihood says nothing
+/// about it, and without these the model and its own draws would drift off together.
+const ANCHORED: f32 = 0.05;
 /// A draw this far out, in standard deviations, comes from a model that has diverged, and is not kept.
 const RUNAWAY: f32 = 1e3;
 
@@ -52,16 +55,19 @@ pub fn complete(
         values: fill(&|entry, lane| last.map_or(0.0, |last| last[entry][lane]), |value| value),
         precision: fill(&|_, _| 0.0, |_| f32::INFINITY),
     };
+    let mut linear_z = Matrix::tile(network.dim());
+    let linear = sweep(&Network::standard(network.dim()), &evidence, 1, &mut linear_z);
     if last.is_none() {
-        evidence.values = sweep(&Network::standard(network.dim()), &evidence, 1, z);
+        evidence.values.copy_from(&linear);
     }
-    let drawn = sweep(network, &evidence, if last.is_some() { 1 } else { FIRST_SWEEPS }, z);
-    let is_sound = |(drawn, before): (f32, f32)| (drawn - before).abs() < RUNAWAY;
-    if drawn.entries().zip(evidence.values.entries()).all(is_sound) {
-        drawn
-    } else {
-        sweep(network, &evidence, 0, z)
-    }
+    let mut drawn = sweep(network, &evidence, if last.is_some() { 1 } else { FIRST_SWEEPS }, z);
+    let chance = Random::new(derive_seed(seed, 0), 0).uniform_lanes();
+    let is_sound =
+        |lane: usize| drawn.column(lane).zip(linear.column(lane)).all(|(a, b)| (a - b).abs() < RUNAWAY);
+    let anchored = Lanes::from_fn(|lane| f32::from(chance.0[lane] < ANCHORED || !is_sound(lane)));
+    drawn.take_lanes(&linear, &anchored);
+    z.take_lanes(&linear_z, &anchored);
+    drawn
 }
 
 /// Up to 32 rows of the cache.
@@ -121,9 +127,11 @@ impl GapChains {
         batch: usize,
         cache: &mut Matrix,
     ) -> Result<()> {
-        let (preprocessor, network) = space;
+        // An untrained network knows less than the Gaussian does.
+        let first = self.tiles[0].last.is_none().then(|| Network::standard(space.1.dim()));
+        let space @ (preprocessor, network) = (space.0, first.as_ref().unwrap_or(space.1));
         let earned = (self.share * batch as f64 / (LANES * USES_A_SWEEP) as f64).ceil() as usize;
-        let count = if self.tiles[0].last.is_some() { earned } else { self.tiles.len() };
+        let count = if first.is_none() { earned } else { self.tiles.len() };
         let turn = self.next..self.tiles.len().min(self.next + count);
         (self.next, self.seed) = (turn.end % self.tiles.len(), derive_seed(self.seed, 0));
         let work = |index: usize, tile: &mut Tile| {

@@ -57,6 +57,18 @@ impl<'a> Filled<'a> {
         self.standardizer.read(self.rows, row, &mut given).is_ok() && self.split.holds(self.rows, row, &given)
     }
 
+    /// The mean of u with its gaps filled, if it has any. The known cells' mean is off when gaps follow a column.
+    pub fn centre(&self) -> Option<Vec<f64>> {
+        let mut values = vec![0.0; self.width()];
+        let is_gapped = |row: usize| {
+            self.rows.read(row, &mut values);
+            has_gaps(&values)
+        };
+        let mut centre = spread_over(self.len(), MOST_ROWS).any(is_gapped).then(|| self.fit().mean)?;
+        self.constant.iter().for_each(|&column| centre[column] = 0.0);
+        Some(centre)
+    }
+
     fn fit(&self) -> Normal {
         let (width, mut row, mut sample) = (self.width(), vec![0.0; self.width()], Vec::new());
         for index in spread_over(self.len(), MOST_ROWS.min((1 << 22) / width)) {

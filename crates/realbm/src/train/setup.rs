@@ -113,7 +113,12 @@ impl Setup {
         } else {
             Axes::NearColumns
         };
-        let survey = |standardizer: &Standardizer, ties: &Mat64| {
+        let survey = |standardizer: &mut Standardizer, ties: &Mat64| {
+            if let Some(centre) =
+                Filled::new(rows, standardizer, &constant, HeldOut::default(), context).centre()
+            {
+                standardizer.recentre(&centre);
+            }
             let (split, held) = hold_out(rows, valid, standardizer, settings)?;
             let filled = Filled::new(rows, standardizer, &constant, split, context);
             let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
@@ -123,7 +128,7 @@ impl Setup {
 
         // The linear map shows whether the rows are a table, and which of its columns are tied.
         let (mut split, mut held, mut spectrum, mut filled) =
-            survey(&standardizer, &Mat64::zeros(0, rows.width()))?;
+            survey(&mut standardizer, &Mat64::zeros(0, rows.width()))?;
         let mut profile =
             Profile { rows: rows.len(), dim: spectrum.dim(), contrast_spread: spectrum.contrast_spread() };
         if !patches
@@ -134,7 +139,7 @@ impl Setup {
         }
         let (ties, plain) = (spectrum.ties.clone(), patches || profile.is_scale_mixture());
         standardizer.columns = columns::learn(
-            rows,
+            [rows, &filled],
             &standardizer,
             &spectrum.tied_columns(1e-3),
             plain,
@@ -142,7 +147,7 @@ impl Setup {
             context,
         )?;
         if !standardizer.is_plain() {
-            (split, held, spectrum, filled) = survey(&standardizer, &ties)?;
+            (split, held, spectrum, filled) = survey(&mut standardizer, &ties)?;
             profile.dim = spectrum.dim();
         }
         let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);

@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use realbm::data::{Dense, Layout};
-use realbm::{ByCategory, Context, Kind, Model, Params, Settings, Trainer, fit};
+use realbm::{ByCategory, Context, Kind, Model, Params, Trainer, fit};
 
 use crate::tables::{defaults, table};
 use crate::training::{KINDS, small};
