@@ -18,8 +18,12 @@ if TYPE_CHECKING:
     from ._call import ModelWarning as ModelWarning
     from ._covariance import MeanCovarianceRBM as MeanCovarianceRBM
     from ._covariance import MPoT as MPoT
+    from ._features import PatchFeatures as PatchFeatures
     from ._files import load as load
     from ._gaussian import GaussianRBM as GaussianRBM
+    from ._restore import denoise as denoise
+    from ._restore import estimate_noise as estimate_noise
+    from ._restore import inpaint as inpaint
     from ._spike_slab import SpikeSlabRBM as SpikeSlabRBM
     from ._spike_slab import Validity as Validity
     from ._spike_slab import Witness as Witness
@@ -39,9 +43,13 @@ _MODULES = {
     "MeanCovarianceRBM": "_covariance",
     "ModelWarning": "_call",
     "OutlierDetector": "_wrappers",
+    "PatchFeatures": "_features",
     "SpikeSlabRBM": "_spike_slab",
     "Validity": "_spike_slab",
     "Witness": "_spike_slab",
+    "denoise": "_restore",
+    "estimate_noise": "_restore",
+    "inpaint": "_restore",
     "load": "_files",
 }
 

@@ -3,6 +3,7 @@
 mod by_category;
 mod call;
 mod errors;
+mod images;
 mod model;
 mod params;
 mod settings;
@@ -22,6 +23,8 @@ mod _native {
     #[pymodule_export]
     use crate::by_category::ByCategory;
     use crate::errors::guard;
+    #[pymodule_export]
+    use crate::images::{denoise, estimate_noise, fit_patches, inpaint, pooled_features};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

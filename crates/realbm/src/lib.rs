@@ -43,7 +43,7 @@ pub use samplers::draw::Mixing;
 #[doc(hidden)]
 pub use samplers::trace::Step;
 pub use settings::{Form, Kind, Method, Precision, Sampler, Settings};
-pub use tasks::{ByCategory, Cause, Imputed};
+pub use tasks::{ByCategory, Cause, Imputed, Pooling, Restored, Restorer, estimate_noise};
 pub use train::{Online, Trainer, fit};
 
 #[cfg(doctest)]

@@ -3,11 +3,14 @@
 mod completions;
 mod cost;
 mod demo;
+mod denoise;
 mod evaluate;
 mod fit;
 mod impute;
 mod info;
+mod inpaint;
 mod report;
+mod restore;
 mod row_by_row;
 mod sample;
 mod score;
@@ -31,10 +34,14 @@ pub enum Command {
     Evaluate(evaluate::Evaluate),
     /// Draw new rows or patches from a model
     Sample(sample::Sample),
-    /// Give each row's features: the means of the hidden units
+    /// Give each row's or image's features: the means of the hidden units
     Transform(transform::Transform),
     /// Fill a table's gaps
     Impute(impute::Impute),
+    /// Remove the noise from a photograph
+    Denoise(denoise::Denoise),
+    /// Fill the missing pixels of a photograph
+    Inpaint(inpaint::Inpaint),
     /// Describe a model
     Info(info::Info),
     /// Write one self-contained page of pictures of a model
@@ -57,6 +64,8 @@ impl Command {
             Self::Sample(command) => command.run(console),
             Self::Transform(command) => command.run(console),
             Self::Impute(command) => command.run(console),
+            Self::Denoise(command) => command.run(console),
+            Self::Inpaint(command) => command.run(console),
             Self::Info(command) => command.run(console),
             Self::Report(command) => command.run(console),
             Self::Cost(command) => command.run(console),

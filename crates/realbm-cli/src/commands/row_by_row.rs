@@ -3,17 +3,49 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use realbm::data::Rows;
+use realbm::data::{Image, Rows};
 use realbm::{Context, Error, Result};
 
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::fitted::Fitted;
-use crate::input::{Reader, ReadingFlags};
-use crate::output::{Destination, Number, RowFormat};
+use crate::input::{Piece, Reader, ReadingFlags};
+use crate::output::{Destination, Number, RowFormat, RowWriter};
 
 /// Gives the text of a last column.
 pub type Explain = fn(&Fitted, &dyn Rows, &Context) -> Result<Vec<String>>;
+
+type OfImages<'a, T> = dyn Fn(&Fitted, Vec<Image>, &Context) -> Result<Vec<T>> + 'a;
+
+/// How a command gives a row for each image, and not for each patch: its columns once for each cell of a grid.
+pub struct WholeImages<'a, T> {
+    /// Along each side.
+    pub cells: usize,
+    /// A flag that was given, and that only images can obey.
+    pub asked_by: Option<&'static str>,
+    pub compute: &'a OfImages<'a, T>,
+}
+
+impl<T: Number> WholeImages<'_, T> {
+    fn add(
+        &self,
+        writer: &mut RowWriter<'_>,
+        names: &[String],
+        model: &Fitted,
+        images: Vec<Image>,
+        context: &Context,
+    ) -> Result<()> {
+        let labels: Vec<String> = images.iter().map(|image| image.name().to_owned()).collect();
+        let values = (self.compute)(model, images, context)?;
+        let in_cell = |cell: usize| {
+            names
+                .iter()
+                .map(move |name| format!("cell_{}_{}_{name}", cell / self.cells + 1, cell % self.cells + 1))
+        };
+        let names: Vec<String> = (0..self.cells * self.cells).flat_map(in_cell).collect();
+        writer.add((&["image".to_owned()], &|row| vec![labels[row].clone()]), &names, &values)
+    }
+}
 
 #[derive(Args)]
 pub struct RowByRow {
@@ -40,6 +72,7 @@ impl RowByRow {
         prepare: impl FnOnce(&Fitted) -> Result<Vec<String>>,
         compute: impl Fn(&Fitted, &dyn Rows, &Context) -> Result<Vec<T>>,
         explain: Option<Explain>,
+        whole: Option<WholeImages<'_, T>>,
     ) -> Outcome {
         let inputs = [&self.data[..], std::slice::from_ref(&self.model)].concat();
         let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
@@ -55,20 +88,37 @@ impl RowByRow {
         let names = prepare(&model)?;
         let (reader, context) = (Reader { flags: &self.reading, console }, console.warning_context());
         destination.write_rows(format, |writer| {
-            reader.each_batch(&self.data, (model.layout(), model.width()), &self.keep, &mut |batch| {
-                let values = compute(&model, batch.rows, &context)?;
-                let Some(explain) = explain else {
-                    return writer.add((batch.label_names, batch.labels), &names, &values);
-                };
-                let header = [batch.label_names, &names, &["explanation".to_owned()]].concat();
-                for (row, (values, text)) in
-                    values.chunks(names.len()).zip(explain(&model, batch.rows, &context)?).enumerate()
-                {
-                    let numbers = values.iter().map(|value| format!("{value:?}")).collect();
-                    writer.add_cells(&header, &[(batch.labels)(row), numbers, vec![text]].concat())?;
-                }
-                Ok(())
-            })
+            reader.each_batch(
+                &self.data,
+                (model.layout(), model.width()),
+                &self.keep,
+                whole.is_some(),
+                &mut |piece| {
+                    let batch = match (piece, &whole) {
+                        (Piece::Images(images), whole) => {
+                            return whole
+                                .as_ref()
+                                .map_or(Ok(()), |whole| whole.add(writer, &names, &model, images, &context));
+                        }
+                        (_, Some(WholeImages { asked_by: Some(flag), .. })) => {
+                            return Err(Error::setting(*flag, "is for images, and the data are rows"));
+                        }
+                        (Piece::Rows(batch), _) => batch,
+                    };
+                    let values = compute(&model, batch.rows, &context)?;
+                    let Some(explain) = explain else {
+                        return writer.add((batch.label_names, batch.labels), &names, &values);
+                    };
+                    let header = [batch.label_names, &names, &["explanation".to_owned()]].concat();
+                    for (row, (values, text)) in
+                        values.chunks(names.len()).zip(explain(&model, batch.rows, &context)?).enumerate()
+                    {
+                        let numbers = values.iter().map(|value| format!("{value:?}")).collect();
+                        writer.add_cells(&header, &[(batch.labels)(row), numbers, vec![text]].concat())?;
+                    }
+                    Ok(())
+                },
+            )
         })
     }
 }

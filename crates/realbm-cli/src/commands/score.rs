@@ -30,7 +30,7 @@ impl Score {
             let pairs = model.score(rows, context)?.into_iter().zip(model.p_values(rows, context)?);
             Ok(pairs.flat_map(<[f64; 2]>::from).collect())
         };
-        self.rows.run(console, prepare, compute, self.explain.then_some(explanations as _))
+        self.rows.run(console, prepare, compute, self.explain.then_some(explanations as _), None)
     }
 }
 

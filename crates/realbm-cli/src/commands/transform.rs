@@ -1,8 +1,10 @@
 //! `realbm transform`
 
 use clap::Args;
+use realbm::data::Image;
+use realbm::{Context, Error, Pooling};
 
-use super::row_by_row::RowByRow;
+use super::row_by_row::{RowByRow, WholeImages};
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::fitted::Fitted;
@@ -11,12 +13,40 @@ use crate::fitted::Fitted;
 pub struct Transform {
     #[command(flatten)]
     rows: RowByRow,
+    #[command(flatten)]
+    images: PoolingFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Features of images")]
+struct PoolingFlags {
+    /// Average each feature over the cells of an N x N grid [default: 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    grid: Option<u16>,
+    /// Pixels from one patch to the next [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    stride: Option<u16>,
+    /// Average nothing: give a row for each patch, with the patches side by side
+    #[arg(long, conflicts_with_all = ["grid", "stride"])]
+    each_patch: bool,
 }
 
 impl Transform {
     pub fn run(self, console: &Console) -> Outcome {
+        let (PoolingFlags { grid, stride, each_patch }, mut pooling) = (self.images, Pooling::default());
+        pooling.grid = grid.map_or(pooling.grid, usize::from);
+        pooling.stride = stride.map_or(pooling.stride, usize::from);
+        let pool = |model: &Fitted, images: Vec<Image>, context: &Context| match model {
+            Fitted::One(model) => model.pooled_features(images, pooling, context),
+            _ => Err(Error::Data("the model is of a table, but the data are images".to_owned())),
+        };
+        let whole = WholeImages {
+            cells: pooling.grid,
+            asked_by: grid.map(|_| "grid").or(stride.map(|_| "stride")),
+            compute: &pool,
+        };
         let names =
             |model: &Fitted| Ok((1..=model.n_hidden()).map(|unit| format!("hidden_{unit}")).collect());
-        self.rows.run(console, names, Fitted::transform, None)
+        self.rows.run(console, names, Fitted::transform, None, Some(whole).filter(|_| !each_patch))
     }
 }

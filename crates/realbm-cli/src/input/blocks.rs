@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use realbm::data::{Layout, Rows, Span, Table};
+use realbm::data::{Image, Layout, Rows, Span, Table};
 use realbm::{Error, Result};
 
 use super::rows::{Picked, positions};
@@ -12,6 +12,8 @@ use super::{Input, Reader, name_of};
 const BATCH_ROWS: usize = 8192;
 /// Wide rows come in smaller batches.
 const BATCH_CELLS: usize = 1 << 20;
+/// Whole images come in batches of at least this many pixels.
+const BATCH_PIXELS: usize = 1 << 16;
 
 /// Some consecutive rows, with the cells that go to the output beside each row's result.
 pub struct Batch<'a> {
@@ -20,6 +22,12 @@ pub struct Batch<'a> {
     pub labels: &'a dyn Fn(usize) -> Vec<String>,
     /// For each of the rows' columns, its position in the file.
     pub places: &'a [usize],
+}
+
+/// A part of DATA.
+pub enum Piece<'a> {
+    Rows(Batch<'a>),
+    Images(Vec<Image>),
 }
 
 /// What a model wants of its rows.
@@ -35,28 +43,33 @@ type Take<'a> = dyn FnMut(Batch<'_>, f64) -> Result<()> + 'a;
 
 impl Reader<'_> {
     /// Hand `take` the rows of `paths` in order, for a model of this layout and width. The labels are
-    /// the `keep` columns of a table or an array, and a patch's image and position.
+    /// the `keep` columns of a table or an array, and a patch's image and position. With `whole_images`,
+    /// images are not cut into patches.
     pub fn each_batch(
         self,
         paths: &[PathBuf],
         (layout, width): (&Layout, usize),
         keep: &[String],
-        take: &mut dyn FnMut(Batch<'_>) -> Result<()>,
+        whole_images: bool,
+        take: &mut dyn FnMut(Piece<'_>) -> Result<()>,
     ) -> Result<()> {
         let wanted = Wanted { layout, width, keep: Some(keep) };
-        let mut first_names: Option<usize> = None;
+        let mut first_names: Option<Option<usize>> = None;
         for (index, path) in paths.iter().enumerate() {
-            let take: &mut Take<'_> = &mut |batch, done| {
-                if *first_names.get_or_insert(batch.label_names.len()) != batch.label_names.len() {
+            let mut take_piece = |piece: Piece<'_>, done: f64| {
+                let names =
+                    if let Piece::Rows(batch) = &piece { Some(batch.label_names.len()) } else { None };
+                if *first_names.get_or_insert(names) != names {
                     return Err(Error::Data(format!(
                         "{}: images and tables cannot share one output",
                         name_of(path)
                     )));
                 }
-                take(batch)?;
+                take(piece)?;
                 self.console.progress("working", (index as f64 + done) / paths.len() as f64);
                 Ok(())
             };
+            let take: &mut Take<'_> = &mut |batch, done| take_piece(Piece::Rows(batch), done);
             match self.open(path)? {
                 Input::Table(table) => self.table_batches(path, &table, &wanted, take)?,
                 Input::Array(array) => array_batches(
@@ -69,6 +82,22 @@ impl Reader<'_> {
                         "keep",
                         format!("is for tables, and {} is not one", name_of(path)),
                     ));
+                }
+                Input::Pictures(pictures) if whole_images => {
+                    let (mut images, mut pixels) = (Vec::new(), 0);
+                    for (done, image) in (1..).zip(pictures.decode()?) {
+                        let image = image?;
+                        self.warn_if_grey(path, &image, layout);
+                        pixels += image.shape()[0] * image.shape()[1];
+                        images.push(image);
+                        if pixels >= BATCH_PIXELS || done == pictures.count() {
+                            pixels = 0;
+                            take_piece(
+                                Piece::Images(std::mem::take(&mut images)),
+                                done as f64 / pictures.count() as f64,
+                            )?;
+                        }
+                    }
                 }
                 Input::Pictures(pictures) => {
                     let label_names = &["image", "x", "y"].map(str::to_owned);

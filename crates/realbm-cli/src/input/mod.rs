@@ -20,7 +20,7 @@ use realbm::data::{Image, NpyArray, Selection, Table};
 use realbm::{Error, Result};
 
 use archive::Nesting;
-pub use blocks::Batch;
+pub use blocks::{Batch, Piece};
 pub use flags::ReadingFlags;
 use pictures::Pictures;
 pub use whole::PatchFlags;

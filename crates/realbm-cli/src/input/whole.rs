@@ -96,13 +96,17 @@ impl Reader<'_> {
                 name_of(path)
             )));
         };
-        if channels == 3 && images.iter().any(|image| image.shape()[2] == 1) {
+        images.iter().for_each(|image| self.warn_if_grey(path, image, layout));
+        Patches::new(images, side, channels == 3, Placement::Grid, self.console.seed)
+    }
+
+    pub(super) fn warn_if_grey(self, path: &Path, image: &Image, layout: &Layout) {
+        if matches!(layout, Layout::Patches { channels: 3, .. }) && image.shape()[2] == 1 {
             self.console.warn(&format!(
                 "{}: the model is of colour patches, and is given a grey image",
                 name_of(path)
             ));
         }
-        Patches::new(images, side, channels == 3, Placement::Grid, self.console.seed)
     }
 
     fn matching(self, path: &Path, layout: &Layout, width: usize) -> Result<Box<dyn Rows>> {

@@ -48,6 +48,18 @@ impl Number for f64 {
     }
 }
 
+/// The start of a `.npy` file of two axes or more.
+pub fn write_npy_header(out: &mut dyn Write, dtype: &str, shape: &[usize]) -> io::Result<()> {
+    const PREFIX: &[u8] = b"\x93NUMPY\x01\x00";
+    const HEADER_LENGTH: usize = 128 - PREFIX.len() - 2;
+
+    let shape = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+    let header = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({shape}), }}");
+    out.write_all(PREFIX)?;
+    out.write_all(&(HEADER_LENGTH as u16).to_le_bytes())?;
+    writeln!(out, "{header:0$}", HEADER_LENGTH - 1)
+}
+
 pub struct RowWriter<'a> {
     out: &'a mut dyn Write,
     name: &'a Path,
@@ -136,17 +148,10 @@ impl<'a> RowWriter<'a> {
     }
 
     pub(super) fn finish(self) -> io::Result<()> {
-        const PREFIX: &[u8] = b"\x93NUMPY\x01\x00";
-        const HEADER_LENGTH: usize = 128 - PREFIX.len() - 2;
-
         if self.format != RowFormat::Npy {
             return Ok(());
         }
-        let Self { dtype, rows, width, .. } = self;
-        let header = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({rows}, {width}), }}");
-        self.out.write_all(PREFIX)?;
-        self.out.write_all(&(HEADER_LENGTH as u16).to_le_bytes())?;
-        writeln!(self.out, "{header:0$}", HEADER_LENGTH - 1)?;
+        write_npy_header(self.out, self.dtype, &[self.rows, self.width])?;
         let mut values = self.values.into_inner()?;
         values.rewind()?;
         io::copy(&mut values, self.out).map(drop)

@@ -10,5 +10,6 @@ mod images;
 mod interruption;
 mod limits;
 mod output;
+mod restore;
 mod support;
 mod tables;

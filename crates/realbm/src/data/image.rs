@@ -1,16 +1,16 @@
-//! PNG, JPEG and TIFF images, with their depth and alpha kept.
+//! PNG, JPEG and TIFF images, with their depth, alpha and colour profile kept.
+
+mod encode;
 
 use std::io::Cursor;
 use std::path::Path;
 
-use image::codecs::jpeg::JpegEncoder;
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader, ImageResult};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
-use crate::output::write_atomically;
+use crate::limits::check_image;
 use crate::{Error, Result};
 
-const JPEG_QUALITY: u8 = 95;
 const FORMATS: [ImageFormat; 3] = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tiff];
 
 /// An upright image, grey or colour, with or without alpha.
@@ -25,13 +25,19 @@ pub struct Image {
     samples: Samples,
     /// From 0, transparent, to 65,535.
     alpha: Option<Vec<u16>>,
+    /// An ICC profile, which is only carried along.
+    profile: Option<Vec<u8>>,
 }
 
 /// Values by row, then column, then channel.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Samples {
+#[non_exhaustive]
+pub enum Samples {
+    /// 256 levels.
     Eight(Vec<u8>),
+    /// 65,536 levels.
     Sixteen(Vec<u16>),
+    /// On the 0 to 1 scale, which they may stray outside.
     Float(Vec<f32>),
 }
 
@@ -56,9 +62,7 @@ impl Image {
         if format == ImageFormat::Jpeg && !jpeg_is_whole(bytes) {
             return Err(refuse("the image is cut off"));
         }
-        let decoded = decode(bytes, format).map_err(|cause| {
-            refuse(&format!("the image cannot be read: {}", cause.to_string().trim().replace('\n', " ")))
-        })?;
+        let (decoded, profile) = decode(name, bytes, format)?;
         let (height, width, colour) = (decoded.height() as usize, decoded.width() as usize, decoded.color());
         let alpha =
             colour.has_alpha().then(|| decoded.to_luma_alpha16().pixels().map(|pixel| pixel[1]).collect());
@@ -67,44 +71,51 @@ impl Image {
             (1, true) => Samples::Eight(decoded.into_rgb8().into_raw()),
             (2, false) => Samples::Sixteen(decoded.into_luma16().into_raw()),
             (2, true) => Samples::Sixteen(decoded.into_rgb16().into_raw()),
-            _ => {
-                return Self::from_values(name, [height, width, 3], None, &decoded.into_rgb32f())
-                    .map(|image| Self { alpha, ..image });
-            }
+            _ => Samples::Float(decoded.into_rgb32f().into_raw()),
         };
         let channels = if colour.has_color() { 3 } else { 1 };
-        Ok(Self { name: name.to_owned(), height, width, channels, samples, alpha })
+        Ok(Self { alpha, profile, ..Self::from_samples(name, [height, width, channels], samples)? })
     }
 
     /// An image of shape `[height, width, channels]` from values on the 0 to 1 scale. `levels` is 256 or
     /// 65,536, and values outside the scale are then clipped; `None` keeps them as floats.
     pub fn from_values(name: &str, shape: [usize; 3], levels: Option<u32>, values: &[f32]) -> Result<Self> {
-        let refuse = |problem: String| Err(Error::Data(format!("{name}: {problem}")));
-        let [height, width, channels] = shape;
-        if !matches!(channels, 1 | 3) || values.is_empty() || values.len() != height * width * channels {
-            return refuse(format!(
-                "{} values do not make a grey or colour image of shape {shape:?}",
-                values.len()
-            ));
-        }
-        if let Some(at) = values.iter().position(|value| !value.is_finite()) {
-            let (y, x) = (at / channels / width, at / channels % width);
-            return refuse(format!("the pixel at x = {x}, y = {y} is {}", values[at]));
-        }
+        check_finite(name, shape, values)?;
         // A cast to an integer rounds down, and clips.
         let samples = match levels {
             Some(256) => Samples::Eight(values.iter().map(|value| (value * 256.0) as u8).collect()),
             Some(65536) => Samples::Sixteen(values.iter().map(|value| (value * 65536.0) as u16).collect()),
-            Some(levels) => return refuse(format!("an image has 256 or 65536 levels, not {levels}")),
+            Some(levels) => {
+                return Err(Error::Data(format!("{name}: an image has 256 or 65536 levels, not {levels}")));
+            }
             None => Samples::Float(values.to_vec()),
         };
-        Ok(Self { name: name.to_owned(), height, width, channels, samples, alpha: None })
+        Self::from_samples(name, shape, samples)
+    }
+
+    /// An image of shape `[height, width, channels]` that takes over these values.
+    pub fn from_samples(name: &str, shape: [usize; 3], samples: Samples) -> Result<Self> {
+        let [height, width, channels] = shape;
+        let count = match &samples {
+            Samples::Eight(levels) => levels.len(),
+            Samples::Sixteen(levels) => levels.len(),
+            Samples::Float(values) => check_finite(name, shape, values).map(|()| values.len())?,
+        };
+        if !matches!(channels, 1 | 3)
+            || count == 0
+            || count != height.saturating_mul(width).saturating_mul(channels)
+        {
+            return Err(Error::Data(format!(
+                "{name}: {count} values do not make a grey or colour image of shape {shape:?}"
+            )));
+        }
+        Ok(Self { name: name.to_owned(), height, width, channels, samples, alpha: None, profile: None })
     }
 
     /// An image of the same shape, depth and alpha, with these values.
     pub fn with_values(&self, values: &[f32]) -> Result<Self> {
         let image = Self::from_values(&self.name, self.shape(), self.levels(), values)?;
-        Ok(Self { alpha: self.alpha.clone(), ..image })
+        Ok(Self { alpha: self.alpha.clone(), profile: self.profile.clone(), ..image })
     }
 
     /// What messages call it.
@@ -128,13 +139,7 @@ impl Image {
 
     /// The middle of each level's interval, by row, then column, then channel.
     pub fn values(&self) -> Vec<f32> {
-        match &self.samples {
-            Samples::Eight(levels) => levels.iter().map(|&level| (f32::from(level) + 0.5) / 256.0).collect(),
-            Samples::Sixteen(levels) => {
-                levels.iter().map(|&level| (f32::from(level) + 0.5) / 65536.0).collect()
-            }
-            Samples::Float(values) => values.clone(),
-        }
+        (0..self.height * self.width * self.channels).map(|at| self.value(at)).collect()
     }
 
     /// Whether any pixel has a hue. A grey picture saved with three channels has none.
@@ -163,82 +168,103 @@ impl Image {
         Ok(Self { alpha: self.alpha, ..image })
     }
 
-    /// Write the image in the format that `path` ends in. JPEG has 8 bits and no alpha; floats get 16 bits.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let format = ImageFormat::from_path(path).ok().filter(|format| FORMATS.contains(format));
-        let unknown =
-            || Error::Data(format!("{}: an image's name ends in .png, .jpg or .tif", path.display()));
-        let bytes = self.encode(format.ok_or_else(unknown)?)?;
-        write_atomically(path, |out| out.write_all(&bytes))
+    /// The values as they are stored.
+    pub fn into_samples(self) -> Samples {
+        self.samples
     }
 
-    /// The bytes of a PNG file.
-    pub fn to_png(&self) -> Result<Vec<u8>> {
-        self.encode(ImageFormat::Png)
+    /// As a mask for `image`: whether each pixel is nearer white than black, and not transparent.
+    pub fn marks_on(&self, image: &Self) -> Result<Vec<bool>> {
+        if (self.height, self.width) != (image.height, image.width) {
+            return Err(Error::Data(format!(
+                "{}: the mask is {}x{}, but {} is {}x{}",
+                self.name, self.width, self.height, image.name, image.width, image.height
+            )));
+        }
+        let is_marked = |pixel: usize| {
+            let sum: f32 =
+                (0..self.channels).map(|channel| self.value(pixel * self.channels + channel)).sum();
+            2.0 * sum > self.channels as f32
+                && self.alpha.as_ref().is_none_or(|alpha| alpha[pixel] > u16::MAX / 2)
+        };
+        Ok((0..self.height * self.width).map(is_marked).collect())
+    }
+
+    /// Whether it has an alpha channel.
+    pub fn has_alpha(&self) -> bool {
+        self.alpha.is_some()
+    }
+
+    /// One of [`values`](Self::values).
+    #[inline]
+    pub(crate) fn value(&self, at: usize) -> f32 {
+        match &self.samples {
+            Samples::Eight(levels) => (f32::from(levels[at]) + 0.5) / 256.0,
+            Samples::Sixteen(levels) => (f32::from(levels[at]) + 0.5) / 65536.0,
+            Samples::Float(values) => values[at],
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set_value(&mut self, at: usize, value: f32) {
+        match &mut self.samples {
+            Samples::Eight(levels) => levels[at] = (value * 256.0) as u8,
+            Samples::Sixteen(levels) => levels[at] = (value * 65536.0) as u16,
+            Samples::Float(values) => values[at] = value.clamp(f32::MIN, f32::MAX),
+        }
+    }
+
+    /// The least and the greatest of its values.
+    pub(crate) fn extremes(&self) -> (f64, f64) {
+        let values = (0..self.height * self.width * self.channels).map(|at| f64::from(self.value(at)));
+        values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)))
+    }
+
+    pub(crate) fn require_patch(&self, side: usize) -> Result<()> {
+        let Self { name, height, width, .. } = self;
+        if side <= *height.min(width) {
+            return Ok(());
+        }
+        Err(Error::Data(format!(
+            "{name}: the image is {width}x{height}, smaller than a patch of {side}x{side}"
+        )))
     }
 
     pub(super) fn samples(&self) -> &Samples {
         &self.samples
     }
-
-    fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
-        let refuse = |problem: String| Error::Data(format!("{}: cannot be encoded: {problem}", self.name));
-        let mut bytes = Cursor::new(Vec::new());
-        let image = self.to_dynamic(format).ok_or_else(|| refuse("it is too large".to_owned()))?;
-        let written = match format {
-            ImageFormat::Jpeg => {
-                image.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))
-            }
-            _ => image.write_to(&mut bytes, format),
-        };
-        written.map_err(|cause| refuse(cause.to_string()))?;
-        Ok(bytes.into_inner())
-    }
-
-    fn to_dynamic(&self, format: ImageFormat) -> Option<DynamicImage> {
-        let (width, height) = (self.width.try_into().ok()?, self.height.try_into().ok()?);
-        let alpha = self.alpha.as_ref().filter(|_| format != ImageFormat::Jpeg);
-        // The TIFF encoder takes alpha only with colour.
-        let copies = if alpha.is_some() && format == ImageFormat::Tiff { 3 / self.channels } else { 1 };
-        let mut wide = Vec::new();
-        for (index, pixel) in self.values().chunks(self.channels).enumerate() {
-            wide.extend(pixel.iter().flat_map(|value| std::iter::repeat_n((value * 65536.0) as u16, copies)));
-            wide.extend(alpha.map(|alpha| alpha[index]));
-        }
-        let channels = self.channels * copies + usize::from(alpha.is_some());
-        if self.levels() == Some(256) || format == ImageFormat::Jpeg {
-            let narrow: Vec<u8> = wide.iter().map(|level| (level >> 8) as u8).collect();
-            return match channels {
-                1 => ImageBuffer::from_raw(width, height, narrow).map(DynamicImage::ImageLuma8),
-                2 => ImageBuffer::from_raw(width, height, narrow).map(DynamicImage::ImageLumaA8),
-                3 => ImageBuffer::from_raw(width, height, narrow).map(DynamicImage::ImageRgb8),
-                _ => ImageBuffer::from_raw(width, height, narrow).map(DynamicImage::ImageRgba8),
-            };
-        }
-        match channels {
-            1 => ImageBuffer::from_raw(width, height, wide).map(DynamicImage::ImageLuma16),
-            2 => ImageBuffer::from_raw(width, height, wide).map(DynamicImage::ImageLumaA16),
-            3 => ImageBuffer::from_raw(width, height, wide).map(DynamicImage::ImageRgb16),
-            _ => ImageBuffer::from_raw(width, height, wide).map(DynamicImage::ImageRgba16),
-        }
-    }
 }
 
-fn decode(bytes: &[u8], format: ImageFormat) -> ImageResult<DynamicImage> {
+fn check_finite(name: &str, [_, width, channels]: [usize; 3], values: &[f32]) -> Result<()> {
+    let Some(at) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
+    let (pixel, width) = (at / channels.max(1), width.max(1));
+    let (y, x) = (pixel / width, pixel % width);
+    Err(Error::Data(format!("{name}: the pixel at x = {x}, y = {y} is {}", values[at])))
+}
+
+/// The upright image, and its colour profile.
+fn decode(name: &str, bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Option<Vec<u8>>)> {
     const MOST_BYTES: u64 = 4 << 30;
 
+    let unreadable = |cause: ImageError| {
+        Error::Data(format!(
+            "{name}: the image cannot be read: {}",
+            cause.to_string().trim().replace('\n', " ")
+        ))
+    };
     let mut limits = image::Limits::default();
     limits.max_alloc = Some(MOST_BYTES);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    reader.limits(limits.clone());
-    let mut decoder = reader.into_decoder()?;
-    // A damaged header can claim any size.
-    limits.reserve(decoder.total_bytes())?;
+    reader.limits(limits);
+    let mut decoder = reader.into_decoder().map_err(unreadable)?;
+    // A damaged header can claim any size. Turning or converting the pixels takes a second copy.
+    let ((width, height), depth) = (decoder.dimensions(), decoder.color_type().bytes_per_pixel());
+    check_image(name, width as usize, height as usize, 2 * usize::from(depth))?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let mut image = DynamicImage::from_decoder(decoder)?;
+    let profile = decoder.icc_profile().ok().flatten();
+    let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
     image.apply_orientation(orientation);
-    Ok(image)
+    Ok((image, profile))
 }
 
 /// Whether the end marker follows the first scan. The decoder would fill a missing part with grey.

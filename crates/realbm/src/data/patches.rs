@@ -71,12 +71,7 @@ impl Patches {
         let (mut regions, mut len) = (Vec::new(), 0);
         for (index, image) in images.iter().enumerate() {
             let [height, width, _] = image.shape();
-            if height < side || width < side {
-                let name = image.name();
-                return Err(Error::Data(format!(
-                    "{name}: the image is {width}x{height}, smaller than a patch of {side}x{side}"
-                )));
-            }
+            image.require_patch(side)?;
             let content = content_hash(image);
             let positions = |span: &Range<usize>| (span.len() - side) / stride + 1;
             for rows in cut(height, block) {

@@ -46,6 +46,19 @@ impl Layout {
         Err(Error::Data(format!("the layout describes {described} columns, but there are {width}")))
     }
 
+    /// The side and channels of the square patch that a row of `width` entries is, or may be if it has no names.
+    pub(crate) fn patch_shape(&self, width: usize) -> Option<(usize, usize)> {
+        match *self {
+            Self::Patches { side, channels } => Some((side, channels)),
+            Self::Unnamed => [1, 3]
+                .into_iter()
+                .map(|channels| ((width / channels).isqrt(), channels))
+                .find(|&(side, channels)| side * side * channels == width),
+            _ => None,
+        }
+        .filter(|&(side, channels)| side > 1 && matches!(channels, 1 | 3))
+    }
+
     /// A column as a message names it: `column "pH"`, or `column 3`, counting from 1.
     pub fn describe_column(&self, column: usize) -> String {
         match self.names().and_then(|names| names.get(column)) {

@@ -123,12 +123,12 @@ impl CovarianceUnits {
     }
 
     #[inline(always)]
-    fn offset(&self, filter: usize) -> f32 {
+    pub(super) fn offset(&self, filter: usize) -> f32 {
         self.offsets.as_ref().map_or(0.0, |offsets| offsets[filter])
     }
 
     /// `q = P squares`.
-    fn pool(&self, squares: &Matrix, pooled: &mut Matrix) {
+    pub(super) fn pool(&self, squares: &Matrix, pooled: &mut Matrix) {
         let (own, rest) = pooled.lanes_mut().split_at_mut(self.own.len());
         vectorized!(s => for ((pooled, square), &weight) in own.iter_mut().zip(squares.lanes()).zip(&self.own) {
             pooled.set(square.get(s) * weight);
@@ -149,7 +149,7 @@ impl CovarianceUnits {
     }
 
     /// `v = Pᵀg`.
-    fn gates(&self, units: &Matrix, gates: &mut Matrix) {
+    pub(super) fn gates(&self, units: &Matrix, gates: &mut Matrix) {
         let (own, rest) = units.lanes().split_at(self.own.len());
         match &self.sparse {
             Some([_, transposed]) => transposed.multiply(gates.lanes_mut(), rest),

@@ -16,6 +16,7 @@ mod covariance;
 mod definition;
 mod layer;
 mod mean;
+mod mean_field;
 mod network;
 mod spike_slab;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub use covariance::{CovarianceUnit, CovarianceUnits};
 pub use definition::{Definition, Variant};
 pub use layer::Conditional;
 pub use mean::MeanUnits;
+pub use mean_field::MeanField;
 pub use network::{Batch, Network};
 pub use spike_slab::SpikeSlabUnits;
 pub use validity::{Validity, Verdict, Witness};

@@ -63,6 +63,10 @@ impl Column {
         !self.repeats.is_none()
     }
 
+    pub(super) fn is_warped(&self) -> bool {
+        self.warp.is_some()
+    }
+
     /// Whether u is t, in training too.
     pub(super) fn is_plain(&self) -> bool {
         self.warp.is_none() && !self.is_blurred()

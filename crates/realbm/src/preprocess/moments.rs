@@ -117,6 +117,11 @@ impl Standardizer {
         self.columns.iter().all(Column::is_plain)
     }
 
+    /// Whether u is not linear in x.
+    pub fn is_warped(&self) -> bool {
+        self.columns.iter().any(Column::is_warped)
+    }
+
     /// Whether training adds noise to any column.
     pub fn is_blurred(&self) -> bool {
         self.columns.iter().any(Column::is_blurred)

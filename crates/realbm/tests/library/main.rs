@@ -5,6 +5,7 @@ mod anomalies;
 mod awkward_columns;
 mod clusters;
 mod gaps;
+mod images;
 mod invariants;
 mod model_file;
 mod properties;

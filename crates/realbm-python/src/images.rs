@@ -1,0 +1,146 @@
+//! Whole images: restoring them, and fitting and pooling a model of their patches.
+
+use numpy::{Element, PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use realbm::data::{Image, Patches, Placement, Samples};
+use realbm::{Context, Pooling, Restored, Restorer};
+
+use crate::call::Call;
+use crate::errors::guard;
+use crate::model::Model;
+use crate::settings;
+use crate::values::{Object, array, check_room};
+
+#[derive(FromPyObject)]
+enum Pixels<'py> {
+    Eight(PyReadonlyArray3<'py, u8>),
+    Sixteen(PyReadonlyArray3<'py, u16>),
+    Float(PyReadonlyArray3<'py, f32>),
+}
+
+/// Python's `realbm._pictures.Picture`.
+#[derive(FromPyObject)]
+pub struct Picture<'py> {
+    values: Pixels<'py>,
+    name: String,
+}
+
+impl Picture<'_> {
+    fn image(&self) -> PyResult<Image> {
+        fn copy<T: Element + Copy>(
+            values: &PyReadonlyArray3<'_, T>,
+            wrap: fn(Vec<T>) -> Samples,
+        ) -> ([usize; 3], Samples) {
+            (
+                std::array::from_fn(|axis| values.shape()[axis]),
+                wrap(values.as_array().iter().copied().collect()),
+            )
+        }
+        let (shape, samples) = match &self.values {
+            Pixels::Eight(values) => copy(values, Samples::Eight),
+            Pixels::Sixteen(values) => copy(values, Samples::Sixteen),
+            Pixels::Float(values) => copy(values, Samples::Float),
+        };
+        guard(|| Image::from_samples(&self.name, shape, samples))
+    }
+}
+
+fn images_of(pictures: &[Picture<'_>]) -> PyResult<Vec<Image>> {
+    pictures.iter().map(Picture::image).collect()
+}
+
+/// Python's `realbm._restore.Options`.
+#[derive(FromPyObject)]
+pub struct Options {
+    prior: Option<Py<Model>>,
+    uncertainty: bool,
+    seed: u64,
+    call: Call,
+}
+
+/// The image, and the standard deviations if they were asked for.
+type Arrays<'py> = (Object<'py>, Option<Object<'py>>);
+
+impl Options {
+    fn run<'py>(
+        &self,
+        py: Python<'py>,
+        work: impl FnOnce(&Restorer<'_>, &Context) -> realbm::Result<Restored> + Send,
+    ) -> PyResult<Arrays<'py>> {
+        let mut restorer = Restorer::default();
+        restorer.prior = self.prior.as_ref().map(|model| &model.get().0);
+        (restorer.uncertainty, restorer.seed) = (self.uncertainty, self.seed);
+        let Restored { image, deviations, .. } = self.call.run(py, |context| work(&restorer, context))?;
+        let shape = image.shape();
+        let pixels = match image.into_samples() {
+            Samples::Eight(values) => array(py, values, &shape),
+            Samples::Sixteen(values) => array(py, values, &shape),
+            Samples::Float(values) => array(py, values, &shape),
+            _ => Err(PyRuntimeError::new_err("the image has a depth that this binding does not know")),
+        };
+        Ok((pixels?, deviations.map(|values| array(py, values, &shape)).transpose()?))
+    }
+}
+
+#[pyfunction]
+pub fn denoise<'py>(
+    py: Python<'py>,
+    picture: Picture<'_>,
+    sigma: Option<f64>,
+    options: Options,
+) -> PyResult<Arrays<'py>> {
+    let image = picture.image()?;
+    options.run(py, |restorer, context| restorer.denoise(&image, sigma, context))
+}
+
+#[pyfunction]
+pub fn inpaint<'py>(
+    py: Python<'py>,
+    picture: Picture<'_>,
+    missing: PyReadonlyArray2<'_, bool>,
+    options: Options,
+) -> PyResult<Arrays<'py>> {
+    let (image, missing): (_, Vec<bool>) = (picture.image()?, missing.as_array().iter().copied().collect());
+    options.run(py, |restorer, context| restorer.inpaint(&image, &missing, context))
+}
+
+#[pyfunction]
+pub fn estimate_noise(py: Python<'_>, picture: Picture<'_>) -> PyResult<f64> {
+    let image = picture.image()?;
+    py.detach(|| guard(|| realbm::estimate_noise(&image)))
+}
+
+/// Fit a model to the images' patches, in colour if most images have it.
+#[pyfunction]
+pub fn fit_patches(
+    pictures: Vec<Picture<'_>>,
+    side: usize,
+    settings: &Bound<'_, PyDict>,
+    call: Call,
+) -> PyResult<Model> {
+    let (py, settings, images) = (settings.py(), settings::read(settings)?, images_of(&pictures)?);
+    let fit = |context: &Context| {
+        let colour = 2 * images.iter().filter(|image| image.has_colour()).count() > images.len();
+        let patches = Patches::new(images, side, colour, Placement::Everywhere, settings.seed)?;
+        realbm::fit(&patches, None, &settings, context)
+    };
+    call.run(py, fit).map(Model)
+}
+
+#[pyfunction]
+pub fn pooled_features<'py>(
+    py: Python<'py>,
+    model: &Model,
+    pictures: Vec<Picture<'_>>,
+    grid: usize,
+    stride: usize,
+    call: Call,
+) -> PyResult<Object<'py>> {
+    let (images, mut pooling) = (images_of(&pictures)?, Pooling::default());
+    (pooling.grid, pooling.stride) = (grid, stride);
+    let shape = [images.len(), grid.saturating_mul(grid).saturating_mul(model.0.n_hidden())];
+    check_room::<f32>(&shape)?;
+    array(py, call.run(py, |context| model.0.pooled_features(images, pooling, context))?, &shape)
+}

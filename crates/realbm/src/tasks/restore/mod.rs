@@ -1,0 +1,63 @@
+//! Denoising and inpainting, with a patch model as the prior.
+//!
+//! An estimate of the image is improved in a few *passes*. In each, every patch on a shifted lattice sets the
+//! hidden units to their expected values, and moves toward its Gaussian posterior given them ([`solver`]). The
+//! moves of overlapping patches are averaged ([`canvas`]). A large image is worked a tile at a time ([`job`]).
+
+mod canvas;
+mod denoise;
+mod inpaint;
+mod job;
+mod noise;
+mod prior;
+mod solver;
+mod uncertainty;
+
+pub use noise::estimate_noise;
+
+use crate::Model;
+use crate::data::Image;
+
+/// Denoises and inpaints images. By default it uses a built-in mPoT, and gives no uncertainty.
+///
+/// ```
+/// use realbm::{Context, Restorer, data::Image};
+///
+/// let ramp: Vec<f32> = (0..256).map(|pixel| (pixel % 16) as f32 / 16.0).collect();
+/// let missing: Vec<bool> = (0..256).map(|pixel| pixel == 136).collect();
+/// let image = Image::from_values("ramp", [16, 16, 1], None, &ramp)?;
+/// let restored = Restorer::default().inpaint(&image, &missing, &Context::new())?;
+/// assert!((restored.image.values()[136] - 0.5).abs() < 0.01);
+/// # Ok::<(), realbm::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Restorer<'a> {
+    /// A model of square patches, in place of the built-in one.
+    pub prior: Option<&'a Model>,
+    /// Whether to find [`Restored::deviations`].
+    pub uncertainty: bool,
+    /// The seed of the draws behind the deviations. The image itself involves no chance.
+    pub seed: u64,
+}
+
+/// A denoised or inpainted image.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Restored {
+    /// Of the same shape, depth and alpha as the one given.
+    pub image: Image,
+    /// Each value's posterior standard deviation, in the image's own levels, if it was asked for.
+    pub deviations: Option<Vec<f32>>,
+}
+
+impl Restorer<'_> {
+    fn start_from(&self, image: Image) -> Restored {
+        Restored { deviations: self.uncertainty.then(|| vec![0.0; image.shape().iter().product()]), image }
+    }
+}
+
+/// An image's own levels in one unit of the 0 to 1 scale.
+fn levels_of(image: &Image) -> f64 {
+    image.levels().map_or(1.0, f64::from)
+}

@@ -1,0 +1,52 @@
+"""What users pass as images, as the arrays that the native module reads."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True)
+class Picture:
+    """uint8, uint16 or float32 of shape (height, width, 1 or 3), and what messages call it."""
+
+    values: NDArray[Any]
+    name: str
+
+
+def as_pixels(image: ArrayLike, name: str) -> NDArray[Any]:
+    """The image as an array of its own type and shape, once both are known to be an image's."""
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "HSV", "LAB", "YCbCr"):
+        raise ValueError(f"{name} is a Pillow image that is neither grey nor RGB: convert it first")
+    pixels = np.asarray(image)
+    if not (pixels.dtype.kind == "f" or (pixels.dtype.kind == "u" and pixels.itemsize <= 2)):
+        raise ValueError(f"{name} must be uint8, uint16 or floats on the 0 to 1 scale, not {pixels.dtype}")
+    if not (pixels.size and (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4))):
+        raise ValueError(f"{name} must have shape (height, width[, 1 to 4 channels]), not {pixels.shape}")
+    return pixels
+
+
+def colours(pixels: NDArray[Any]) -> NDArray[Any]:
+    """A view with three axes, and without the alpha that is the last of 2 or 4 channels."""
+    channels = np.atleast_3d(pixels)
+    return channels[:, :, : 1 if channels.shape[2] < 3 else 3]
+
+
+def as_picture(pixels: NDArray[Any], name: str) -> Picture:
+    dtype = np.float32 if pixels.dtype.kind == "f" else pixels.dtype.newbyteorder("=")
+    # A value too large for float32 becomes infinite, and the library names its place.
+    with np.errstate(over="ignore"):
+        return Picture(np.require(colours(pixels), dtype, "A"), name)
+
+
+def as_pictures(images: Iterable[ArrayLike], name: str = "X") -> list[Picture]:
+    """An array of shape (n, height, width[, channels]), or a list of images of any sizes."""
+    if getattr(images, "ndim", 3) < 3 and getattr(images, "dtype", None) != np.dtype(object):
+        raise ValueError(f"{name} must hold images: its shape should be (n, height, width[, channels])")
+    named = ((image, f"{name}, image index {index}") for index, image in enumerate(images))
+    pictures = [as_picture(as_pixels(image, place), place) for image, place in named]
+    if not pictures:
+        raise ValueError(f"{name} holds no images")
+    return pictures
