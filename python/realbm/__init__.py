@@ -7,7 +7,9 @@
 ((500,), (10, 3))
 """
 
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ._native import VERSION
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 
-# Names are imported on first use, so that the `realbm` command does not wait a second for scikit-learn.
+# Where each name is defined.
 _MODULES = {
     "ByCategory": "_by_category",
     "Cause": "_tasks",
@@ -65,3 +67,7 @@ if not TYPE_CHECKING:
 
     def __dir__() -> list[str]:
         return sorted([*_MODULES, "__version__"])
+
+    # The `realbm` command should not wait a second for scikit-learn, nor a program's first fit.
+    if Path(sys.argv[0] if sys.argv else "").stem not in ("realbm", "-m"):
+        globals().update({name: __getattr__(name) for name in _MODULES})

@@ -16,6 +16,8 @@ use crate::{Context, Error, Result};
 
 const ROWS_TALLIED: usize = 4096;
 const ROWS_FOR_WARPS: usize = 2048;
+/// A table with more columns than this gives each a smaller share of those rows, down to a quarter.
+const WIDE: usize = 192;
 /// A column with no more values than this has no tail to draw in.
 const FEW_VALUES: usize = 8;
 /// The narrowest warp, in standard deviations.
@@ -150,6 +152,8 @@ pub fn learn(
         rows.read(index, &mut row);
         extents.iter_mut().zip(&row).for_each(|(extent, &x)| extent.add(x));
     }
+    let width = rows.width();
+    let share = |most: usize| most * WIDE / width.clamp(WIDE, 4 * WIDE);
     let survey = |(index, ((known, filled), extent)): (usize, ((Vec<f64>, Vec<f64>), Extent))| {
         let (tally, mean, scale) = (Tally::new(&known), linear.mean[index], linear.scale[index]);
         let values = if is_lopped(&known, mean, scale) { filled } else { known };
@@ -161,15 +165,15 @@ pub fn learn(
         let (repeats, mut random) = (repeats.standardised(mean, scale), scalar_random(0, index as u64));
         let blurred = |row: usize| repeats.blur((values[row] - mean) / scale, &mut random);
         let candidate = Candidate {
-            values: spread_over(values.len(), ROWS_FOR_WARPS).map(blurred).collect(),
+            values: spread_over(values.len(), share(ROWS_FOR_WARPS)).map(blurred).collect(),
             least_width: (!tied[index] && tally.runs.len() > FEW_VALUES)
                 .then(|| repeats.grain().max(LEAST_WIDTH)),
         };
         (straight(repeats, support), candidate)
     };
-    let (mut columns, candidates): (Vec<Column>, Vec<Candidate>) = by_column(rows, ROWS_TALLIED)
+    let (mut columns, candidates): (Vec<Column>, Vec<Candidate>) = by_column(rows, share(ROWS_TALLIED))
         .into_par_iter()
-        .zip(by_column(filled, ROWS_TALLIED))
+        .zip(by_column(filled, share(ROWS_TALLIED)))
         .zip(extents)
         .enumerate()
         .map(survey)

@@ -25,7 +25,8 @@ pub type Wanted<'a> = dyn Fn(usize, &[f64]) -> bool + Sync + 'a;
 pub struct Source<'a> {
     pub rows: &'a dyn Rows,
     pub standardizer: &'a Standardizer,
-    pub wanted: &'a Wanted<'a>,
+    /// `None` for every row.
+    pub wanted: Option<&'a Wanted<'a>>,
     /// Those that are known from the rows without noise; see [`Spectrum::ties`].
     pub ties: &'a Mat64,
 }
@@ -37,7 +38,7 @@ impl Source<'_> {
         let mut row = vec![0.0; width];
         for index in chosen {
             self.standardizer.read(self.rows, index, &mut row)?;
-            if (self.wanted)(index, &row) {
+            if self.wanted.is_none_or(|wanted| wanted(index, &row)) {
                 self.standardizer.blur(&mut row, index as u64);
                 values.extend_from_slice(&row);
             }
@@ -143,12 +144,21 @@ impl Spectrum {
         };
         let (frame, aside) = frame(&rows.layout(), width, constant);
         let (moments, count) = source.moments(context)?;
-        let framed = product(product(frame.as_ref(), moments.as_ref()).as_ref(), frame.transpose());
+        // With nothing to set aside, the frame is the identity.
+        let framed = if aside == 0 {
+            moments.clone()
+        } else {
+            product(product(frame.as_ref(), moments.as_ref()).as_ref(), frame.transpose())
+        };
         let modelled = width - aside;
         let (variances, rotation) =
             eigen(framed.submatrix(0, 0, modelled, modelled)).filter(|_| modelled > 0).ok_or_else(nothing)?;
         context.check()?;
-        let principal = product(rotation.transpose(), frame.subrows(0, modelled));
+        let principal = if aside == 0 {
+            rotation.transpose().to_owned()
+        } else {
+            product(rotation.transpose(), frame.subrows(0, modelled))
+        };
         let sampled = (SAMPLE_BUDGET / (width * width)).clamp(SAMPLE_ROWS[0], SAMPLE_ROWS[1]);
         let projected =
             product(principal.as_ref(), source.gather(spread_over(rows.len(), sampled))?.as_ref());

@@ -66,12 +66,14 @@ fn full_gaussian(source: Source<'_>, spectrum: &Spectrum, context: &Context) -> 
     let (linear, width) = (source.standardizer.linear_part(), source.rows.width());
     let wanted = |row: usize, _: &[f64]| {
         let mut values = vec![0.0; width];
-        source.standardizer.read(source.rows, row, &mut values).is_ok() && (source.wanted)(row, &values)
+        source.wanted.is_none_or(|wanted| {
+            source.standardizer.read(source.rows, row, &mut values).is_ok() && wanted(row, &values)
+        })
     };
     let mut moments = if source.standardizer.is_plain() {
         spectrum.moments.clone()
     } else {
-        Source { standardizer: &linear, wanted: &wanted, ..source }.moments(context)?.0
+        Source { standardizer: &linear, wanted: Some(&wanted), ..source }.moments(context)?.0
     };
     (0..width).for_each(|entry| moments[(entry, entry)] += FLAT_VARIANCE);
     let factor = inverse_factor(moments.as_ref()).ok_or_else(|| {

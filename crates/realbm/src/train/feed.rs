@@ -106,6 +106,9 @@ pub fn training_rows(
     split: HeldOut,
     candidates: impl Iterator<Item = usize>,
 ) -> Result<Vec<usize>> {
+    if split.is_empty() {
+        return Ok(candidates.collect());
+    }
     let (mut values, mut kept) = (vec![0.0; rows.width()], Vec::new());
     for row in candidates {
         preprocessor.standardizer.read(rows, row, &mut values)?;

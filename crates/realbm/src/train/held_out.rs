@@ -58,8 +58,12 @@ impl HeldOut {
         derive_seed(self.seed, rows.group(row).unwrap_or_else(|| standardised.iter().fold(0, mix)))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.threshold == 0
+    }
+
     pub fn holds(&self, rows: &dyn Rows, row: usize, standardised: &[f64]) -> bool {
-        self.threshold > 0 && self.key(rows, row, standardised) < self.threshold
+        !self.is_empty() && self.key(rows, row, standardised) < self.threshold
     }
 }
 

@@ -122,7 +122,8 @@ impl Setup {
             let (split, held) = hold_out(rows, valid, standardizer, settings)?;
             let filled = Filled::new(rows, standardizer, &constant, split, context);
             let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
-            let source = Source { rows: &filled, standardizer, wanted: &wanted, ties };
+            let source =
+                Source { rows: &filled, standardizer, wanted: (!split.is_empty()).then_some(&wanted), ties };
             Spectrum::new(source, &constant, context).map(|spectrum| (split, held, spectrum, filled))
         };
 
@@ -151,7 +152,12 @@ impl Setup {
             profile.dim = spectrum.dim();
         }
         let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
-        let source = Source { rows: &filled, standardizer: &standardizer, wanted: &wanted, ties: &ties };
+        let source = Source {
+            rows: &filled,
+            standardizer: &standardizer,
+            wanted: (!split.is_empty()).then_some(&wanted),
+            ties: &ties,
+        };
         let Shape { preprocessor, gaussian, warnings } =
             Shape::new(source, &spectrum, &constant, axes, context)?;
 
