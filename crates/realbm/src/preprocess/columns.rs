@@ -154,9 +154,11 @@ pub fn learn(
     }
     let width = rows.width();
     let share = |most: usize| most * WIDE / width.clamp(WIDE, 4 * WIDE);
-    let survey = |(index, ((known, filled), extent)): (usize, ((Vec<f64>, Vec<f64>), Extent))| {
-        let (tally, mean, scale) = (Tally::new(&known), linear.mean[index], linear.scale[index]);
-        let values = if is_lopped(&known, mean, scale) { filled } else { known };
+    let [known, filled] = [rows, filled].map(|rows| by_column(rows, share(ROWS_TALLIED)));
+    let survey = |(index, extent): (usize, Extent)| {
+        let (known, filled) = (&known[index], &filled[index]);
+        let (tally, mean, scale) = (Tally::new(known), linear.mean[index], linear.scale[index]);
+        let values = if is_lopped(known, mean, scale) { filled } else { known };
         let repeats = Repeats::find(&tally);
         let support = match rules[index] {
             Some(rule) => Support::set(rule, &repeats),
@@ -171,13 +173,8 @@ pub fn learn(
         };
         (straight(repeats, support), candidate)
     };
-    let (mut columns, candidates): (Vec<Column>, Vec<Candidate>) = by_column(rows, share(ROWS_TALLIED))
-        .into_par_iter()
-        .zip(by_column(filled, share(ROWS_TALLIED)))
-        .zip(extents)
-        .enumerate()
-        .map(survey)
-        .unzip();
+    let (mut columns, candidates): (Vec<Column>, Vec<Candidate>) =
+        extents.into_par_iter().enumerate().map(survey).unzip();
     for (((column, warp), candidate), &tied) in
         columns.iter_mut().zip(warp::fit(&candidates)).zip(&candidates).zip(tied)
     {
