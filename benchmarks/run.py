@@ -34,10 +34,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 def speed(work: Path) -> Iterator[Row]:
     """Milliseconds a training update."""
-    for name, workload in train_step.WORKLOADS.items():
-        if workload["model"] != "conv":
-            ms = train_step.measure(name)
-            yield {"workload": name, **ms, "ratio": min(ms["torch"], ms["jax"]) / ms["realbm"]}
+    for name in train_step.WORKLOADS:
+        ms = train_step.measure(name)
+        yield {"workload": name, **ms, "ratio": min(ms["torch"], ms["jax"]) / ms["realbm"]}
 
 
 def threads(work: Path) -> Iterator[Row]:

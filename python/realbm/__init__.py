@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from . import plot as plot
     from ._by_category import ByCategory as ByCategory
     from ._call import ModelWarning as ModelWarning
+    from ._conv import ConvSpikeSlabRBM as ConvSpikeSlabRBM
     from ._covariance import MeanCovarianceRBM as MeanCovarianceRBM
     from ._covariance import MPoT as MPoT
     from ._features import PatchFeatures as PatchFeatures
@@ -39,6 +40,7 @@ __version__ = VERSION
 _MODULES = {
     "ByCategory": "_by_category",
     "Cause": "_tasks",
+    "ConvSpikeSlabRBM": "_conv",
     "GaussianRBM": "_gaussian",
     "Imputer": "_wrappers",
     "MPoT": "_covariance",

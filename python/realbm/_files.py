@@ -4,6 +4,7 @@ from os import PathLike
 
 from . import _native
 from ._by_category import ByCategory
+from ._conv import ConvSpikeSlabRBM
 from ._covariance import MeanCovarianceRBM, MPoT
 from ._gaussian import GaussianRBM
 from ._input import installed_backend
@@ -12,7 +13,9 @@ from ._spike_slab import SpikeSlabRBM
 _CLASSES = (GaussianRBM, MeanCovarianceRBM, MPoT, SpikeSlabRBM)
 
 
-def load(path: str | PathLike[str]) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM | ByCategory:
+def load(
+    path: str | PathLike[str],
+) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM | ConvSpikeSlabRBM | ByCategory:
     """Read a file written by `save` or by `realbm fit`, as a fitted estimator of its own class.
 
     The estimator's constructor arguments are those that training used. If the file names its
@@ -28,6 +31,8 @@ def load(path: str | PathLike[str]) -> GaussianRBM | MeanCovarianceRBM | MPoT | 
     if joined := _native.ByCategory.load(path):
         template = _estimator(joined.models()[0])
         return ByCategory(template, joined.columns[-1])._adopt(joined, joined.labels, installed_backend())
+    if conv := _native.ConvModel.load(path):
+        return ConvSpikeSlabRBM._from_model(conv)
     return _estimator(_native.Model.load(path))
 
 

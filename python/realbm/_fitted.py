@@ -13,8 +13,8 @@ from ._call import Call, RandomState, draw_seed
 from ._input import Data, Table, as_table
 
 
-class FittedModel(BaseEstimator):
-    """Holds a native model, and turns constructor arguments and data into what it takes."""
+class Estimator(BaseEstimator):
+    """Turns constructor arguments into the library's settings, and back."""
 
     #: The model's name on the command line.
     _kind: ClassVar[str]
@@ -22,6 +22,37 @@ class FittedModel(BaseEstimator):
     random_state: RandomState
     n_jobs: int | None
     verbose: int
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_state" in vars(self)
+
+    def _store_arguments(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's `locals()` untouched under their own names, as scikit-learn requires."""
+        self.__dict__.update((name, value) for name, value in arguments.items() if value is not self)
+
+    def _call(self) -> Call:
+        return Call(self.n_jobs, self.verbose, type(self).__name__)
+
+    def _settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = self.get_params(deep=False)
+        del settings["n_jobs"], settings["verbose"]
+        seed = draw_seed(settings.pop("random_state"))
+        return settings | {"kind": self._kind, "seed": seed}
+
+    @classmethod
+    def _described_by(cls, training: dict[str, Any] | None, sizes: dict[str, Any]) -> Self:
+        """An unfitted estimator with a model's training settings, or with its sizes if it was not trained."""
+        known = sizes
+        if training:
+            known = training["settings"] | {"random_state": training["settings"]["seed"]}
+            known["legal"] = known["legal"] or None
+        estimator = cls()
+        estimator.set_params(**{name: known[name] for name in estimator.get_params() if name in known})
+        return estimator
+
+
+class FittedModel(Estimator):
+    """Holds a native model of rows, and turns data into what it takes."""
 
     n_features_in_: int
     _state: _native.Model | _native.Online
@@ -52,9 +83,6 @@ class FittedModel(BaseEstimator):
         """Write the model file, which `realbm.load` and the command line both read."""
         self._model.save(path)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_state" in vars(self)
-
     @property
     def _model(self) -> _native.Model:
         if not self.__sklearn_is_fitted__():
@@ -65,19 +93,6 @@ class FittedModel(BaseEstimator):
     def _columns(self) -> list[str] | None:
         names = getattr(self, "feature_names_in_", None)
         return None if names is None else list(names)
-
-    def _store_arguments(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's `locals()` untouched under their own names, as scikit-learn requires."""
-        self.__dict__.update((name, value) for name, value in arguments.items() if value is not self)
-
-    def _call(self) -> Call:
-        return Call(self.n_jobs, self.verbose, type(self).__name__)
-
-    def _settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = self.get_params(deep=False)
-        del settings["n_jobs"], settings["verbose"]
-        seed = draw_seed(settings.pop("random_state"))
-        return settings | {"kind": self._kind, "seed": seed}
 
     def _table(self, X: Data, name: str = "X") -> Table:
         """Data for the fitted model, with its columns in the model's order."""

@@ -53,13 +53,7 @@ class ModelSpaceMixin(FittedModel):
     @classmethod
     def _from_model(cls, model: _native.Model, backend: str | None) -> Self:
         """A fitted estimator whose constructor arguments describe `model`."""
-        training = model.training()
-        known = _sizes(model.params())
-        if training:
-            known = training["settings"] | {"random_state": training["settings"]["seed"]}
-            known["legal"] = known["legal"] or None
-        estimator = cls()
-        estimator.set_params(**{name: known[name] for name in estimator.get_params() if name in known})
+        estimator = cls._described_by(model.training(), _sizes(model.params()))
         return estimator._adopt(model, model.width, model.columns, backend)
 
 

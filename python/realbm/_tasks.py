@@ -67,7 +67,7 @@ class TasksMixin:
     def impute_draws(self, X: Data, n_draws: int, random_state: RandomState = None) -> list[Data]:
         """`n_draws` copies of X, each with its gaps drawn afresh from their posterior."""
         table, seed = self._table(X), self._seed(random_state)
-        tables = _native.impute_draws(self._model, table, _count(n_draws, "n_draws"), seed, self._call())
+        tables = _native.impute_draws(self._model, table, as_count(n_draws, "n_draws"), seed, self._call())
         return [self._filled(X, table, values) for values in tables]
 
     def sample(
@@ -84,7 +84,7 @@ class TasksMixin:
         `given` fixes some columns: a mapping from names or positions to values, or one row
         with NaN in the columns to draw.
         """
-        model, count = self._model, _count(n_samples, "n_samples")
+        model, count = self._model, as_count(n_samples, "n_samples")
         row = self._given_row({} if given is None else given)
         return self._rows(_native.sample(model, row, count, self._seed(random_state), self._call()))
 
@@ -117,7 +117,7 @@ class TasksMixin:
         return with_cells(X, self._columns, {int(column): values[:, column] for column in gapped})
 
 
-def _count(value: int, name: str) -> int:
-    if not isinstance(value, Integral) or value < 1:
+def as_count(value: int, name: str) -> int:
+    if not isinstance(value, Integral) or not 1 <= value < 2**63:
         raise ValueError(f"{name} must be a positive whole number, not {value!r}")
     return int(value)

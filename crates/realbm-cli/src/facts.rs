@@ -1,7 +1,8 @@
 //! A model in words, for `info`, `fit` and the report.
 
+use realbm::conv::ConvModel;
 use realbm::data::Layout;
-use realbm::{ByCategory, Cause, Kind, Mixing, Model, Settings};
+use realbm::{ByCategory, Cause, Kind, LogZ, Mixing, Model, Settings};
 
 use crate::picture::short;
 
@@ -14,7 +15,7 @@ pub fn contents(layout: &Layout, width: usize) -> String {
             format!("{width} column{plural}: {}", names.join(", "))
         }
         Layout::Patches { side, channels } => {
-            format!("{} {side}x{side} patches", if *channels == 1 { "grey" } else { "colour" })
+            format!("{} {side}x{side} patches", palette(*channels))
         }
         _ if width == 1 => "1 column without a name".to_owned(),
         _ => format!("{width} columns without names"),
@@ -35,12 +36,30 @@ pub fn column_names(layout: &Layout, width: usize) -> Vec<String> {
     (0..width).map(name).collect()
 }
 
+/// `stem_1` to `stem_count`.
+pub fn numbered(stem: &str, count: usize) -> Vec<String> {
+    (1..=count).map(|number| format!("{stem}_{number}")).collect()
+}
+
+pub fn images(count: usize, channels: usize) -> String {
+    format!("{count} {} image{}", palette(channels), if count == 1 { "" } else { "s" })
+}
+
+fn palette(channels: usize) -> String {
+    match channels {
+        1 => "grey".to_owned(),
+        3 => "colour".to_owned(),
+        _ => format!("{channels}-channel"),
+    }
+}
+
 pub fn title(kind: Kind) -> String {
     match kind {
         Kind::Grbm => "Gaussian-Bernoulli RBM".to_owned(),
         Kind::Mcrbm => "mean and covariance RBM".to_owned(),
         Kind::Mpot => "mean product of Student's t-distributions".to_owned(),
         Kind::Ssrbm => "spike and slab RBM".to_owned(),
+        Kind::ConvSsrbm => "convolutional spike and slab RBM".to_owned(),
         other => other.to_string(),
     }
 }
@@ -97,13 +116,7 @@ pub fn of_model(model: &Model) -> Vec<(&'static str, String)> {
         rows => format!("calibrated on {rows} rows that training did not fit"),
     };
     facts.push(("p-values", calibration));
-    let log_z = model.known_log_z().map(|log_z| match log_z.exact {
-        true => format!("{:.3}, summed exactly", log_z.value),
-        false => format!(
-            "{:.3} ± {:.3} by AIS ({:.3} forward, {:.3} in reverse)",
-            log_z.value, log_z.error, log_z.forward, log_z.reverse
-        ),
-    });
+    let log_z = model.known_log_z().map(log_z);
     facts.push(("log Z", log_z.unwrap_or_else(|| "not estimated yet".to_owned())));
     if let Some(validity) = model.validity() {
         let witness = validity.witness.as_ref().map(|witness| {
@@ -129,6 +142,51 @@ pub fn of_model(model: &Model) -> Vec<(&'static str, String)> {
     facts
 }
 
+pub fn of_conv(model: &ConvModel) -> Vec<(&'static str, String)> {
+    let (kernels, side, validity) = (model.n_kernels(), model.kernel_size(), model.validity());
+    let mut facts = vec![
+        ("model", format!("{} ({})", Kind::ConvSsrbm, title(Kind::ConvSsrbm))),
+        ("data", format!("{} images of any size", palette(model.channels()))),
+        (
+            "units",
+            format!(
+                "{kernels} kernels of {side}x{side}, stride {}, {} border",
+                model.stride(),
+                model.border()
+            ),
+        ),
+    ];
+    if let Some(training) = model.training() {
+        facts.push((
+            "training",
+            format!("{} updates on {}", training.updates, images(training.images, model.channels())),
+        ));
+        facts.push(("settings", as_flags(&training.settings)));
+    }
+    let known = model
+        .known_log_z()
+        .into_iter()
+        .map(|([height, width], found)| format!("at {width}x{height}, {}", log_z(found)));
+    let known = known.reduce(|before, next| format!("{before}; {next}"));
+    facts.push(("log Z", known.unwrap_or_else(|| "estimated for each size, when it is needed".to_owned())));
+    facts.push(("verdict", format!("{}, margin {:.3e}", validity.verdict, validity.margin)));
+    facts.push(("samples", format!("{} Gibbs sweeps from noise", model.sweeps())));
+    facts.extend(
+        model.training().iter().flat_map(|training| &training.warnings).map(|text| ("warning", text.clone())),
+    );
+    facts
+}
+
+fn log_z(log_z: LogZ) -> String {
+    match log_z.exact {
+        true => format!("{:.3}, summed exactly", log_z.value),
+        false => format!(
+            "{:.3} ± {:.3} by AIS ({:.3} forward, {:.3} in reverse)",
+            log_z.value, log_z.error, log_z.forward, log_z.reverse
+        ),
+    }
+}
+
 /// The settings as `fit`'s flags.
 fn as_flags(settings: &Settings) -> String {
     let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(settings) else { return String::new() };
@@ -137,6 +195,11 @@ fn as_flags(settings: &Settings) -> String {
         match (name.as_str(), value) {
             (_, serde_json::Value::Null) => None,
             ("precision", _) if settings.kind != Kind::Grbm => None,
+            ("n_leapfrog" | "early_stopping" | "validation_fraction", _)
+                if settings.kind == Kind::ConvSsrbm =>
+            {
+                None
+            }
             ("legal", _) => {
                 let rules = settings.legal.iter().map(|(column, rule)| format!("{flag} \"{column}={rule}\""));
                 rules.reduce(|before, rule| format!("{before} {rule}"))

@@ -60,6 +60,7 @@ impl fmt::Display for Failure {
 pub fn flag_for(name: &str) -> String {
     match name {
         "n_updates" => "--updates".to_owned(),
+        "kernel_size" => "--kernel".to_owned(),
         "max_time" => "--time".to_owned(),
         _ => format!("--{}", name.replace('_', "-")),
     }

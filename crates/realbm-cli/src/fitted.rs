@@ -1,9 +1,29 @@
-//! A model file of rows: one model, or one for each category.
+//! A model file: of rows, with one model or one for each category, or of whole images.
 
 use std::path::Path;
 
+use realbm::conv::ConvModel;
 use realbm::data::{Layout, Rows};
 use realbm::{ByCategory, Cause, Context, Error, Evaluation, Imputed, Model, Result};
+
+pub enum Loaded {
+    Rows(Fitted),
+    Conv(Box<ConvModel>),
+}
+
+impl Loaded {
+    pub fn load(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
+        let loaded = if ConvModel::recognises(&bytes) {
+            ConvModel::from_bytes(&bytes).map(|model| Self::Conv(Box::new(model)))
+        } else if ByCategory::recognises(&bytes) {
+            ByCategory::from_bytes(&bytes).map(|models| Self::Rows(Fitted::ByCategory(models)))
+        } else {
+            Model::from_bytes(&bytes).map(|model| Self::Rows(Fitted::One(Box::new(model))))
+        };
+        loaded.map_err(|error| Error::Format(format!("{}: {error}", path.display())))
+    }
+}
 
 pub enum Fitted {
     One(Box<Model>),
@@ -24,12 +44,13 @@ macro_rules! either {
 
 impl Fitted {
     pub fn load(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
-        let fitted = match ByCategory::recognises(&bytes) {
-            true => ByCategory::from_bytes(&bytes).map(Self::ByCategory),
-            false => Model::from_bytes(&bytes).map(|model| Self::One(Box::new(model))),
-        };
-        fitted.map_err(|error| Error::Format(format!("{}: {error}", path.display())))
+        match Loaded::load(path)? {
+            Loaded::Rows(fitted) => Ok(fitted),
+            Loaded::Conv(_) => Err(Error::Format(format!(
+                "{}: it is a conv-ssrbm, and this needs a model of rows",
+                path.display()
+            ))),
+        }
     }
 
     pub fn models(&self) -> &[Model] {

@@ -2,6 +2,7 @@
 
 mod by_category;
 mod call;
+mod conv;
 mod errors;
 mod images;
 mod model;
@@ -22,6 +23,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::by_category::ByCategory;
+    #[pymodule_export]
+    use crate::conv::{ConvModel, ConvOnline};
     use crate::errors::guard;
     #[pymodule_export]
     use crate::images::{denoise, estimate_noise, fit_patches, inpaint, pooled_features};

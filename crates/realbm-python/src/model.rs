@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use numpy::{Element, IntoPyArray};
-use pyo3::IntoPyObjectExt;
+use numpy::Element;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 use realbm::data::{Layout, Rows};
@@ -13,7 +12,7 @@ use crate::call::Call;
 use crate::errors::guard;
 use crate::params;
 use crate::table::Table;
-use crate::values::{Object, array, check_room, matrix, plain};
+use crate::values::{Object, array, check_room, gaussian, matrix, plain, validity};
 
 /// The library's model. It pickles as the bytes of its file.
 #[pyclass(frozen, module = "realbm._native")]
@@ -185,19 +184,14 @@ impl Model {
         hidden: Vec<f64>,
         cov_units: Option<Vec<f64>>,
     ) -> PyResult<(Object<'py>, Object<'py>)> {
-        let gaussian = py.detach(|| guard(|| self.0.visible_given_hidden(&hidden, cov_units.as_deref())))?;
-        Ok((gaussian.mean.into_pyarray(py).into_any(), matrix(py, gaussian.covariance, self.0.dim())?))
+        gaussian(py, py.detach(|| guard(|| self.0.visible_given_hidden(&hidden, cov_units.as_deref())))?)
     }
 
-    /// `(verdict, margin, witness)`, where a witness is `(spikes, direction, eigenvalue)`.
     fn validity<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        let validity = py.detach(|| {
+        let found = py.detach(|| {
             guard(|| self.0.validity().ok_or_else(|| Error::setting("validity", "applies only to the ssRBM")))
         })?;
-        let witness = validity.witness.map(|witness| {
-            (witness.spikes.into_pyarray(py), witness.direction.into_pyarray(py), witness.eigenvalue)
-        });
-        (validity.verdict.to_string(), validity.margin, witness).into_bound_py_any(py)
+        validity(py, found)
     }
 }
 

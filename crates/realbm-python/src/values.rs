@@ -31,6 +31,20 @@ pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, width: usize) -> PyRes
     array(py, values, &[height, width])
 }
 
+/// `(mean, covariance)`.
+pub fn gaussian(py: Python<'_>, gaussian: realbm::Gaussian) -> PyResult<(Object<'_>, Object<'_>)> {
+    let dim = gaussian.mean.len();
+    Ok((array(py, gaussian.mean, &[dim])?, matrix(py, gaussian.covariance, dim)?))
+}
+
+/// `(verdict, margin, witness)`, where a witness is `(spikes, direction, eigenvalue)`.
+pub fn validity(py: Python<'_>, validity: realbm::Validity) -> PyResult<Object<'_>> {
+    let witness = validity.witness.map(|witness| {
+        (witness.spikes.into_pyarray(py), witness.direction.into_pyarray(py), witness.eigenvalue)
+    });
+    (validity.verdict.to_string(), validity.margin, witness).into_bound_py_any(py)
+}
+
 /// Dicts, lists and numbers, with the same keys as the command line's JSON.
 pub fn plain<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Object<'py>> {
     let value = serde_json::to_value(value).map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;

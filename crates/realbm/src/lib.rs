@@ -3,7 +3,7 @@
 //!
 //! [`fit`] turns [`data::Rows`] and [`Settings`] into a [`Model`], which gives normalised log densities, samples
 //! and features. [`Model::from_params`] builds one by hand. A [`Context`] sets the threads of a long call,
-//! hears of its progress and can stop it.
+//! hears of its progress and can stop it. [`conv`] has the convolutional ssRBM, for whole images.
 //!
 //! Items that are hidden from these docs serve the command line and the Python package, and may change in any
 //! release.
@@ -12,6 +12,7 @@
 
 mod checkpoint_file;
 mod context;
+pub mod conv;
 pub mod cost;
 pub mod data;
 mod error;
@@ -42,7 +43,7 @@ pub use preprocess::Legal;
 pub use samplers::draw::Mixing;
 #[doc(hidden)]
 pub use samplers::trace::Step;
-pub use settings::{Form, Kind, Method, Precision, Sampler, Settings};
+pub use settings::{Border, Form, Kind, Method, Precision, Sampler, Settings};
 pub use tasks::{ByCategory, Cause, Imputed, Pooling, Restored, Restorer, estimate_noise};
 pub use train::{Online, Trainer, fit};
 

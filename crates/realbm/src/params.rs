@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Error, Result};
+use crate::{Error, Kind, Result};
 
 /// An array of any rank, with the last index running fastest.
 #[derive(Debug, Clone, PartialEq)]
@@ -47,5 +47,14 @@ impl Params {
     /// The array called `name`, or an error that says it is missing.
     pub fn get(&self, name: &str) -> Result<&Array> {
         self.arrays.get(name).ok_or_else(|| Error::setting(name, "is required"))
+    }
+
+    /// An error if `given` has a parameter that these, which are all of a model's, do not.
+    pub(crate) fn refuse_others_in(&self, given: &Self, kind: Kind) -> Result<()> {
+        let stray = given.arrays.keys().map(String::as_str).find(|name| !self.arrays.contains_key(*name));
+        match stray.or((given.self_term && !self.self_term).then_some("self_term")) {
+            Some(name) => Err(Error::setting(name, format!("is no parameter of the {kind}"))),
+            None => Ok(()),
+        }
     }
 }

@@ -53,7 +53,35 @@ choice! {
         Mpot = "mpot",
         /// The spike and slab RBM.
         Ssrbm = "ssrbm",
+        /// The convolutional spike and slab RBM, of whole images: see [`conv`](crate::conv).
+        ConvSsrbm = "conv-ssrbm",
     }
+}
+
+choice! {
+    /// What a convolutional model's kernels do at an image's edge.
+    Border, "border" {
+        /// They wrap around to the opposite edge, so samples tile without seams.
+        #[default]
+        Periodic = "periodic",
+        /// They stay wholly inside the image.
+        Valid = "valid",
+    }
+}
+
+pub(crate) fn not_of_rows() -> Error {
+    Error::setting("kind", "conv-ssrbm is a model of whole images, and a model of rows is needed here")
+}
+
+/// Pixels along a kernel's side, at most.
+pub(crate) const LARGEST_KERNEL: usize = 64;
+
+/// A longer stride would leave pixels that no unit sees.
+pub(crate) fn check_stride(stride: usize, kernel: usize) -> Result<()> {
+    if (1..=kernel).contains(&stride) {
+        return Ok(());
+    }
+    Err(Error::setting("stride", format!("must be from 1 to the kernel's size, {kernel}, not {stride}")))
 }
 
 choice! {
@@ -117,7 +145,7 @@ pub struct Settings {
     pub kind: Kind,
     /// The full form or the book's.
     pub form: Form,
-    /// Mean units or spikes.
+    /// Mean units, spikes or kernels.
     pub n_components: Option<usize>,
     /// Covariance units, K (mcRBM and mPoT).
     pub n_cov: Option<usize>,
@@ -127,13 +155,22 @@ pub struct Settings {
     pub precision: Precision,
     /// Whether the GRBM's energy has equation 20.41.
     pub self_term: bool,
+    /// Pixels along a kernel's side (conv ssRBM).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel_size: Option<usize>,
+    /// Pixels from one position to the next (conv ssRBM).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stride: Option<usize>,
+    /// What the kernels do at an edge (conv ssRBM).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub border: Option<Border>,
     /// The budget in updates. With it, a seed gives the same bytes at any thread count.
     pub n_updates: Option<u64>,
     /// The budget in seconds, for the whole fit. With both budgets, the first to run out ends it.
     pub max_time: Option<f64>,
-    /// Data rows an update.
+    /// Data rows, or crops of images, an update.
     pub batch_size: Option<usize>,
-    /// Chains, rounded up to a multiple of 32.
+    /// Chains. For a model of rows they are rounded up to a multiple of 32.
     pub n_chains: Option<usize>,
     /// Transitions an update: the k of CD-k.
     pub n_steps: Option<usize>,
@@ -175,6 +212,9 @@ impl Settings {
             n_factors: None,
             precision: Precision::default(),
             self_term: false,
+            kernel_size: None,
+            stride: None,
+            border: None,
             n_updates: None,
             max_time: None,
             batch_size: None,
@@ -227,16 +267,44 @@ impl Settings {
         self.validate_for_kind()
     }
 
+    /// As [`validate`](Self::validate), for a model of rows.
+    pub(crate) fn validate_for_rows(&self) -> Result<()> {
+        self.validate()?;
+        if self.kind == Kind::ConvSsrbm { Err(not_of_rows()) } else { Ok(()) }
+    }
+
+    fn validate_convolution(&self) -> Result<()> {
+        if !matches!(self.sampler, Sampler::Auto | Sampler::Gibbs) {
+            let problem = format!("must be auto or gibbs for the {}, not {}", self.kind, self.sampler);
+            return Err(Error::setting("sampler", problem));
+        }
+        match self.kernel_size.unwrap_or(LARGEST_KERNEL) {
+            kernel @ 1..=LARGEST_KERNEL => check_stride(self.stride.unwrap_or(1), kernel),
+            kernel => Err(Error::setting(
+                "kernel_size",
+                format!("must be from 1 to {LARGEST_KERNEL}, not {kernel}"),
+            )),
+        }
+    }
+
     fn validate_for_kind(&self) -> Result<()> {
         let (grbm, covariance) = (self.kind == Kind::Grbm, matches!(self.kind, Kind::Mcrbm | Kind::Mpot));
+        let conv = self.kind == Kind::ConvSsrbm;
         let strays = [
             ("n_cov", self.n_cov.is_some() && !covariance),
             ("n_factors", self.n_factors.is_some() && !covariance),
             ("precision", self.precision != Precision::default() && !grbm),
             ("self_term", self.self_term && !grbm),
+            ("kernel_size", self.kernel_size.is_some() && !conv),
+            ("stride", self.stride.is_some() && !conv),
+            ("border", self.border.is_some() && !conv),
+            ("legal", !self.legal.is_empty() && conv),
         ];
         if let Some((name, _)) = strays.iter().find(|(_, stray)| *stray) {
             return Err(Error::setting(*name, format!("does not apply to the {}", self.kind)));
+        }
+        if conv {
+            return self.validate_convolution();
         }
         match (self.form, self.n_cov, self.n_factors) {
             (Form::Book, Some(units), Some(filters)) if units != filters => Err(Error::setting(

@@ -6,7 +6,7 @@ use clap::Args;
 
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::fitted::Fitted;
+use crate::fitted::Loaded;
 use crate::input::{Reader, ReadingFlags};
 use crate::output::Destination;
 
@@ -32,20 +32,27 @@ impl Evaluate {
         let inputs = [&self.data[..], std::slice::from_ref(&self.model)].concat();
         let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
         let json = destination.format(&[("txt", false), ("json", true)])? || self.json;
-        let model = Fitted::load(&self.model)?;
-        let rows =
-            Reader { flags: &self.reading, console }.rows_for(&self.data, model.layout(), model.width())?;
-        let result = model.evaluate(&rows, &console.context())?;
+        let (reader, context) = (Reader { flags: &self.reading, console }, console.context());
+        let (result, [items, each, baseline]) = match Loaded::load(&self.model)? {
+            Loaded::Rows(model) => {
+                let rows = reader.rows_for(&self.data, model.layout(), model.width())?;
+                (model.evaluate(&rows, &context)?, ["rows", "a row", "a full Gaussian"])
+            }
+            Loaded::Conv(model) => {
+                let images = reader.whole_images(&self.data, model.channels())?;
+                (model.evaluate(&images, &context)?, ["images", "an image", "a stationary Gaussian"])
+            }
+        };
         if json {
             return destination.write_json(&result);
         }
         let (nats, forward, reverse) = (result.log_likelihood, result.log_z_forward, result.log_z_reverse);
         let mut facts = vec![
-            ("rows", result.rows.to_string()),
-            ("log likelihood", format!("{nats:.3} nats a row, standard error {:.3}", result.standard_error)),
+            (items, result.rows.to_string()),
+            ("log likelihood", format!("{nats:.3} nats {each}, standard error {:.3}", result.standard_error)),
         ];
         facts.extend(result.gaussian_log_likelihood.map(|gaussian| {
-            ("a full Gaussian", format!("{gaussian:.3} nats a row; the model gains {:+.3}", nats - gaussian))
+            (baseline, format!("{gaussian:.3} nats {each}; the model gains {:+.3}", nats - gaussian))
         }));
         facts.push((
             "log Z",

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use realbm::ByCategory;
 use realbm::data::Rows;
+use realbm::{ByCategory, Error, Kind};
 
 use super::settings::{self, ModelFlags, TrainingFlags};
 use crate::console::Console;
@@ -47,6 +47,19 @@ impl Fit {
             Destination::new(Some(&self.output), &[&self.data[..], &self.valid].concat(), console)?;
         let lifeline = self.checkpoints.lifeline(&self.output, console)?;
         let reader = Reader { flags: &self.reading, console };
+        if settings.kind == Kind::ConvSsrbm {
+            if self.by.is_some() {
+                return Err(
+                    Error::setting("by", "is for tables, and the conv-ssrbm is a model of images").into()
+                );
+            }
+            let model =
+                super::conv::fit(reader, &self.data, &self.valid, &self.patches, &settings, &lifeline)?;
+            destination.write_bytes(&model.to_bytes())?;
+            lifeline.end(&self.output)?;
+            console.notice(format_args!("wrote {}", self.output.display()));
+            return Ok(());
+        }
         let rows = match &self.by {
             Some(by) => reader.training_rows_by(&self.data, by)?,
             None => reader.training_rows(&self.data, &self.patches)?,

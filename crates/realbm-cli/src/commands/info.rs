@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use realbm::conv::ConvModel;
 use realbm::data::Layout;
-use realbm::{ByCategory, Model};
+use realbm::{ByCategory, Kind, Model};
 use serde_json::{Value, json};
 
 use crate::console::Console;
 use crate::facts;
 use crate::failure::Outcome;
-use crate::fitted::Fitted;
+use crate::fitted::{Fitted, Loaded};
 use crate::output::Destination;
 
 #[derive(Args)]
@@ -30,9 +31,11 @@ impl Info {
         let destination =
             Destination::new(self.output.as_deref(), std::slice::from_ref(&self.model), console)?;
         let json = destination.format(&[("txt", false), ("json", true)])? || self.json;
-        let model = match Fitted::load(&self.model)? {
-            Fitted::One(model) => model,
-            Fitted::ByCategory(models) => return by_category(&models, json, &destination),
+        let model = match Loaded::load(&self.model)? {
+            Loaded::Rows(Fitted::One(model)) => model,
+            Loaded::Rows(Fitted::ByCategory(models)) => return by_category(&models, json, &destination),
+            Loaded::Conv(model) if json => return destination.write_json(&conv_as_json(&model)),
+            Loaded::Conv(model) => return destination.write_facts(&facts::of_conv(&model)),
         };
         if json {
             destination.write_json(&as_json(&model))
@@ -60,6 +63,21 @@ fn by_category(models: &ByCategory, json: bool, destination: &Destination) -> Ou
         facts.extend(facts::of_model(model));
     }
     destination.write_facts(&facts)
+}
+
+fn conv_as_json(model: &ConvModel) -> Value {
+    let sized = |([height, width], log_z): ([usize; 2], _)| json!({ "height": height, "width": width, "log_z": log_z });
+    json!({
+        "kind": Kind::ConvSsrbm,
+        "channels": model.channels(),
+        "n_components": model.n_kernels(),
+        "kernel_size": model.kernel_size(),
+        "stride": model.stride(),
+        "border": model.border(),
+        "log_z": model.known_log_z().into_iter().map(sized).collect::<Vec<_>>(),
+        "validity": model.validity(),
+        "training": model.training(),
+    })
 }
 
 fn as_json(model: &Model) -> Value {

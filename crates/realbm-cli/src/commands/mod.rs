@@ -1,6 +1,7 @@
 //! The commands, one a file. Each is a clap `Args` struct with `run(self, &Console) -> Outcome`.
 
 mod completions;
+mod conv;
 mod cost;
 mod demo;
 mod denoise;
@@ -32,7 +33,7 @@ pub enum Command {
     Score(score::Score),
     /// Give the mean log density of some data, beside a Gaussian's
     Evaluate(evaluate::Evaluate),
-    /// Draw new rows or patches from a model
+    /// Draw new rows, patches or images from a model
     Sample(sample::Sample),
     /// Give each row's or image's features: the means of the hidden units
     Transform(transform::Transform),

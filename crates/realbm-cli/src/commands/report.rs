@@ -7,10 +7,10 @@ use realbm::data::Rows;
 
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::fitted::Fitted;
+use crate::fitted::{Fitted, Loaded};
 use crate::input::{Reader, ReadingFlags};
 use crate::output::Destination;
-use crate::report::{Subject, categories, page};
+use crate::report::{Subject, categories, conv, page};
 
 #[derive(Args)]
 pub struct Report {
@@ -30,12 +30,18 @@ impl Report {
         let inputs = [&self.data[..], std::slice::from_ref(&self.model)].concat();
         let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
         destination.format(&[("html", ()), ("htm", ())])?;
-        let model = Fitted::load(&self.model)?;
         let reader = Reader { flags: &self.reading, console };
+        let name = &self.model.file_name().unwrap_or_default().to_string_lossy();
+        let model = match Loaded::load(&self.model)? {
+            Loaded::Rows(model) => model,
+            Loaded::Conv(model) => {
+                let images = reader.whole_images(&self.data, model.channels())?;
+                return destination.write_bytes(conv::page(name, &model, &images, console)?.as_bytes());
+            }
+        };
         let data = (!self.data.is_empty())
             .then(|| reader.rows_for(&self.data, model.layout(), model.width()))
             .transpose()?;
-        let name = &self.model.file_name().unwrap_or_default().to_string_lossy();
         let data = data.as_ref().map(|rows| rows as &dyn Rows);
         let page = match &model {
             Fitted::One(model) => page(&Subject { name, model, data, credits: "" }, console)?,

@@ -3,17 +3,21 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use realbm::conv::ConvModel;
 use realbm::data::{Image, Rows};
 use realbm::{Context, Error, Result};
 
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::fitted::Fitted;
+use crate::fitted::{Fitted, Loaded};
 use crate::input::{Piece, Reader, ReadingFlags};
 use crate::output::{Destination, Number, RowFormat, RowWriter};
 
 /// Gives the text of a last column.
 pub type Explain = fn(&Fitted, &dyn Rows, &Context) -> Result<Vec<String>>;
+
+/// Writes a convolutional model's results.
+pub type Convolutional = fn(&ConvModel, Vec<Image>, &mut RowWriter<'_>, &Console) -> Result<()>;
 
 type OfImages<'a, T> = dyn Fn(&Fitted, Vec<Image>, &Context) -> Result<Vec<T>> + 'a;
 
@@ -73,20 +77,30 @@ impl RowByRow {
         compute: impl Fn(&Fitted, &dyn Rows, &Context) -> Result<Vec<T>>,
         explain: Option<Explain>,
         whole: Option<WholeImages<'_, T>>,
+        convolutional: Convolutional,
     ) -> Outcome {
         let inputs = [&self.data[..], std::slice::from_ref(&self.model)].concat();
         let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
         let format = destination.format(&RowFormat::ENDINGS)?;
-        if format == RowFormat::Npy && (!self.keep.is_empty() || explain.is_some()) {
-            return Err(Error::setting(
-                if explain.is_some() { "explain" } else { "keep" },
-                "needs a .csv or .tsv output: an array holds only the results",
-            )
-            .into());
+        let textual = explain.map(|_| "explain").or((!self.keep.is_empty()).then_some("keep"));
+        if let (RowFormat::Npy, Some(flag)) = (format, textual) {
+            return Err(
+                Error::setting(flag, "needs a .csv or .tsv output: an array holds only the results").into()
+            );
         }
-        let model = Fitted::load(&self.model)?;
-        let names = prepare(&model)?;
         let (reader, context) = (Reader { flags: &self.reading, console }, console.warning_context());
+        let model = match Loaded::load(&self.model)? {
+            Loaded::Rows(model) => model,
+            Loaded::Conv(model) => {
+                if let Some(flag) = textual.or(whole.and_then(|whole| whole.asked_by)) {
+                    return Err(Error::setting(flag, "does not apply to the conv-ssrbm").into());
+                }
+                let images = reader.whole_images(&self.data, model.channels())?;
+                return destination
+                    .write_rows(format, |writer| convolutional(&model, images, writer, console));
+            }
+        };
+        let names = prepare(&model)?;
         destination.write_rows(format, |writer| {
             reader.each_batch(
                 &self.data,

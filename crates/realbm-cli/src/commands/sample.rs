@@ -6,10 +6,11 @@ use clap::Args;
 use realbm::data::Layout;
 use realbm::{Error, Result};
 
+use super::conv::DrawingFlags;
 use crate::console::Console;
 use crate::facts;
 use crate::failure::Outcome;
-use crate::fitted::Fitted;
+use crate::fitted::{Fitted, Loaded};
 use crate::output::{Destination, RowFormat};
 use crate::picture::{Contrast, Mosaic};
 
@@ -17,15 +18,17 @@ use crate::picture::{Contrast, Mosaic};
 pub struct Sample {
     /// A model file
     model: PathBuf,
-    /// How many rows or patches
-    #[arg(short = 'n', long = "n-samples", value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
-    count: u32,
-    /// A .csv, .tsv or .npy file, or for patches a .png [default: CSV on standard output]
+    /// How many rows, patches or images [default: 100; of a conv-ssrbm, 1]
+    #[arg(short = 'n', long = "n-samples", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    count: Option<u32>,
+    /// A .csv, .tsv or .npy file, or for patches and images a .png [default: CSV on standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Draw only rows with this value in this column; repeat it, or put commas between several
     #[arg(long, value_name = "COLUMN=VALUE")]
     given: Vec<String>,
+    #[command(flatten)]
+    drawing: DrawingFlags,
 }
 
 impl Sample {
@@ -35,13 +38,22 @@ impl Sample {
         let mut endings = RowFormat::ENDINGS.map(|(ending, format)| (ending, Some(format))).to_vec();
         endings.push(("png", None));
         let format = destination.format(&endings)?;
-        let model = Fitted::load(&self.model)?;
+        let count = |usual| self.count.unwrap_or(usual) as usize;
+        let model = match Loaded::load(&self.model)? {
+            Loaded::Rows(model) => self.drawing.refuse().map(|()| model)?,
+            Loaded::Conv(_) if !self.given.is_empty() => {
+                return Err(Error::setting("given", "does not apply to the conv-ssrbm").into());
+            }
+            Loaded::Conv(model) => {
+                return self.drawing.sample(&model, count(1), (&destination, format), console);
+            }
+        };
         let given = given_row(&self.given, &model)?;
         let draw = || {
             let (Fitted::One(model), true) = (&model, self.given.is_empty()) else {
-                return model.sample_given(&given, self.count as usize, console.seed, &console.context());
+                return model.sample_given(&given, count(100), console.seed, &console.context());
             };
-            let samples = model.sample(self.count as usize, console.seed, &console.context())?;
+            let samples = model.sample(count(100), console.seed, &console.context())?;
             console.notice(facts::mixing(&samples.mixing));
             Ok::<_, Error>(samples.values)
         };
@@ -59,7 +71,7 @@ impl Sample {
                 destination.write_rows(format, |writer| writer.add((&[], &|_| Vec::new()), &names, &values))
             }
             (None, &Layout::Patches { side, channels }) => {
-                let mosaic = Mosaic { side, channels, contrast: Contrast::True };
+                let mosaic = Mosaic { size: [side; 2], channels, contrast: Contrast::True };
                 destination.write_bytes(&mosaic.of(&draw()?)?.to_png()?)
             }
             (None, _) => {

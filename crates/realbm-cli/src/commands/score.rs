@@ -30,7 +30,14 @@ impl Score {
             let pairs = model.score(rows, context)?.into_iter().zip(model.p_values(rows, context)?);
             Ok(pairs.flat_map(<[f64; 2]>::from).collect())
         };
-        self.rows.run(console, prepare, compute, self.explain.then_some(explanations as _), None)
+        self.rows.run(
+            console,
+            prepare,
+            compute,
+            self.explain.then_some(explanations as _),
+            None,
+            super::conv::score,
+        )
     }
 }
 

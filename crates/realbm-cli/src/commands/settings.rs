@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use realbm::{Error, Form, Kind, Legal, Method, Precision, Result, Sampler, Settings};
+use realbm::{Border, Error, Form, Kind, Legal, Method, Precision, Result, Sampler, Settings};
 
 #[derive(Args)]
 #[command(next_help_heading = "The model (sizes left out are picked from the data)")]
@@ -15,7 +15,7 @@ pub struct ModelFlags {
     /// Every parameter, or only the book's
     #[arg(long, value_parser = one_of::<Form>(Form::NAMES), default_value_t)]
     form: Form,
-    /// Mean units or spikes
+    /// Mean units, spikes or kernels
     #[arg(long, value_name = "N")]
     n_components: Option<usize>,
     /// Covariance units (mcrbm, mpot)
@@ -30,6 +30,15 @@ pub struct ModelFlags {
     /// Add the book's equation 20.41 to the energy (grbm)
     #[arg(long)]
     self_term: bool,
+    /// Pixels along a kernel's side (conv-ssrbm)
+    #[arg(long, value_name = "N", visible_alias = "kernel-size")]
+    kernel: Option<usize>,
+    /// Pixels from one position to the next (conv-ssrbm)
+    #[arg(long, value_name = "N")]
+    stride: Option<usize>,
+    /// Whether kernels wrap around an image's edges, or stay inside them (conv-ssrbm) [default: periodic]
+    #[arg(long, value_parser = one_of::<Border>(Border::NAMES))]
+    border: Option<Border>,
     /// A column's legal values, for samples and imputed cells, in place of what is learned: any of LOW..HIGH,
     /// whole and zeros, or any. For example age=0..120,whole. May be repeated
     #[arg(long, value_name = "COLUMN=RULE", value_parser = column_rule)]
@@ -45,10 +54,10 @@ pub struct TrainingFlags {
     /// The budget in seconds
     #[arg(long, value_name = "SECONDS", visible_alias = "max-time", allow_negative_numbers = true)]
     time: Option<f64>,
-    /// Data rows an update
+    /// Data rows, or crops of images, an update
     #[arg(long, value_name = "N")]
     batch_size: Option<usize>,
-    /// Chains, rounded up to a multiple of 32
+    /// Chains; for a model of rows, rounded up to a multiple of 32
     #[arg(long, value_name = "N")]
     n_chains: Option<usize>,
     /// Transitions an update: the k of CD-k
@@ -92,6 +101,9 @@ pub fn from_flags(model: &ModelFlags, training: &TrainingFlags, seed: u64) -> Re
     settings.n_factors = model.n_factors;
     settings.precision = model.precision;
     settings.self_term = model.self_term;
+    settings.kernel_size = model.kernel;
+    settings.stride = model.stride;
+    settings.border = model.border;
     settings.n_updates = training.updates;
     settings.max_time = training.time;
     settings.batch_size = training.batch_size;

@@ -45,8 +45,14 @@ impl Transform {
             asked_by: grid.map(|_| "grid").or(stride.map(|_| "stride")),
             compute: &pool,
         };
-        let names =
-            |model: &Fitted| Ok((1..=model.n_hidden()).map(|unit| format!("hidden_{unit}")).collect());
-        self.rows.run(console, names, Fitted::transform, None, Some(whole).filter(|_| !each_patch))
+        let names = |model: &Fitted| Ok(crate::facts::numbered("hidden", model.n_hidden()));
+        self.rows.run(
+            console,
+            names,
+            Fitted::transform,
+            None,
+            Some(whole).filter(|_| !each_patch),
+            super::conv::transform,
+        )
     }
 }

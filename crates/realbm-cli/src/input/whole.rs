@@ -139,16 +139,40 @@ impl Reader<'_> {
         Ok(images)
     }
 
+    /// Every image of `paths`, for a convolutional model to be fitted to.
+    pub fn training_images(self, paths: &[PathBuf], flags: &PatchFlags) -> Result<Vec<Image>> {
+        if flags.patch.is_some() {
+            return Err(Error::setting("patch", "does not apply to the conv-ssrbm, which takes --kernel"));
+        }
+        let images = self.images(paths)?;
+        let colour = self.in_colour(&images, flags);
+        images.into_iter().map(|image| image.into_colour(colour)).collect()
+    }
+
+    /// Every image of `paths`, as a convolutional model of these channels reads it.
+    pub fn whole_images(self, paths: &[PathBuf], channels: usize) -> Result<Vec<Image>> {
+        let images = self.images(paths)?;
+        if let Some(grey) = images.iter().find(|image| channels == 3 && image.shape()[2] == 1) {
+            self.console
+                .warn(&format!("{}: the model is of colour images, and is given a grey one", grey.name()));
+        }
+        images.into_iter().map(|image| image.into_colour(channels == 3)).collect()
+    }
+
     fn training_patches(self, images: Vec<Image>, flags: &PatchFlags) -> Result<Patches> {
-        let coloured = images.iter().filter(|image| image.has_colour()).count();
-        let (count, side) = (images.len(), flags.patch.map_or(USUAL_SIDE, usize::from));
+        let (colour, side) = (self.in_colour(&images, flags), flags.patch.map_or(USUAL_SIDE, usize::from));
+        Patches::new(images, side, colour, Placement::Everywhere, self.console.seed)
+    }
+
+    fn in_colour(self, images: &[Image], flags: &PatchFlags) -> bool {
+        let (count, coloured) = (images.len(), images.iter().filter(|image| image.has_colour()).count());
         let colour = !flags.grey && 2 * coloured > count;
         if !flags.grey && (1..count).contains(&coloured) {
             let choice = if colour { "in colour" } else { "as grey" };
             self.console
                 .notice(format_args!("images with colour: {coloured} of {count}, so all are read {choice}"));
         }
-        Patches::new(images, side, colour, Placement::Everywhere, self.console.seed)
+        colour
     }
 }
 

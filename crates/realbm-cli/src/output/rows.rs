@@ -69,12 +69,23 @@ pub struct RowWriter<'a> {
     dtype: &'static str,
     rows: usize,
     width: usize,
+    /// The shape of each entry along an array's first axis, if that is not one row.
+    entry: Option<Vec<usize>>,
 }
 
 impl<'a> RowWriter<'a> {
     pub(super) fn new(out: &'a mut dyn Write, name: &'a Path, format: RowFormat) -> Self {
         let values = BufWriter::with_capacity(1 << 16, tempfile::spooled_tempfile(SPOOLED_IN_MEMORY));
-        Self { out, name, format, values, dtype: f64::DTYPE, rows: 0, width: 0 }
+        Self { out, name, format, values, dtype: f64::DTYPE, rows: 0, width: 0, entry: None }
+    }
+
+    pub fn is_array(&self) -> bool {
+        self.format == RowFormat::Npy
+    }
+
+    /// In an array, gather the rows' values into entries of this shape.
+    pub fn stack_as(&mut self, shape: &[usize]) {
+        self.entry = Some(shape.to_vec());
     }
 
     /// Add rows of `names.len()` values. In text, each follows its labels; an array has no place for those.
@@ -151,7 +162,9 @@ impl<'a> RowWriter<'a> {
         if self.format != RowFormat::Npy {
             return Ok(());
         }
-        write_npy_header(self.out, self.dtype, &[self.rows, self.width])?;
+        let entry = self.entry.unwrap_or_else(|| vec![self.width]);
+        let count = (self.rows * self.width).checked_div(entry.iter().product()).unwrap_or(self.rows);
+        write_npy_header(self.out, self.dtype, &[vec![count], entry].concat())?;
         let mut values = self.values.into_inner()?;
         values.rewind()?;
         io::copy(&mut values, self.out).map(drop)

@@ -53,7 +53,12 @@ pub fn page(name: &str, models: &ByCategory, data: Option<&dyn Rows>, console: &
         });
         let subject =
             Subject { name, model, data: members.as_ref().map(|rows| rows as &dyn Rows), credits: "" };
-        body += &[html::element("h1", label), columns::sections(&subject, console)?, details(model)].concat();
+        body += &[
+            html::element("h1", label),
+            columns::sections(&subject, console)?,
+            details(facts::of_model(model)),
+        ]
+        .concat();
     }
     Ok(html::document(
         &format!("A {} for each category: {name}", facts::title(models.models()[0].kind())),

@@ -2,6 +2,7 @@
 
 pub mod categories;
 mod columns;
+pub mod conv;
 pub mod html;
 mod patches;
 
@@ -37,15 +38,21 @@ pub fn page(subject: &Subject<'_>, console: &Console) -> Result<String> {
         ))
     });
     let curve = model.training().filter(|training| !training.history.is_empty()).map(learning_curve);
-    let footer = html::element(
-        "footer",
-        &format!("Made by realbm {}. {}", env!("CARGO_PKG_VERSION"), subject.credits),
-    );
-    let body = [headline.unwrap_or_default(), pictures, curve.unwrap_or_default(), details(model), footer];
+    let body = [
+        headline.unwrap_or_default(),
+        pictures,
+        curve.unwrap_or_default(),
+        details(facts::of_model(model)),
+        footer(subject.credits),
+    ];
     Ok(html::document(&format!("A {}: {}", facts::title(model.kind()), subject.name), &body.concat()))
 }
 
-fn details(model: &Model) -> String {
+fn footer(credits: &str) -> String {
+    html::element("footer", &format!("Made by realbm {}. {credits}", env!("CARGO_PKG_VERSION")))
+}
+
+fn details(facts: Vec<(&str, String)>) -> String {
     let fact = |(name, value): (&str, String)| {
         // A line must not break inside a flag.
         let words: String = match name {
@@ -57,7 +64,7 @@ fn details(model: &Model) -> String {
     format!(
         "{}<dl>{}</dl>",
         html::element("h2", "The model"),
-        facts::of_model(model).into_iter().map(fact).collect::<String>()
+        facts.into_iter().map(fact).collect::<String>()
     )
 }
 

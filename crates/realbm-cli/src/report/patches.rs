@@ -17,7 +17,7 @@ pub fn sections(subject: &Subject<'_>, side: usize, channels: usize, console: &C
         if patches.is_empty() {
             return Ok(String::new());
         }
-        html::figure(&Mosaic { side, channels, contrast }.in_rows_of(ACROSS, patches)?, caption)
+        html::figure(&Mosaic { size: [side; 2], channels, contrast }.in_rows_of(ACROSS, patches)?, caption)
     };
 
     let mut real = subject.data.map_or_else(|| model.examples(), |rows| spread(rows, MOST_PATCHES));

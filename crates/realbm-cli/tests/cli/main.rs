@@ -3,6 +3,7 @@
 mod arrays;
 mod bad_input;
 mod commands;
+mod conv;
 mod cost;
 mod formats;
 mod gaps;

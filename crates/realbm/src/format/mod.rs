@@ -122,6 +122,10 @@ impl Container {
         T::deserialize(&self.header).map_err(Self::damaged)
     }
 
+    pub fn is_convolutional(&self) -> bool {
+        self.header["kind"] == crate::Kind::ConvSsrbm.to_string()
+    }
+
     /// Take out an array, which must have the lengths that `shape` gives.
     pub fn take(&mut self, name: &str, shape: &[Option<usize>]) -> Result<Array> {
         let array = self.arrays.remove(name).ok_or_else(|| Self::damaged(format!("{name} is missing")))?;

@@ -33,7 +33,12 @@ impl Matrix {
     }
 }
 
-impl Left<'_> {
+impl<'a> Left<'a> {
+    /// `[rows, cols]` of `values`, with so many values from one row, and from one column, to the next.
+    pub fn strided(values: &'a [f32], [rows, cols]: [usize; 2], [row_step, col_step]: [usize; 2]) -> Self {
+        Self { values, rows, cols, row_step, col_step }
+    }
+
     pub fn rows(self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.rows);
         let values = self.values.get(range.start * self.row_step..).unwrap_or_default();
@@ -296,7 +301,6 @@ pub fn sum_of_diagonal_blocks<'a>(
     count: usize,
     pair: impl Fn(usize) -> (Left<'a>, &'a Matrix) + Sync,
 ) {
-    const AT_ONCE: usize = 8;
     let (vectors, stride) = (out.cols().div_ceil(LANES), out.stride());
     assert!(blocks == 1 || out.cols().is_multiple_of(LANES) && out.rows().is_multiple_of(blocks));
     let height = if blocks == 1 { block_rows(out) } else { out.rows() / blocks };
@@ -307,18 +311,43 @@ pub fn sum_of_diagonal_blocks<'a>(
             let columns = &right.lanes()[part % blocks * vectors..];
             checked(left.rows(rows.clone()), columns, vectors, [stride, right.stride()])
         };
-        for first in (0..count).step_by(AT_ONCE) {
-            let (head, shape) = term(first);
-            let mut terms = [head; AT_ONCE];
-            let terms = &mut terms[..AT_ONCE.min(count - first)];
-            for (index, slot) in (first..).zip(terms.iter_mut()) {
-                let (next, next_shape) = term(index);
-                assert!(next_shape == shape);
-                *slot = next;
-            }
-            run(block, terms, shape, if first == 0 { Write::Replace } else { Write::Add });
-        }
+        sum_terms::<8>(block, count, term, Write::Replace);
     });
+}
+
+/// `Σ left · right` over `count` pairs of the same shapes. Rows of `out` and of each right side hold `vectors`
+/// vectors, and begin `stride` apart.
+pub fn sum_on_this_thread<'a>(
+    out: &mut [Lanes],
+    (vectors, stride): (usize, usize),
+    count: usize,
+    pair: impl Fn(usize) -> (Left<'a>, &'a [Lanes]),
+    write: Write,
+) {
+    let term = |index| {
+        let (left, right) = pair(index);
+        checked(left, right, vectors, [stride; 2])
+    };
+    sum_terms::<16>(out, count, term, write);
+}
+
+fn sum_terms<'a, const AT_ONCE: usize>(
+    out: &mut [Lanes],
+    count: usize,
+    term: impl Fn(usize) -> (Term<'a>, Shape),
+    write: Write,
+) {
+    for first in (0..count).step_by(AT_ONCE) {
+        let (head, shape) = term(first);
+        let mut terms = [head; AT_ONCE];
+        let terms = &mut terms[..AT_ONCE.min(count - first)];
+        for (index, slot) in (first..).zip(terms.iter_mut()) {
+            let (next, next_shape) = term(index);
+            assert!(next_shape == shape);
+            *slot = next;
+        }
+        run(out, terms, shape, if first == 0 { write } else { Write::Add });
+    }
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ pub use trained::{Checkpoint, Training};
 
 use crate::data::{Layout, Rows};
 use crate::kernels::Matrix;
-use crate::models::{Definition, Network, Validity, Verdict};
+use crate::models::{Definition, Network, Validity};
 use crate::normalizer::{self, LogZ};
 use crate::preprocess::Preprocessor;
 use crate::tasks::{Calibration, Reference};
@@ -176,25 +176,7 @@ impl Model {
     }
 
     pub(crate) fn require_valid(&self) -> Result<()> {
-        let Some(validity) = &self.validity else { return Ok(()) };
-        let cause = match (validity.verdict, &validity.witness) {
-            (Verdict::Valid, _) => return Ok(()),
-            (_, Some(witness)) => {
-                let on = witness.spikes.iter().filter(|&&on| on).count();
-                format!(
-                    "with {on} of its spikes on, its precision is not positive definite (eigenvalue {:.3e}), so it has no finite normaliser",
-                    witness.eigenvalue
-                )
-            }
-            _ => format!(
-                "its precision could not be proved positive definite in every spike state (margin {:.3e})",
-                validity.margin
-            ),
-        };
-        Err(Error::InvalidModel(format!(
-            "the ssRBM's verdict is {}, so it gives no densities or samples: {cause}",
-            validity.verdict
-        )))
+        self.validity.as_ref().map_or(Ok(()), Validity::require)
     }
 
     /// log Z, if it has been found already.

@@ -82,6 +82,11 @@ impl Model {
                 "this file holds a model for each category, and one model is needed here".into(),
             ));
         }
+        if file.is_convolutional() {
+            return Err(Error::Format(
+                "this file holds a conv-ssrbm, and a model of rows or patches is needed here".into(),
+            ));
+        }
         let header: Header = file.header()?;
         let calibration = Calibration::take_from(&mut file)?;
         let mean = file.take("data.mean", &[None])?.values;

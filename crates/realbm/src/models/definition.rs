@@ -31,14 +31,14 @@ pub enum Variant {
 }
 
 #[derive(Clone, Copy)]
-enum Range {
+pub enum Range {
     Any,
     NonNegative,
     Positive,
 }
 
 /// The values of `name`, checked. An absent array is filled by `default`, if there is one.
-fn checked(
+pub fn checked(
     params: &Params,
     name: &str,
     shape: &[usize],
@@ -127,6 +127,7 @@ impl Definition {
             checked(params, name, &[rows, cols], range, default).map(|values| from_rows(&values, rows, cols))
         };
         let variant = match kind {
+            Kind::ConvSsrbm => return Err(crate::settings::not_of_rows()),
             Kind::Grbm => Variant::Gaussian { self_term: params.self_term },
             Kind::Ssrbm => Variant::SpikeSlab {
                 slab_precision: vector("slab_precision", units, Range::Positive, None)?,
@@ -163,12 +164,7 @@ impl Definition {
             visible_bias: vector("visible_bias", dim, Range::Any, Some(&|_| 0.0))?,
             variant,
         };
-        let known = definition.params();
-        let stray = params.arrays.keys().map(String::as_str).find(|name| !known.arrays.contains_key(*name));
-        match stray.or((params.self_term && !known.self_term).then_some("self_term")) {
-            Some(name) => Err(Error::setting(name, format!("is no parameter of the {kind}"))),
-            None => Ok(definition),
-        }
+        definition.params().refuse_others_in(params, kind).map(|()| definition)
     }
 
     pub fn params(&self) -> Params {

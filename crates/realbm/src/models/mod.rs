@@ -26,11 +26,11 @@ mod visible;
 
 pub use closed_form::Gaussian;
 pub use covariance::{CovarianceUnit, CovarianceUnits};
-pub use definition::{Definition, Variant};
+pub use definition::{Definition, Range, Variant, checked};
 pub use layer::Conditional;
 pub use mean::MeanUnits;
 pub use mean_field::MeanField;
 pub use network::{Batch, Network};
 pub use spike_slab::SpikeSlabUnits;
-pub use validity::{Validity, Verdict, Witness};
+pub use validity::{ROUNDING, Validity, Verdict, Witness, uncovered_share};
 pub use visible::Visible;

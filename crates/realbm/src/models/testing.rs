@@ -26,7 +26,7 @@ pub fn random_definition(kind: Kind, dim: usize, seed: u64) -> Definition {
         Kind::Grbm => {}
         Kind::Mcrbm => ranges.extend(filters.into_iter().chain([("cov_bias", vec![3], -1.0..2.0)])),
         Kind::Mpot => ranges.extend(filters.into_iter().chain([("shape", vec![3], 0.3..2.0)])),
-        Kind::Ssrbm => {
+        Kind::Ssrbm | Kind::ConvSsrbm => {
             ranges.extend([
                 ("slab_precision", vec![3], 1.0..3.0),
                 ("slab_mean", vec![3], -0.8..0.8),

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::closed_form::weighted_gram;
 use super::{Definition, Variant};
 use crate::kernels::linalg::{Mat64, eigen, invert_definite};
+use crate::{Error, Result};
 
 /// What is known about an ssRBM's normaliser.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -55,10 +56,40 @@ pub struct Validity {
     pub witness: Option<Witness>,
 }
 
+impl Validity {
+    /// An error that names the cause, unless the verdict is valid.
+    pub(crate) fn require(&self) -> Result<()> {
+        let cause = match (self.verdict, &self.witness) {
+            (Verdict::Valid, _) => return Ok(()),
+            (_, Some(witness)) => {
+                let on = witness.spikes.iter().filter(|&&on| on).count();
+                format!(
+                    "with {on} of its spikes on, its precision is not positive definite (eigenvalue {:.3e}), so it has no finite normaliser",
+                    witness.eigenvalue
+                )
+            }
+            _ => format!(
+                "its precision could not be proved positive definite in every spike state (margin {:.3e})",
+                self.margin
+            ),
+        };
+        Err(Error::InvalidModel(format!(
+            "the ssRBM's verdict is {}, so it gives no densities or samples: {cause}",
+            self.verdict
+        )))
+    }
+}
+
+/// `ρ/α`, from a unit's pairs of w and Φ: the weight of the part of its `wwᵀ` that its own penalty does not cover.
+pub fn uncovered_share(entries: impl Iterator<Item = (f64, f64)>, alpha: f64) -> f64 {
+    let tau = entries.filter(|(w, _)| w * w > 0.0).map(|(w, phi)| w * w / phi).sum::<f64>() / alpha;
+    if tau > 1.0 { (1.0 - 1.0 / tau) / alpha } else { 0.0 }
+}
+
 /// Multiply-adds that trying every state may take.
 const ENUMERATION_BUDGET: f64 = 2e9;
 /// A margin this small may be zero but for rounding.
-const ROUNDING: f64 = 1e-12;
+pub const ROUNDING: f64 = 1e-12;
 const SEARCH_STARTS: usize = 16;
 const SEARCH_ROUNDS: usize = 20;
 
@@ -87,12 +118,10 @@ impl Definition {
     pub fn margin(&self) -> Option<f64> {
         let Variant::SpikeSlab { slab_precision, penalty, .. } = &self.variant else { return None };
         let uncovered = |(unit, alpha): (usize, &f64)| {
-            let weights =
-                (0..self.dim()).map(|entry| (self.weights[(unit, entry)].powi(2), penalty[(unit, entry)]));
-            let tau =
-                weights.filter(|(square, _)| *square > 0.0).map(|(square, phi)| square / phi).sum::<f64>()
-                    / alpha;
-            if tau > 1.0 { (1.0 - 1.0 / tau) / alpha } else { 0.0 }
+            uncovered_share(
+                (0..self.dim()).map(|entry| (self.weights[(unit, entry)], penalty[(unit, entry)])),
+                *alpha,
+            )
         };
         let shares: Vec<f64> = slab_precision.iter().enumerate().map(uncovered).collect();
         let relative = Mat64::from_fn(shares.len(), self.dim(), |unit, entry| {

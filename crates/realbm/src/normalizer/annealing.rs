@@ -7,7 +7,7 @@ use std::f64::consts::TAU;
 use rayon::prelude::*;
 
 use super::LogZ;
-use crate::kernels::linalg::{log_sum_exp, mean_and_variance};
+use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Matrix, Random};
 use crate::models::Network;
@@ -15,7 +15,7 @@ use crate::samplers::draw::settle;
 use crate::samplers::spacing::{dense_at_ends, equalise};
 use crate::samplers::{Moves, Walker};
 use crate::tape::{Carry, Tape};
-use crate::{Context, Error, Result};
+use crate::{Context, Result};
 
 const PILOT_STEPS: usize = 64;
 const FIRST_STEPS: usize = 128;
@@ -87,15 +87,6 @@ fn pass(
     Ok(result)
 }
 
-/// The log of the mean weight, and its standard error.
-fn log_mean(passes: &[Pass]) -> (f64, f64) {
-    let log_weights: Vec<f64> = passes.iter().flat_map(|pass| pass.log_weights).collect();
-    let count = log_weights.len() as f64;
-    let log_mean = log_sum_exp(&log_weights) - count.ln();
-    let relative: Vec<f64> = log_weights.iter().map(|weight| (weight - log_mean).exp()).collect();
-    (log_mean, (mean_and_variance(&relative).1 / count).sqrt())
-}
-
 impl Path {
     /// Anneal a tile of chains each way for each of `samples`, in `steps` steps spaced by what the last run found.
     /// Beside log Z comes the sum of the two directions' standard errors.
@@ -133,16 +124,8 @@ impl Path {
         let at_zero = network.free_energy(&mut network.batch(), 0.0).0[0];
         let base =
             0.5 * network.dim() as f64 * (TAU / f64::from(network.visible.base_precision)).ln() - at_zero;
-        let (down, up) = (log_mean(&passes[..samples.len()]), log_mean(&passes[samples.len()..]));
-        let (forward, reverse) = (base + up.0, base - down.0);
-        // A few large weights can go unseen, so the standard errors run low.
-        let error = 0.5 * (forward - reverse).abs() + 2.0 * (up.1 + down.1);
-        if !error.is_finite() {
-            return Err(Error::InvalidModel(
-                "log Z cannot be estimated: the model's energies overflow".into(),
-            ));
-        }
-        Ok((LogZ { value: 0.5 * (forward + reverse), error, forward, reverse, exact: false }, up.1 + down.1))
+        let weights = |passes: &[Pass]| Vec::from_iter(passes.iter().flat_map(|pass| pass.log_weights));
+        LogZ::from_weights(base, &weights(&passes[samples.len()..]), &weights(&passes[..samples.len()]))
     }
 }
 

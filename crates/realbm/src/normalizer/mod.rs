@@ -9,8 +9,9 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use crate::kernels::Matrix;
+use crate::kernels::linalg::{log_sum_exp, mean_and_variance};
 use crate::models::{Definition, Network};
-use crate::{Context, Result};
+use crate::{Context, Error, Result};
 
 /// The logarithm of a model's normaliser, in its own space.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -33,6 +34,21 @@ impl LogZ {
         Self { value, error: 0.0, forward: value, reverse: value, exact: true }
     }
 
+    /// From the log weights of chains that were annealed `up` from a distribution whose log Z is `base`, and `down` to
+    /// it. Beside it comes the sum of the two standard errors.
+    pub(crate) fn from_weights(base: f64, up: &[f64], down: &[f64]) -> Result<(Self, f64)> {
+        let (up, down) = (log_mean(up), log_mean(down));
+        let (forward, reverse) = (base + up.0, base - down.0);
+        // A few large weights can go unseen, so the standard errors run low.
+        let error = 0.5 * (forward - reverse).abs() + 2.0 * (up.1 + down.1);
+        if !error.is_finite() {
+            return Err(Error::InvalidModel(
+                "log Z cannot be estimated: the model's energies overflow".into(),
+            ));
+        }
+        Ok((Self { value: 0.5 * (forward + reverse), error, forward, reverse, exact: false }, up.1 + down.1))
+    }
+
     pub(crate) fn shifted(self, by: f64) -> Self {
         Self { value: self.value + by, forward: self.forward + by, reverse: self.reverse + by, ..self }
     }
@@ -44,6 +60,14 @@ impl LogZ {
             format!("log Z is uncertain (forward {forward:.2}, reverse {reverse:.2}), so every log density may be off by {error:.2} nats")
         })
     }
+}
+
+/// The log of the mean weight, and its standard error.
+fn log_mean(log_weights: &[f64]) -> (f64, f64) {
+    let count = log_weights.len() as f64;
+    let log_mean = log_sum_exp(log_weights) - count.ln();
+    let relative: Vec<f64> = log_weights.iter().map(|weight| (weight - log_mean).exp()).collect();
+    (log_mean, (mean_and_variance(&relative).1 / count).sqrt())
 }
 
 /// Multiply-adds that log Z may take when nothing else sets a limit: about 20 seconds on two cores.

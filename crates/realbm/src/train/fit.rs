@@ -26,7 +26,7 @@ pub fn fit(
     settings: &Settings,
     context: &Context,
 ) -> Result<Model> {
-    settings.validate()?;
+    settings.validate_for_rows()?;
     fit_recorded(rows, valid, settings, &mut Journal::of_rows(rows, valid, settings, context)?, context)
 }
 

@@ -13,7 +13,7 @@ mod learner;
 mod monitor;
 mod online;
 mod plan;
-mod schedule;
+pub(crate) mod schedule;
 mod setup;
 mod smoothing;
 mod start;

@@ -62,7 +62,7 @@ enum Stage {
 impl Online {
     /// Start from nothing. log Z is always left until it is needed.
     pub fn new(settings: &Settings) -> Result<Self> {
-        settings.validate()?;
+        settings.validate_for_rows()?;
         Ok(Self {
             settings: Settings { estimate_log_z: false, ..settings.clone() },
             replay: Replay::default(),

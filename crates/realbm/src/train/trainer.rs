@@ -87,7 +87,7 @@ impl Trainer {
         context: &Context,
     ) -> Result<Self> {
         let began = Instant::now();
-        settings.validate()?;
+        settings.validate_for_rows()?;
         context.install(|| {
             let Setup { frame, split, profile, monitor, sample, warnings } =
                 Setup::new(rows, valid, settings, context)?;
@@ -105,7 +105,7 @@ impl Trainer {
 
     /// Go on from a fitted model with [`step`](Self::step). Its kind, form and sizes override the settings'.
     pub fn from_model(model: &Model, settings: &Settings) -> Result<Self> {
-        settings.validate()?;
+        settings.validate_for_rows()?;
         let (frame, network, settings) = model.for_more_training(settings)?;
         let (rows, contrast_spread) =
             model.training().map_or((0, 0.0), |past| (past.rows, past.contrast_spread));

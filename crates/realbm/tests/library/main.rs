@@ -4,6 +4,7 @@
 mod anomalies;
 mod awkward_columns;
 mod clusters;
+mod conv;
 mod gaps;
 mod images;
 mod invariants;

@@ -8,7 +8,7 @@ use realbm::{ByCategory, CheckpointFile, Context, Error, Event, Form, Kind, Meth
 use crate::training::{KINDS, scale_mixture, small};
 
 /// A context that has `end` called on it at its event number `count`, not counting warnings.
-fn ended_at(count: usize, end: fn(&Context)) -> Context {
+pub fn ended_at(count: usize, end: fn(&Context)) -> Context {
     let (context, events) = (Context::new(), AtomicUsize::new(0));
     context.clone().with_observer(move |event| {
         if !matches!(event, Event::Warning(_)) && events.fetch_add(1, Ordering::Relaxed) + 1 == count {
@@ -19,7 +19,7 @@ fn ended_at(count: usize, end: fn(&Context)) -> Context {
 
 /// Interrupt `fit` after a few events, again and again, until it ends. Gives the unbroken fit's bytes.
 #[track_caller]
-fn assert_resumes(case: &str, fit: impl Fn(&Context) -> Result<Vec<u8>>) -> Vec<u8> {
+pub fn assert_resumes(case: &str, fit: impl Fn(&Context) -> Result<Vec<u8>>) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let (whole, file) =
         (fit(&Context::new()).unwrap(), CheckpointFile::new(folder.path().join("fit")).resuming());

@@ -50,7 +50,7 @@ impl ByCategory {
         settings: &Settings,
         context: &Context,
     ) -> Result<Self> {
-        settings.validate()?;
+        settings.validate_for_rows()?;
         if rows.width() < 2 {
             return Err(Error::Data(format!("{}: there is no column beside the category", rows.source())));
         }

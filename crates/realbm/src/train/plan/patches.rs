@@ -33,7 +33,7 @@ fn paces(kind: Kind) -> Paces {
     match kind {
         Kind::Mcrbm | Kind::Mpot => covariance,
         Kind::Grbm => Paces { precision: 0.4, weights: 0.2, bias: 1.6, ..diagonal },
-        Kind::Ssrbm => Paces { offsets: 0.15, pooling: 0.3, scale: 0.3, ..diagonal },
+        Kind::Ssrbm | Kind::ConvSsrbm => Paces { offsets: 0.15, pooling: 0.3, scale: 0.3, ..diagonal },
     }
 }
 

@@ -1,0 +1,167 @@
+//! What the commands do with a convolutional model, which reads and writes whole images.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use realbm::conv::{self, ConvModel};
+use realbm::data::Image;
+use realbm::{Error, Result, Settings};
+
+use crate::console::Console;
+use crate::facts;
+use crate::failure::Outcome;
+use crate::input::{PatchFlags, Reader};
+use crate::interruption::Lifeline;
+use crate::output::{Destination, RowFormat, RowWriter};
+use crate::picture::{Contrast, Mosaic};
+
+/// The longest side of a sample whose size is not given.
+const USUAL_SIDE: usize = 512;
+
+#[derive(Args)]
+#[command(next_help_heading = "Convolutional models")]
+pub struct DrawingFlags {
+    /// The images' size, such as 512x256 [default: that of the first training image, up to 512x512]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = height_and_width)]
+    size: Option<[usize; 2]>,
+    /// Gibbs sweeps from noise to each image [default: the model's own, which info gives]
+    #[arg(long, value_name = "N", alias = "sweeps")]
+    n_sweeps: Option<usize>,
+}
+
+fn height_and_width(text: &str) -> std::result::Result<[usize; 2], &'static str> {
+    let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
+    match (height.parse(), width.parse()) {
+        (Ok(height), Ok(width)) => Ok([height, width]),
+        _ => Err("write it as WIDTHxHEIGHT, such as 512x256"),
+    }
+}
+
+impl DrawingFlags {
+    /// An error if any is given, since the model is of rows.
+    pub fn refuse(&self) -> Result<()> {
+        match [("size", self.size.is_some()), ("n_sweeps", self.n_sweeps.is_some())]
+            .iter()
+            .find(|(_, given)| *given)
+        {
+            Some((flag, _)) => Err(Error::setting(*flag, "is for a conv-ssrbm, and this is a model of rows")),
+            None => Ok(()),
+        }
+    }
+
+    /// Write `count` images as rows in this format, or with none as a picture.
+    pub fn sample(
+        &self,
+        model: &ConvModel,
+        count: usize,
+        (destination, format): (&Destination, Option<RowFormat>),
+        console: &Console,
+    ) -> Outcome {
+        let usual = model.training().map(|training| training.size.map(|side| side.min(USUAL_SIDE)));
+        let size = self
+            .size
+            .or(usual)
+            .ok_or_else(|| Error::setting("size", "is required for a model that was not trained"))?;
+        let channels = model.channels();
+        if format.is_none() && !matches!(channels, 1 | 3) {
+            return Err(Error::setting(
+                "output",
+                format!("cannot end in .png for images of {channels} channels"),
+            )
+            .into());
+        }
+        let sweeps = self.n_sweeps.unwrap_or(model.sweeps());
+        let values = model.sample(count, size, sweeps, console.seed, &console.context())?;
+        let Some(format) = format else {
+            let mosaic = Mosaic { size, channels, contrast: Contrast::of_images(model) };
+            let picture = if count == 1 { mosaic.alone(&values)? } else { mosaic.of(&values)? };
+            return destination.write_bytes(&picture.to_png()?);
+        };
+        let names = match channels {
+            1 => vec!["value".to_owned()],
+            3 => ["red", "green", "blue"].map(str::to_owned).to_vec(),
+            _ => facts::numbered("channel", channels),
+        };
+        destination.write_rows(format, |writer| {
+            writer.stack_as(
+                &[&size[..], if channels == 1 { &[] } else { std::slice::from_ref(&channels) }].concat(),
+            );
+            (1..).zip(values.chunks(values.len() / count)).try_for_each(|(image, values): (usize, _)| {
+                add_grid(writer, &image.to_string(), size[1], &names, values)
+            })
+        })
+    }
+}
+
+/// A row for each cell of a grid that is `width` wide, after its image's name and its place.
+fn add_grid<T: crate::output::Number>(
+    writer: &mut RowWriter<'_>,
+    image: &str,
+    width: usize,
+    names: &[String],
+    values: &[T],
+) -> Result<()> {
+    let place = |cell: usize| vec![image.to_owned(), (cell / width).to_string(), (cell % width).to_string()];
+    writer.add((&["image", "y", "x"].map(str::to_owned), &place), names, values)
+}
+
+pub fn fit(
+    reader: Reader<'_>,
+    data: &[PathBuf],
+    valid: &[PathBuf],
+    flags: &PatchFlags,
+    settings: &Settings,
+    lifeline: &Lifeline,
+) -> Result<ConvModel> {
+    let (images, console) = (reader.training_images(data, flags)?, reader.console);
+    let channels = images[0].shape()[2];
+    let valid = (!valid.is_empty()).then(|| reader.whole_images(valid, channels)).transpose()?;
+    console.notice(format_args!(
+        "fitting the {} to {}",
+        settings.kind,
+        facts::images(images.len(), channels)
+    ));
+    conv::fit(&images, valid.as_ref().map(|images| images as _), settings, lifeline.start()?)
+}
+
+/// A row for each image.
+pub fn score(
+    model: &ConvModel,
+    images: Vec<Image>,
+    writer: &mut RowWriter<'_>,
+    console: &Console,
+) -> Result<()> {
+    let name = |index: usize| vec![images[index].name().to_owned()];
+    writer.add(
+        (&["image".to_owned()], &name),
+        &["log_density".to_owned()],
+        &model.score(&images, &console.context())?,
+    )
+}
+
+/// A row for each position in each image; in an array, the feature maps in their own shape.
+pub fn transform(
+    model: &ConvModel,
+    images: Vec<Image>,
+    writer: &mut RowWriter<'_>,
+    console: &Console,
+) -> Result<()> {
+    let (names, count, first) =
+        (facts::numbered("hidden", model.n_kernels()), images.len(), images[0].shape());
+    if let Some(other) = images.iter().find(|image| writer.is_array() && image.shape() != first) {
+        let problem = format!(
+            "can be an array only for images of one size, and {} differs from the first",
+            other.name()
+        );
+        return Err(Error::setting("output", problem));
+    }
+    for (index, image) in images.into_iter().enumerate() {
+        let ([height, width, _], name) = (image.shape(), image.name().to_owned());
+        let maps = model.transform(&vec![image], &console.warning_context())?;
+        let [rows, cols] = model.positions([height, width])?;
+        writer.stack_as(&[rows, cols, names.len()]);
+        add_grid(writer, &name, cols, &names, &maps)?;
+        console.progress("working", (index + 1) as f64 / count as f64);
+    }
+    Ok(())
+}
