@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from . import plot as plot
     from ._by_category import ByCategory as ByCategory
     from ._call import ModelWarning as ModelWarning
+    from ._commands import cost as cost
+    from ._commands import info as info
+    from ._commands import report as report
     from ._conv import ConvSpikeSlabRBM as ConvSpikeSlabRBM
     from ._covariance import MeanCovarianceRBM as MeanCovarianceRBM
     from ._covariance import MPoT as MPoT
@@ -51,10 +54,13 @@ _MODULES = {
     "SpikeSlabRBM": "_spike_slab",
     "Validity": "_spike_slab",
     "Witness": "_spike_slab",
+    "cost": "_commands",
     "denoise": "_restore",
     "estimate_noise": "_restore",
+    "info": "_commands",
     "inpaint": "_restore",
     "load": "_files",
+    "report": "_commands",
 }
 
 if not TYPE_CHECKING:

@@ -28,12 +28,11 @@ def load(
     ...     realbm.load(path)
     GaussianRBM(n_components=1)
     """
-    if joined := _native.ByCategory.load(path):
-        template = _estimator(joined.models()[0])
-        return ByCategory(template, joined.columns[-1])._adopt(joined, joined.labels, installed_backend())
-    if conv := _native.ConvModel.load(path):
-        return ConvSpikeSlabRBM._from_model(conv)
-    return _estimator(_native.Model.load(path))
+    model = _native.load(path)
+    if isinstance(model, _native.ByCategory):
+        template = _estimator(model.models()[0])
+        return ByCategory(template, model.columns[-1])._adopt(model, model.labels, installed_backend())
+    return ConvSpikeSlabRBM._from_model(model) if isinstance(model, _native.ConvModel) else _estimator(model)
 
 
 def _estimator(model: _native.Model) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM:

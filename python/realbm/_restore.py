@@ -147,7 +147,9 @@ def estimate_noise(image: ArrayLike) -> float:
 
 def _model(prior: Prior) -> _native.Model | None:
     if isinstance(prior, str | PathLike):
-        return _native.Model.load(prior)
+        if isinstance(model := _native.load(prior), _native.Model):
+            return model
+        raise ValueError(f"prior must be one model of patches, and {prior} holds another kind")
     if not isinstance(prior, DenseRBM | None):
         raise TypeError(f"prior must be a fitted model of patches, a model file or None, not {prior!r}")
     return None if prior is None else prior._model

@@ -1,6 +1,7 @@
 """Model files, and the command that the package installs."""
 
 import io
+import json
 import pickle
 import subprocess
 import sys
@@ -59,6 +60,35 @@ def test_column_names_travel_in_the_file(quick, table, tmp_path):
     assert done.returncode == 0, done.stderr
     assert_allclose(pd.read_csv(io.StringIO(done.stdout))["log_density"], quick.score_samples(frame), 1e-6)
     assert list(realbm.load(tmp_path / "model").sample(2).columns) == ["a", "b", "c"]
+
+
+STORED = Path(__file__).parents[2] / "crates/realbm/tests/library/format_1"
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.safetensors")), ids=lambda path: path.stem)
+def test_every_kind_of_model_pickles_as_its_file_and_is_described_as_the_command_does(path, tmp_path):
+    model = realbm.load(path)
+    model.save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() in pickle.dumps(model)
+    assert realbm.info(pickle.loads(pickle.dumps(model))) == json.loads(run("info", path, "--json").stdout)
+
+
+def test_the_report_is_the_commands(quick, table, tmp_path):
+    quick.fit(table).save(tmp_path / "page")
+    realbm.report(quick, tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_text("utf-8") == run("report", tmp_path / "page").stdout
+    realbm.report(quick, tmp_path / "page.html", table)
+    assert "least likely" in (tmp_path / "page.html").read_text("utf-8").lower()
+
+
+def test_cost(quick, table):
+    rows = realbm.cost(dims=[4], seconds_each=0.001)
+    assert [(row["dim"], row["sampler"]) for row in rows] == [
+        (4, each) for each in ("gibbs", "hmc", "cg", "diagonal")
+    ]
+    assert {row["dim"] for row in realbm.cost(quick.fit(table), seconds_each=0.001)} == {3}
+    with pytest.raises(ValueError, match="dims"):
+        realbm.cost(dims=[10**6])
 
 
 def test_the_commands_exit_status(tmp_path):

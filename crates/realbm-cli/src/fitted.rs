@@ -4,7 +4,7 @@ use std::path::Path;
 
 use realbm::conv::ConvModel;
 use realbm::data::{Layout, Rows};
-use realbm::{ByCategory, Cause, Context, Error, Evaluation, Imputed, Model, Result};
+use realbm::{AnyModel, ByCategory, Cause, Context, Error, Evaluation, Imputed, Model, Result};
 
 pub enum Loaded {
     Rows(Fitted),
@@ -13,15 +13,16 @@ pub enum Loaded {
 
 impl Loaded {
     pub fn load(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
-        let loaded = if ConvModel::recognises(&bytes) {
-            ConvModel::from_bytes(&bytes).map(|model| Self::Conv(Box::new(model)))
-        } else if ByCategory::recognises(&bytes) {
-            ByCategory::from_bytes(&bytes).map(|models| Self::Rows(Fitted::ByCategory(models)))
-        } else {
-            Model::from_bytes(&bytes).map(|model| Self::Rows(Fitted::One(Box::new(model))))
-        };
-        loaded.map_err(|error| Error::Format(format!("{}: {error}", path.display())))
+        Self::new(AnyModel::load(path)?)
+    }
+
+    pub fn new(model: AnyModel) -> Result<Self> {
+        match model {
+            AnyModel::Rows(model) => Ok(Self::Rows(Fitted::One(model))),
+            AnyModel::ByCategory(models) => Ok(Self::Rows(Fitted::ByCategory(models))),
+            AnyModel::Conv(model) => Ok(Self::Conv(model)),
+            _ => Err(Error::Format("the command does not know this kind of model".into())),
+        }
     }
 }
 

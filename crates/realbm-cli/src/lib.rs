@@ -3,6 +3,8 @@
 
 mod commands;
 mod console;
+mod description;
+pub mod embedded;
 mod explore;
 mod facts;
 mod failure;

@@ -40,15 +40,6 @@ impl ByCategory {
             .map(Self)
     }
 
-    /// `None` unless the file is a sound one of this kind.
-    #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Option<Self>> {
-        let is_joined = || {
-            path.is_file() && std::fs::read(&path).is_ok_and(|bytes| realbm::ByCategory::recognises(&bytes))
-        };
-        py.detach(|| guard(|| is_joined().then(|| realbm::ByCategory::load(&path).map(Self)).transpose()))
-    }
-
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         py.detach(|| guard(|| self.0.save(&path)))
     }

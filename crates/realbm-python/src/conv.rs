@@ -24,7 +24,7 @@ pub struct Stack<'py> {
 
 impl Stack<'_> {
     /// Run `work` on the images, without the GIL.
-    fn run<T: Send>(
+    pub fn run<T: Send>(
         &self,
         py: Python<'_>,
         call: &Call,
@@ -47,7 +47,7 @@ impl Stack<'_> {
 
 /// The library's model. It pickles as the bytes of its file.
 #[pyclass(frozen, module = "realbm._native")]
-pub struct ConvModel(conv::ConvModel);
+pub struct ConvModel(pub conv::ConvModel);
 
 #[pymethods]
 impl ConvModel {
@@ -84,13 +84,6 @@ impl ConvModel {
     ) -> PyResult<Self> {
         let params = params::read(&arrays, false);
         py.detach(|| guard(|| conv::ConvModel::from_params(&params, stride, border.parse()?))).map(Self)
-    }
-
-    /// `None` if the file holds another kind of model.
-    #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Option<Self>> {
-        let is_ours = || std::fs::read(&path).is_ok_and(|bytes| conv::ConvModel::recognises(&bytes));
-        py.detach(|| guard(|| is_ours().then(|| conv::ConvModel::load(&path).map(Self)).transpose()))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {

@@ -1,5 +1,6 @@
 //! `realbm._native`: the library as the Python package sees it. Its types are in `python/realbm/_native.pyi`.
 
+mod any_model;
 mod by_category;
 mod call;
 mod conv;
@@ -21,6 +22,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::any_model::{cost, info, load, report};
     #[pymodule_export]
     use crate::by_category::ByCategory;
     #[pymodule_export]

@@ -72,11 +72,6 @@ impl Model {
         py.detach(|| guard(|| realbm::Model::from_params(kind.parse()?, &params))).map(Self)
     }
 
-    #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| guard(|| realbm::Model::load(&path))).map(Self)
-    }
-
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         py.detach(|| guard(|| self.0.save(&path)))
     }

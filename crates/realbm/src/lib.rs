@@ -10,6 +10,7 @@
 
 #![warn(missing_docs)]
 
+mod any_model;
 mod checkpoint_file;
 mod context;
 pub mod conv;
@@ -32,6 +33,7 @@ mod tape;
 mod tasks;
 mod train;
 
+pub use any_model::AnyModel;
 pub use checkpoint_file::CheckpointFile;
 pub use context::{Context, Event};
 pub use error::{Error, Result};

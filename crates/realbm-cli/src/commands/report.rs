@@ -7,10 +7,10 @@ use realbm::data::Rows;
 
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::fitted::{Fitted, Loaded};
+use crate::fitted::Loaded;
 use crate::input::{Reader, ReadingFlags};
 use crate::output::Destination;
-use crate::report::{Subject, categories, conv, page};
+use crate::report::{conv, page_of_rows};
 
 #[derive(Args)]
 pub struct Report {
@@ -43,10 +43,6 @@ impl Report {
             .then(|| reader.rows_for(&self.data, model.layout(), model.width()))
             .transpose()?;
         let data = data.as_ref().map(|rows| rows as &dyn Rows);
-        let page = match &model {
-            Fitted::One(model) => page(&Subject { name, model, data, credits: "" }, console)?,
-            Fitted::ByCategory(models) => categories::page(name, models, data, console)?,
-        };
-        destination.write_bytes(page.as_bytes())
+        destination.write_bytes(page_of_rows(name, &model, data, console)?.as_bytes())
     }
 }

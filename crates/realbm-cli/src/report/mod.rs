@@ -1,6 +1,6 @@
 //! One self-contained page of pictures of a model.
 
-pub mod categories;
+mod categories;
 mod columns;
 pub mod conv;
 pub mod html;
@@ -11,6 +11,7 @@ use realbm::{Error, Model, Result, Training};
 
 use crate::console::Console;
 use crate::facts;
+use crate::fitted::Fitted;
 use crate::picture::{Chart, PALETTE, Series, Style, escape};
 
 /// What a report is about.
@@ -20,6 +21,18 @@ pub struct Subject<'a> {
     /// Rows to show beside the samples.
     pub data: Option<&'a dyn Rows>,
     pub credits: &'a str,
+}
+
+pub fn page_of_rows(
+    name: &str,
+    model: &Fitted,
+    data: Option<&dyn Rows>,
+    console: &Console,
+) -> Result<String> {
+    match model {
+        Fitted::One(model) => page(&Subject { name, model, data, credits: "" }, console),
+        Fitted::ByCategory(models) => categories::page(name, models, data, console),
+    }
 }
 
 pub fn page(subject: &Subject<'_>, console: &Console) -> Result<String> {

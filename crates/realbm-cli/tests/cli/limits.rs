@@ -32,6 +32,11 @@ fn inputs_past_a_limit_are_refused() {
         folder.fails("fit large -o new", 1, &[&["large"], parts].concat());
     }
     folder.fails("fit data.csv -o new --n-components 65537", 2, &["--n-components must be from 1 to 65536"]);
+
+    let (folder, length) = (folder.after(CAP), limits::MODEL_HEADER_BYTES as u64 + 1);
+    folder.write("large", [&length.to_le_bytes()[..], b"{"].concat());
+    folder.fails("info large", 1, &["large: ", "header", "limit"]);
+    folder.fails("info /dev/zero", 1, &["not a realbm model"]);
 }
 
 #[test]

@@ -20,11 +20,6 @@ struct Header {
 }
 
 impl ConvModel {
-    /// Whether these are the contents of a whole model file of this kind.
-    pub fn recognises(bytes: &[u8]) -> bool {
-        Container::from_bytes(bytes).is_ok_and(|file| file.is_convolutional())
-    }
-
     /// The model file's contents.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.to_container().to_bytes()
@@ -47,7 +42,7 @@ impl ConvModel {
         Self::from_container(Container::from_bytes(bytes)?)
     }
 
-    pub(super) fn from_container(mut file: Container) -> Result<Self> {
+    pub(crate) fn from_container(mut file: Container) -> Result<Self> {
         if !file.is_convolutional() {
             return Err(Error::Format(
                 "this file holds a model of rows, and a conv-ssrbm is needed here".into(),

@@ -47,7 +47,7 @@ pub fn load<T>(path: &Path, decode: impl FnOnce(Container) -> Result<T>) -> Resu
 }
 
 /// The contents of a model file. Of anything else, which may be vast, only enough is read to refuse it.
-pub fn read(path: &Path) -> Result<Vec<u8>> {
+fn read(path: &Path) -> Result<Vec<u8>> {
     let (mut bytes, failed) = (Vec::new(), |cause| Error::io(path, cause));
     let mut file = File::open(path).map_err(failed)?;
     (&file).take(64).read_to_end(&mut bytes).map_err(failed)?;

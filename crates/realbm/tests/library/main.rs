@@ -5,6 +5,7 @@ mod anomalies;
 mod awkward_columns;
 mod clusters;
 mod conv;
+mod format_1;
 mod gaps;
 mod images;
 mod invariants;

@@ -56,6 +56,7 @@ fn explore(
         *if outcome.is_ok() { &mut accepted } else { &mut refused } += 1;
         let ending = outcome.unwrap_or_else(|error| error.to_string());
         assert!(!ending.contains('\n'), "case {case}: {ending:?} is not one line");
+        let ending = ending.replace("\\\\", "").replace("\\\"", "");
         let unquoted =
             ending.split(['"', '`']).step_by(2).flat_map(str::chars).filter(char::is_ascii_alphabetic);
         if endings.insert(unquoted.collect::<String>()) && corpus.len() < MOST_KEPT {

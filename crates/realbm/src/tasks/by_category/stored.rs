@@ -22,17 +22,12 @@ impl ByCategory {
         Container::joined(&header, self.models.iter().map(Model::to_container)).to_bytes()
     }
 
-    /// Whether these are the contents of a sound file of this kind, and not of a single [`Model`].
-    pub fn recognises(bytes: &[u8]) -> bool {
-        Container::from_bytes(bytes).is_ok_and(|file| file.is_joined())
-    }
-
     /// The models in a model file's contents.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::from_container(Container::from_bytes(bytes)?)
     }
 
-    fn from_container(file: Container) -> Result<Self> {
+    pub(crate) fn from_container(file: Container) -> Result<Self> {
         if !file.is_joined() {
             return Err(Error::Format("this file holds one model, and not one for each category".into()));
         }

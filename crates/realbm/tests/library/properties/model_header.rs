@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use rand::RngExt;
+use realbm::conv::{self, ImageRows};
 use realbm::data::{Dense, Layout};
-use realbm::{ByCategory, Context, Model, fit};
+use realbm::{AnyModel, ByCategory, Context, Kind, Settings, fit};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
@@ -79,6 +80,7 @@ fn mutate_json(value: &mut Value, random: &mut Random) {
                 "mpot",
                 "ssrbm",
                 "by-category",
+                "valid",
                 "book",
                 "hmc",
                 "9..1",
@@ -147,18 +149,36 @@ fn corpus() -> Vec<Vec<u8>> {
     let names = ["x", "y", "by"].map(str::to_owned).to_vec();
     let by_category = rows.clone().with_layout(Layout::WithCategory { labels: names[..2].to_vec(), names });
     let joined = ByCategory::fit(&by_category, None, &settings[0], &context).unwrap();
-    settings.iter().map(file_of).chain([joined.to_bytes()]).collect()
+    settings.iter().map(file_of).chain([joined.to_bytes(), small_conv()]).collect()
 }
 
 fn check(bytes: &[u8]) -> realbm::Result<String> {
-    if ByCategory::recognises(bytes) {
-        let models = ByCategory::from_bytes(bytes)?;
-        let row: Vec<f64> = (1..models.width()).map(|_| 0.5).chain([f64::NAN]).collect();
-        briefly(|context| assert_no_nan(models.score(&Dense::new(&row, row.len()).unwrap(), context)));
-    } else {
-        exercise(&Model::from_bytes(bytes)?);
+    match AnyModel::from_bytes(bytes)? {
+        AnyModel::Rows(model) => exercise(&model),
+        AnyModel::ByCategory(models) => {
+            let row: Vec<f64> = (1..models.width()).map(|_| 0.5).chain([f64::NAN]).collect();
+            briefly(|context| assert_no_nan(models.score(&Dense::new(&row, row.len()).unwrap(), context)));
+        }
+        AnyModel::Conv(model) => {
+            let values: Vec<f64> = (0..36 * model.channels()).map(|index| (index as f64).sin()).collect();
+            let row = Dense::new(&values, values.len())?;
+            let image = ImageRows::new(&row, [6, 6, model.channels()])?;
+            briefly(|context| assert_no_nan(model.score(&image, context)));
+            briefly(|context| assert_no_nan(model.sample(1, [6, 6], 2, 0, context)));
+        }
+        other => unreachable!("{other:?} is not exercised"),
     }
     Ok(String::new())
+}
+
+fn small_conv() -> Vec<u8> {
+    let (values, mut settings) = (scale_mixture(8, 36, 2), Settings::new(Kind::ConvSsrbm));
+    (settings.n_components, settings.kernel_size, settings.n_updates) = (Some(2), Some(3), Some(5));
+    settings.estimate_log_z = false;
+    let rows = Dense::new(&values, 36).unwrap();
+    conv::fit(&ImageRows::new(&rows, [6, 6, 1]).unwrap(), None, &settings, &Context::new())
+        .unwrap()
+        .to_bytes()
 }
 
 #[test]

@@ -1,0 +1,67 @@
+//! A model as JSON, for `info --json` and for Python.
+
+use realbm::conv::ConvModel;
+use realbm::data::Layout;
+use realbm::{ByCategory, Kind, Model};
+use serde_json::{Value, json};
+
+use crate::facts;
+use crate::fitted::{Fitted, Loaded};
+
+pub fn describe(model: &Loaded) -> Value {
+    match model {
+        Loaded::Rows(Fitted::One(model)) => of_model(model),
+        Loaded::Rows(Fitted::ByCategory(models)) => of_categories(models),
+        Loaded::Conv(model) => of_conv(model),
+    }
+}
+
+fn of_categories(models: &ByCategory) -> Value {
+    let columns = facts::column_names(models.layout(), models.width());
+    let each = models.labels().iter().zip(models.shares()).zip(models.models());
+    let each: Vec<Value> = each
+        .map(|((label, share), model)| json!({ "label": label, "share": share, "model": of_model(model) }))
+        .collect();
+    json!({ "kind": models.models()[0].kind(), "columns": columns, "by": columns.last(), "categories": each })
+}
+
+fn of_conv(model: &ConvModel) -> Value {
+    let sized = |([height, width], log_z): ([usize; 2], _)| json!({ "height": height, "width": width, "log_z": log_z });
+    json!({
+        "kind": Kind::ConvSsrbm,
+        "channels": model.channels(),
+        "n_components": model.n_kernels(),
+        "kernel_size": model.kernel_size(),
+        "stride": model.stride(),
+        "border": model.border(),
+        "log_z": model.known_log_z().into_iter().map(sized).collect::<Vec<_>>(),
+        "validity": model.validity(),
+        "training": model.training(),
+    })
+}
+
+fn of_model(model: &Model) -> Value {
+    let (columns, patch) = match model.layout() {
+        Layout::Columns(names) => (Some(names), None),
+        Layout::Patches { side, channels } => (None, Some(json!({ "side": side, "channels": channels }))),
+        _ => (None, None),
+    };
+    let validity = model.validity().map(|validity| {
+        let witness = validity.witness.as_ref().map(|witness| {
+            json!({ "spikes": witness.spikes, "direction": witness.direction, "eigenvalue": witness.eigenvalue })
+        });
+        json!({ "verdict": validity.verdict.to_string(), "margin": validity.margin, "witness": witness })
+    });
+    json!({
+        "kind": model.kind(),
+        "columns": columns,
+        "patch": patch,
+        "width": model.width(),
+        "n_visible": model.dim(),
+        "n_hidden": model.n_hidden(),
+        "log_z": model.known_log_z(),
+        "calibration_rows": model.calibration_rows(),
+        "validity": validity,
+        "training": model.training(),
+    })
+}
