@@ -46,12 +46,6 @@ fn of_model(model: &Model) -> Value {
         Layout::Patches { side, channels } => (None, Some(json!({ "side": side, "channels": channels }))),
         _ => (None, None),
     };
-    let validity = model.validity().map(|validity| {
-        let witness = validity.witness.as_ref().map(|witness| {
-            json!({ "spikes": witness.spikes, "direction": witness.direction, "eigenvalue": witness.eigenvalue })
-        });
-        json!({ "verdict": validity.verdict.to_string(), "margin": validity.margin, "witness": witness })
-    });
     json!({
         "kind": model.kind(),
         "columns": columns,
@@ -61,7 +55,7 @@ fn of_model(model: &Model) -> Value {
         "n_hidden": model.n_hidden(),
         "log_z": model.known_log_z(),
         "calibration_rows": model.calibration_rows(),
-        "validity": validity,
+        "validity": model.validity(),
         "training": model.training(),
     })
 }

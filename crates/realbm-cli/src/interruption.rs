@@ -14,6 +14,7 @@ use signal_hook::flag;
 
 use crate::console::Console;
 use crate::input::is_standard_stream;
+use crate::output::is_same_place;
 
 const POLL: Duration = Duration::from_millis(20);
 /// `timeout` and the like send a signal twice, which must not count as a second Ctrl-C.
@@ -60,7 +61,7 @@ impl CheckpointFlags {
 
     fn file(&self, output: &Path) -> Result<Option<CheckpointFile>> {
         let path = match &self.checkpoint {
-            Some(path) if place_of(path) == place_of(output) => {
+            Some(path) if is_same_place(path, output) => {
                 return Err(Error::setting("checkpoint", "must not be the output"));
             }
             Some(path) => path.clone(),
@@ -109,13 +110,6 @@ impl Lifeline {
         let advice = if self.checkpoint.is_some() { "; the same command with --resume goes on" } else { "" };
         Err(Error::System(format!("interrupted: {} holds the model so far{advice}", output.display())))
     }
-}
-
-/// A path with its links followed, whether or not the file exists.
-fn place_of(path: &Path) -> PathBuf {
-    let in_folder =
-        || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
 }
 
 fn duration(word: &str) -> std::result::Result<Duration, &'static str> {

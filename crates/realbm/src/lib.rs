@@ -37,7 +37,7 @@ pub use any_model::AnyModel;
 pub use checkpoint_file::CheckpointFile;
 pub use context::{Context, Event};
 pub use error::{Error, Result};
-pub use model::{Checkpoint, Evaluation, FilterBank, Model, Samples, Training};
+pub use model::{Evaluation, FilterBank, Measurement, Model, Samples, Training};
 pub use models::{Gaussian, Validity, Verdict, Witness};
 pub use normalizer::LogZ;
 pub use params::{Array, Params};

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::sync::OnceLock;
 
 use memmap2::MmapMut;
+use serde::Serialize;
 
-use crate::data::Layout;
 use crate::{Error, Result};
 
 /// Columns of a model. Its whitening has the square of this many entries, and takes the cube to fit.
@@ -90,7 +90,7 @@ pub(crate) fn check_file_columns(name: &str, columns: usize) -> Result<()> {
 }
 
 /// Refuse names that could make the header of a file of so many `models` too large to read back.
-pub(crate) fn check_names(source: &str, layout: &Layout, models: usize) -> Result<()> {
+pub(crate) fn check_names(source: &str, layout: &impl Serialize, models: usize) -> Result<()> {
     // Warnings and settings repeat some of the names, and the header escapes its quotes twice.
     let (bytes, most) =
         (serde_json::to_vec(layout).map_or(0, |text| text.len()), MODEL_HEADER_BYTES / 8 / models);

@@ -9,7 +9,7 @@ use realbm::{Kind, Settings};
 use super::settings::one_of;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
-use crate::output::Destination;
+use crate::output::{Destination, is_same_place};
 use crate::{facts, photographs, report};
 
 const PATCH_SIDE: usize = 8;
@@ -41,7 +41,7 @@ impl Demo {
         settings.max_time = self.updates.is_none().then_some(self.time);
         settings.validate()?;
         let report_path = self.report.unwrap_or_else(|| self.output.with_extension("html"));
-        if std::path::absolute(&report_path).ok() == std::path::absolute(&self.output).ok() {
+        if is_same_place(&report_path, &self.output) {
             return Err(Failure::Usage("--output and --report must be different files".to_owned()));
         }
         let model_file = Destination::new(Some(&self.output), &[], console)?;

@@ -10,7 +10,7 @@ use realbm::{Error, Model, Restored, Restorer, Result};
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
-use crate::output::{Destination, Number, write_npy_header};
+use crate::output::{Destination, Number, is_same_place, write_npy_header};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -105,12 +105,7 @@ impl Restore {
         if mask.is_some_and(is_standard_stream) && is_standard_stream(&self.image) {
             return Err(Failure::Usage("the image and --mask cannot both be standard input".to_owned()));
         }
-        let place = |path: &Path| {
-            let path = std::path::absolute(path).ok()?;
-            Some((path.parent()?.canonicalize().ok()?, path.file_name()?.to_owned()))
-        };
-        if self.uncertainty.as_deref().and_then(place).is_some_and(|other| Some(other) == place(&self.output))
-        {
+        if self.uncertainty.as_deref().is_some_and(|other| is_same_place(other, &self.output)) {
             return Err(Failure::Usage("--output and --uncertainty must be different files".to_owned()));
         }
         let inputs =

@@ -20,6 +20,16 @@ use crate::input::{files_of, is_standard_stream};
 /// Output up to this size waits in memory, and the rest in a temporary file.
 const SPOOLED_IN_MEMORY: usize = 1 << 20;
 
+/// Whether two paths lead to one file, present or not.
+pub fn is_same_place(first: &Path, second: &Path) -> bool {
+    let place = |path: &Path| {
+        let in_folder =
+            || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
+    };
+    place(first) == place(second)
+}
+
 /// A file that is known to be writable, or standard output.
 pub struct Destination {
     path: Option<PathBuf>,

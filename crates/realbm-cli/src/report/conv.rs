@@ -1,6 +1,6 @@
 //! The report on a convolutional model.
 
-use realbm::conv::{Checkpoint, ConvModel};
+use realbm::conv::{ConvModel, Measurement};
 use realbm::data::Image;
 use realbm::{Border, Error, Kind, Result};
 
@@ -65,9 +65,9 @@ fn kernels(model: &ConvModel) -> Result<String> {
     Ok(html::section("Kernels", text, &html::group("pair", &figure)))
 }
 
-fn learning_curve(history: &[Checkpoint]) -> String {
-    let series = |name, colour, data: fn(&Checkpoint) -> Option<f64>| {
-        let point = |at: &Checkpoint| Some([at.update as f64, data(at)? - at.chain_free_energy]);
+fn learning_curve(history: &[Measurement]) -> String {
+    let series = |name, colour, data: fn(&Measurement) -> Option<f64>| {
+        let point = |at: &Measurement| Some([at.update as f64, data(at)? - at.chain_free_energy]);
         Series { name, colour, style: Style::Marked, points: history.iter().filter_map(point).collect() }
     };
     let mut chart = Chart::new("Free energy of the data less the chains', nats a value", "updates");

@@ -114,17 +114,3 @@ fn values_of(rows: &dyn Rows, which: impl ExactSizeIterator<Item = usize>) -> Ve
     values.chunks_mut(rows.width()).zip(which).for_each(|(out, row)| rows.read(row, out));
     values
 }
-
-/// The `count` rows of lowest log density, lowest first, each with that density.
-fn least_likely(
-    model: &Model,
-    rows: &dyn Rows,
-    count: usize,
-    console: &Console,
-) -> Result<Vec<(usize, f64)>> {
-    let mut ranked: Vec<(usize, f64)> =
-        model.score(rows, &console.context())?.into_iter().enumerate().collect();
-    ranked.sort_by(|left, right| left.1.total_cmp(&right.1));
-    ranked.truncate(count);
-    Ok(ranked)
-}

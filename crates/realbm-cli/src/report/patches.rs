@@ -1,8 +1,9 @@
 //! The pictures of a model of image patches.
 
-use realbm::Result;
+use realbm::data::Rows;
+use realbm::{Model, Result};
 
-use super::{Subject, html, least_likely, spread, values_of};
+use super::{Subject, html, spread, values_of};
 use crate::console::Console;
 use crate::facts;
 use crate::picture::{Contrast, Mosaic};
@@ -79,4 +80,18 @@ fn by_contrast(patches: &[f64], width: usize) -> Vec<f64> {
     let mut patches: Vec<&[f64]> = patches.chunks(width).collect();
     patches.sort_by(|left, right| variance(right).total_cmp(&variance(left)));
     patches.concat()
+}
+
+/// The `count` rows of lowest log density, lowest first, each with that density.
+fn least_likely(
+    model: &Model,
+    rows: &dyn Rows,
+    count: usize,
+    console: &Console,
+) -> Result<Vec<(usize, f64)>> {
+    let mut ranked: Vec<(usize, f64)> =
+        model.score(rows, &console.context())?.into_iter().enumerate().collect();
+    ranked.sort_by(|left, right| left.1.total_cmp(&right.1));
+    ranked.truncate(count);
+    Ok(ranked)
 }

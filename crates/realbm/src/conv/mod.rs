@@ -24,6 +24,7 @@
 mod annealing;
 mod definition;
 mod density;
+mod filter;
 mod geometry;
 mod gibbs;
 mod images;
@@ -45,7 +46,7 @@ use definition::Definition;
 use geometry::{Picture, Size};
 pub use images::{ImageRows, Images};
 use network::Network;
-pub use train::{Checkpoint, Online, Training, fit};
+pub use train::{Measurement, Online, Training, fit};
 use whitening::Whitening;
 
 use crate::normalizer::{DEFAULT_BUDGET, LogZ};

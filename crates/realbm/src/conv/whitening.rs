@@ -1,14 +1,13 @@
 //! The map from images to z: the channels are decorrelated, and each is then filtered toward a flat spectrum.
-//!
-//! The filter's gain is a smooth function of frequency, even along each axis. So at any size it is diagonal in
-//! Hartley's basis for a periodic image, and in the cosine basis for one that is mirrored at its borders, and its
-//! determinant is the product of its gains.
 
-use std::f64::consts::{PI, SQRT_2, TAU};
+use std::f64::consts::TAU;
 
+use super::filter::{filter, log_determinant};
 use super::geometry::{Picture, Size};
 use crate::format::Container;
-use crate::kernels::linalg::{Mat64, eigen, from_rows, inverse_and_log_determinant, product, to_rows};
+use crate::kernels::linalg::{
+    Mat64, cosine_basis, eigen, from_rows, inverse_and_log_determinant, product, to_rows,
+};
 use crate::{Array, Border, Error, Result};
 
 /// The side of the blocks whose spectrum is measured. A finer one would flatten the peaks of a regular texture.
@@ -28,66 +27,6 @@ pub struct Whitening {
     log_gain: Vec<Mat64>,
 }
 
-/// An orthonormal basis for a line, a vector a row; and each vector's frequency, from 0 to 1.
-fn basis(length: usize, border: Border) -> (Mat64, Vec<f64>) {
-    let count = length as f64;
-    let entry = |wave: usize, at: usize| match border {
-        Border::Periodic => SQRT_2 * (TAU * (wave * at % length) as f64 / count - PI / 4.0).cos(),
-        Border::Valid if wave == 0 => 1.0,
-        Border::Valid => SQRT_2 * (PI * wave as f64 * (at as f64 + 0.5) / count).cos(),
-    };
-    (Mat64::from_fn(length, length, |wave, at| entry(wave, at) / count.sqrt()), frequencies(length, border))
-}
-
-fn frequencies(length: usize, border: Border) -> Vec<f64> {
-    let half_cycles =
-        |wave: usize| if border == Border::Periodic { 2 * wave.min(length - wave) } else { wave };
-    (0..length).map(|wave| half_cycles(wave) as f64 / length as f64).collect()
-}
-
-/// A table over a block's frequencies, read between its entries.
-fn interpolate(table: &Mat64, down: f64, across: f64) -> f64 {
-    let last = table.nrows() - 1;
-    let neighbours = |frequency: f64| {
-        let place = frequency * table.nrows() as f64;
-        [((place as usize).min(last), 1.0 - place.fract()), ((place as usize + 1).min(last), place.fract())]
-    };
-    let line = |row| neighbours(across).iter().map(|&(col, weight)| weight * table[(row, col)]).sum::<f64>();
-    neighbours(down).iter().map(|&(row, weight)| weight * line(row)).sum()
-}
-
-fn plane(image: &Picture<f64>, channel: usize) -> Mat64 {
-    let ([height, width], channels) = (image.size, image.channels());
-    Mat64::from_fn(height, width, |y, x| image.values[(y * width + x) * channels + channel])
-}
-
-fn sandwich(left: faer::MatRef<'_, f64>, middle: &Mat64, right: faer::MatRef<'_, f64>) -> Mat64 {
-    product(product(left, middle.as_ref()).as_ref(), right)
-}
-
-/// Multiply each channel's spectrum by `exp(power · table)`.
-fn filter(image: &mut Picture<f64>, tables: &[Mat64], power: f64, border: Border) {
-    let [(rows, down), (cols, across)] = image.size.map(|side| basis(side, border));
-    for (channel, table) in tables.iter().enumerate() {
-        let spectrum = sandwich(rows.as_ref(), &plane(image, channel), cols.transpose());
-        let spectrum = Mat64::from_fn(down.len(), across.len(), |y, x| {
-            spectrum[(y, x)] * (power * interpolate(table, down[y], across[x])).exp()
-        });
-        let filtered = to_rows(sandwich(rows.transpose(), &spectrum, cols.as_ref()).as_ref());
-        image.values[channel..]
-            .iter_mut()
-            .step_by(tables.len())
-            .zip(filtered)
-            .for_each(|(out, value)| *out = value);
-    }
-}
-
-fn log_determinant(tables: &[Mat64], size: Size, border: Border) -> f64 {
-    let [down, across] = size.map(|side| frequencies(side, border));
-    let line = |table, y| across.iter().map(|&x| interpolate(table, y, x)).sum::<f64>();
-    tables.iter().map(|table| down.iter().map(|&y| line(table, y)).sum::<f64>()).sum()
-}
-
 /// Replace each pixel by `matrix · pixel`.
 fn mix(image: &mut Picture<f64>, matrix: faer::MatRef<'_, f64>) {
     let mut old = vec![0.0; matrix.ncols()];
@@ -104,7 +43,7 @@ impl Whitening {
     pub fn fit(images: &[Picture<f64>], strength: f64) -> Result<Self> {
         let mut whitening = Self::decorrelating(images)?;
         let side = images.iter().flat_map(|image| image.size).fold(BLOCK, usize::min);
-        let (waves, channels) = (basis(side, Border::Valid).0, whitening.mean.len());
+        let (waves, channels) = (cosine_basis(side), whitening.mean.len());
         let blocks = |image: &Picture<f64>| (image.size[0] / side) * (image.size[1] / side);
         // An odd step does not keep to one place in images of the usual sizes.
         let step = (images.iter().map(blocks).sum::<usize>() / MOST_BLOCKS) | 1;
@@ -115,7 +54,9 @@ impl Whitening {
             let block =
                 whitening.decorrelate(image.crop([block / across * side, block % across * side], [side; 2]));
             for (channel, power) in power.iter_mut().enumerate() {
-                let spectrum = sandwich(waves.as_ref(), &plane(&block, channel), waves.transpose());
+                let plane =
+                    Mat64::from_fn(side, side, |y, x| block.values[(y * side + x) * channels + channel]);
+                let spectrum = product(product(waves.as_ref(), plane.as_ref()).as_ref(), waves.transpose());
                 *power += Mat64::from_fn(side, side, |y, x| spectrum[(y, x)].powi(2));
             }
             count += 1.0;

@@ -65,6 +65,14 @@ pub fn orthonormal_columns(columns: MatRef<'_, f64>) -> Mat64 {
     )
 }
 
+/// The orthonormal cosine basis, with a row for each frequency.
+pub fn cosine_basis(length: usize) -> Mat64 {
+    Mat::from_fn(length, length, |wave, at| {
+        let norm = (if wave == 0 { 1.0 } else { 2.0 } / length as f64).sqrt();
+        norm * (std::f64::consts::PI * (wave * (2 * at + 1)) as f64 / (2 * length) as f64).cos()
+    })
+}
+
 pub fn log_sum_exp(values: &[f64]) -> f64 {
     let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     top + values.iter().map(|value| (value - top).exp()).sum::<f64>().ln()

@@ -1,6 +1,7 @@
 //! The second pass of a call over rows, for those with gaps, which the first marks with NaN.
 
-use super::partial::{Partial, Space, for_each_row};
+use super::check_width;
+use super::partial::{Partial, Space, for_each_row, has_gaps};
 use crate::data::{Dense, Rows};
 use crate::samplers::slice::Effort;
 use crate::{Context, Error, Result};
@@ -43,6 +44,19 @@ pub fn integrate(
 }
 
 impl super::Model {
+    /// The rows' values, checked, and the numbers of the rows with gaps.
+    pub(crate) fn read_with_gaps(&self, rows: &dyn Rows) -> Result<(Vec<f64>, Vec<usize>)> {
+        self.require_valid()?;
+        check_width(rows, self.width())?;
+        let (mut values, mut gapped) = (vec![0.0; rows.len() * self.width()], Vec::new());
+        for (row, out) in values.chunks_exact_mut(self.width()).enumerate() {
+            self.space().0.standardizer.read(rows, row, out)?;
+            rows.read(row, out);
+            gapped.extend(has_gaps(out).then_some(row));
+        }
+        Ok((values, gapped))
+    }
+
     /// `compute` for each row, which is averaged over the posterior of a row's gaps. It gives `outputs` values a row.
     pub(super) fn averaged<T: Real>(
         &self,

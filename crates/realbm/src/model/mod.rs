@@ -3,6 +3,7 @@
 mod density;
 mod inspect;
 mod marginal;
+mod p_values;
 pub(crate) mod partial;
 mod sampling;
 mod stored;
@@ -12,15 +13,16 @@ use std::sync::{Arc, OnceLock};
 
 pub use density::Evaluation;
 pub use inspect::FilterBank;
+pub use p_values::Calibration;
+use p_values::Reference;
 pub use sampling::Samples;
-pub use trained::{Checkpoint, Training};
+pub use trained::{Measurement, Training};
 
 use crate::data::{Layout, Rows};
 use crate::kernels::Matrix;
 use crate::models::{Definition, Network, Validity};
 use crate::normalizer::{self, LogZ};
 use crate::preprocess::Preprocessor;
-use crate::tasks::{Calibration, Reference};
 use crate::{Context, Error, Kind, Params, Result};
 
 /// What a model knows about its data.
@@ -167,7 +169,7 @@ impl Model {
         self.validity.clone()
     }
 
-    pub(crate) fn reference(&self, context: &Context) -> Result<&Reference> {
+    fn reference(&self, context: &Context) -> Result<&Reference> {
         if let Some(known) = self.reference.get() {
             return Ok(known);
         }

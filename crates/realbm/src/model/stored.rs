@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Frame, Model, Training};
+use super::{Calibration, Frame, Model, Training};
 use crate::data::Layout;
 use crate::format::Container;
 use crate::kernels::{LANES, Matrix};
@@ -12,7 +12,6 @@ use crate::models::Definition;
 use crate::normalizer::LogZ;
 use crate::preprocess::columns::Column;
 use crate::preprocess::{Preprocessor, Standardizer};
-use crate::tasks::Calibration;
 use crate::{Array, Error, Kind, Result};
 
 #[derive(Serialize, Deserialize)]

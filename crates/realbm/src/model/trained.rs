@@ -10,14 +10,14 @@ use crate::{Error, Form, Kind, Result, Settings};
 /// The model as it was measured at one point in training.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Checkpoint {
+pub struct Measurement {
     /// Updates made by then.
     pub update: u64,
     /// Mean log density of some training rows.
     pub train_log_likelihood: f64,
     /// Mean log density of the held-out rows.
     pub held_out_log_likelihood: f64,
-    /// The error of the log Z behind both. Checkpoints use short runs, so it can be large.
+    /// The error of the log Z behind both. These use short runs, so it can be large.
     pub error: f64,
 }
 
@@ -34,7 +34,7 @@ pub struct Training {
     /// The update whose model was kept.
     pub kept_update: u64,
     /// The learning curve; empty if no rows were held out.
-    pub history: Vec<Checkpoint>,
+    pub history: Vec<Measurement>,
     /// What the user was warned of.
     pub warnings: Vec<String>,
     /// The kept model's mean log density on the held-out rows.
@@ -113,7 +113,7 @@ impl Model {
     }
 
     /// Record the kept model's last measurement, beside the Gaussian's.
-    pub(crate) fn conclude_training(&mut self, figures: Option<(Checkpoint, f64)>, warnings: Vec<String>) {
+    pub(crate) fn conclude_training(&mut self, figures: Option<(Measurement, f64)>, warnings: Vec<String>) {
         let Some(training) = &mut self.training else { return };
         training.warnings.extend(warnings);
         if let Some((last, gaussian)) =

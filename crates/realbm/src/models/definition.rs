@@ -1,17 +1,12 @@
-//! Checked parameters in f64, and their passage to and from [`Params`] and [`Network`].
+//! Checked parameters in f64, and their passage to and from [`Params`].
 
 use std::f64::consts::TAU;
 
-use super::{CovarianceUnit, CovarianceUnits, MeanUnits, Network, SpikeSlabUnits, Visible};
-use crate::kernels::Matrix;
+use super::CovarianceUnit;
+use super::checks::{Range, checked, sides};
 use crate::kernels::linalg::{Mat64, from_rows, to_rows};
-use crate::limits::{MATRIX_ENTRIES, MODEL_COLUMNS, UNITS, check_memory};
+use crate::limits::MODEL_COLUMNS;
 use crate::{Error, Kind, Params, Result};
-
-/// No parameter is larger, and none that must be positive is smaller than its inverse, so f32 holds their products.
-const LARGEST: f64 = 1e12;
-/// A parameter is held several times over while a model is built.
-const BYTES_AN_ENTRY: usize = 32;
 
 #[derive(Debug, Clone)]
 pub struct Definition {
@@ -30,65 +25,6 @@ pub enum Variant {
     SpikeSlab { slab_precision: Vec<f64>, slab_mean: Vec<f64>, penalty: Mat64 },
 }
 
-#[derive(Clone, Copy)]
-pub enum Range {
-    Any,
-    NonNegative,
-    Positive,
-}
-
-/// The values of `name`, checked. An absent array is filled by `default`, if there is one.
-pub fn checked(
-    params: &Params,
-    name: &str,
-    shape: &[usize],
-    range: Range,
-    default: Option<&dyn Fn(usize) -> f64>,
-) -> Result<Vec<f64>> {
-    let size = shape.iter().try_fold(1usize, |size, &length| size.checked_mul(length));
-    if size.is_none_or(|size| size > MATRIX_ENTRIES) {
-        return Err(Error::setting(
-            name,
-            format!("would have shape {shape:?}, over the limit of {MATRIX_ENTRIES} entries"),
-        ));
-    }
-    check_memory(size.unwrap_or(0) * BYTES_AN_ENTRY, name)?;
-    let array = match (params.get(name), default, size) {
-        (Err(_), Some(default), Some(size)) => return Ok((0..size).map(default).collect()),
-        (array, ..) => array?,
-    };
-    if array.shape != shape || Some(array.values.len()) != size {
-        return Err(Error::setting(name, format!("must have shape {shape:?}, not {:?}", array.shape)));
-    }
-    let (lowest, words) = match range {
-        Range::Any => (-LARGEST, "finite, within ±1e12"),
-        Range::NonNegative => (0.0, "from 0 to 1e12"),
-        Range::Positive => (1.0 / LARGEST, "positive, from 1e-12 to 1e12"),
-    };
-    match array.values.iter().position(|value| !(lowest..=LARGEST).contains(value)) {
-        Some(index) => Err(Error::setting(
-            name,
-            format!("must be {words}, but entry {index} is {}", array.values[index]),
-        )),
-        None => Ok(array.values.clone()),
-    }
-}
-
-/// The shape of the matrix `name`.
-fn sides(params: &Params, name: &str) -> Result<(usize, usize)> {
-    let array = params.get(name)?;
-    match array.shape[..] {
-        [rows, cols] if rows.max(cols) > UNITS => {
-            Err(Error::setting(name, format!("has shape {:?}, over the limit of {UNITS} units", array.shape)))
-        }
-        [rows, cols] if cols > 0 && rows.checked_mul(cols) == Some(array.values.len()) => Ok((rows, cols)),
-        _ => Err(Error::setting(
-            name,
-            format!("must be a matrix with one row a unit, not of shape {:?}", array.shape),
-        )),
-    }
-}
-
 fn strength_name(unit: CovarianceUnit) -> &'static str {
     match unit {
         CovarianceUnit::Binary => "cov_bias",
@@ -96,20 +32,8 @@ fn strength_name(unit: CovarianceUnit) -> &'static str {
     }
 }
 
-fn narrow(values: &[f64]) -> Vec<f32> {
-    values.iter().map(|&value| value as f32).collect()
-}
-
-fn widen(values: &[f32]) -> Vec<f64> {
-    values.iter().map(|&value| value.into()).collect()
-}
-
-fn narrow_matrix(like: &Mat64, entry: impl Fn(usize, usize) -> f64) -> Matrix {
-    Matrix::from_fn(like.nrows(), like.ncols(), |row, col| entry(row, col) as f32)
-}
-
 /// Equation 20.41's share of a unit's energy.
-fn self_energy(weights: &Mat64, precision: &[f64], unit: usize) -> f64 {
+pub(super) fn self_energy(weights: &Mat64, precision: &[f64], unit: usize) -> f64 {
     precision.iter().enumerate().map(|(entry, beta)| 0.5 * beta * weights[(unit, entry)].powi(2)).sum()
 }
 
@@ -240,55 +164,6 @@ impl Definition {
         self.weights[(unit, entry)] * if self.kind() == Kind::Grbm { self.precision[entry] } else { 1.0 }
     }
 
-    pub fn network(&self) -> Network {
-        let visible = Visible {
-            precision: narrow(&self.precision),
-            bias: narrow(&self.visible_bias),
-            base_precision: 1.0,
-        };
-        let bias: Vec<f32> = (0..self.hidden_bias.len()).map(|unit| self.net_bias(unit) as f32).collect();
-        let mut network = Network { visible, mean: None, covariance: None, spike_slab: None };
-        if let Variant::SpikeSlab { slab_precision, slab_mean, penalty } = &self.variant {
-            network.spike_slab = Some(SpikeSlabUnits {
-                weights: narrow_matrix(penalty, |unit, entry| {
-                    self.weights[(unit, entry)] / slab_precision[unit].sqrt()
-                }),
-                bias,
-                slab_mean: slab_mean
-                    .iter()
-                    .zip(slab_precision)
-                    .map(|(mu, alpha)| (mu * alpha.sqrt()) as f32)
-                    .collect(),
-                penalty: narrow_matrix(penalty, |unit, entry| penalty[(unit, entry)]),
-            });
-            return network;
-        }
-        network.mean = Some(MeanUnits {
-            weights: narrow_matrix(&self.weights, |unit, entry| self.coupling(unit, entry)),
-            bias,
-        });
-        if let Variant::Covariance { unit, filters, offsets, pooling, strength } = &self.variant {
-            let (pools, count) = pooling.shape();
-            let alone =
-                |&pool: &usize| (0..count).all(|filter| filter == pool || pooling[(pool, filter)] == 0.0);
-            let own: Vec<f32> =
-                (0..pools.min(count)).take_while(alone).map(|pool| pooling[(pool, pool)] as f32).collect();
-            network.covariance = (pools > 0).then(|| CovarianceUnits {
-                unit: *unit,
-                filters: narrow_matrix(filters, |filter, entry| filters[(filter, entry)]),
-                offsets: offsets.iter().any(|&offset| offset != 0.0).then(|| narrow(offsets)),
-                pooling: Matrix::from_fn(pools - own.len(), count, |pool, filter| {
-                    pooling[(own.len() + pool, filter)] as f32
-                }),
-                own,
-                strength: narrow(strength),
-                sparse: None,
-            });
-            network.covariance.iter_mut().for_each(CovarianceUnits::index_pooling);
-        }
-        network
-    }
-
     /// A base precision that covers wherever the units could pull z, for a model whose data are not known.
     pub fn covering_precision(&self) -> f32 {
         let drive = |unit: usize| {
@@ -302,49 +177,5 @@ impl Definition {
                 + self.precision[entry].recip()
         };
         (self.dim() as f64 / (0..self.dim()).map(reach).sum::<f64>()).max(1e-12) as f32
-    }
-
-    /// The inverse of [`network`](Self::network), with slabs of precision 1.
-    pub fn from_network(network: &Network, self_term: bool) -> Self {
-        let (precision, visible_bias) = (widen(&network.visible.precision), widen(&network.visible.bias));
-        if let Some(layer) = &network.spike_slab {
-            let (slab_mean, penalty) = (widen(&layer.slab_mean), layer.penalty.to_f64());
-            let variant =
-                Variant::SpikeSlab { slab_precision: vec![1.0; slab_mean.len()], slab_mean, penalty };
-            return Self {
-                weights: layer.weights.to_f64(),
-                hidden_bias: widen(&layer.bias),
-                precision,
-                visible_bias,
-                variant,
-            };
-        }
-        let mean = network.mean.clone().unwrap_or_else(|| MeanUnits::zeros(0, network.dim()));
-        let (mut weights, mut hidden_bias) = (mean.weights.to_f64(), widen(&mean.bias));
-        let variant = if let Some(layer) = &network.covariance {
-            let (own, count) = (layer.own.len(), layer.filters.rows());
-            let pooling =
-                Mat64::from_fn(layer.strength.len(), count, |pool, filter| match layer.own.get(pool) {
-                    Some(&weight) => f64::from(weight) * f64::from(pool == filter),
-                    None => layer.pooling[pool - own][filter].into(),
-                });
-            let offsets = layer.offsets.as_deref().map_or_else(|| vec![0.0; count], widen);
-            Variant::Covariance {
-                unit: layer.unit,
-                filters: layer.filters.to_f64(),
-                offsets,
-                pooling,
-                strength: widen(&layer.strength),
-            }
-        } else {
-            weights = Mat64::from_fn(weights.nrows(), weights.ncols(), |unit, entry| {
-                weights[(unit, entry)] / precision[entry]
-            });
-            for (unit, bias) in hidden_bias.iter_mut().enumerate().filter(|_| self_term) {
-                *bias += self_energy(&weights, &precision, unit);
-            }
-            Variant::Gaussian { self_term }
-        };
-        Self { weights, hidden_bias, precision, visible_bias, variant }
     }
 }

@@ -11,7 +11,9 @@
 //! A [`Definition`] holds checked parameters in f64 and answers questions about one state. A [`Network`]
 //! is the same model in f32, for 32 rows at a time.
 
+mod checks;
 mod closed_form;
+mod conversion;
 mod covariance;
 mod definition;
 mod layer;
@@ -24,9 +26,10 @@ pub mod testing;
 mod validity;
 mod visible;
 
+pub use checks::{Range, checked};
 pub use closed_form::Gaussian;
 pub use covariance::{CovarianceUnit, CovarianceUnits};
-pub use definition::{Definition, Range, Variant, checked};
+pub use definition::{Definition, Variant};
 pub use layer::Conditional;
 pub use mean::MeanUnits;
 pub use mean_field::MeanField;

@@ -4,7 +4,6 @@ use crate::data::{Dense, Rows};
 use crate::kernels::LANES;
 use crate::kernels::random::derive_seed;
 use crate::limits::room;
-use crate::model::check_width;
 use crate::model::partial::{Partial, for_each_row, has_gaps, row_seed};
 use crate::samplers::slice::Effort;
 use crate::{Context, Error, Model, Result};
@@ -20,19 +19,6 @@ pub struct Imputed {
 }
 
 impl Model {
-    /// The rows' values, checked, and the numbers of the rows with gaps.
-    pub(super) fn read_with_gaps(&self, rows: &dyn Rows) -> Result<(Vec<f64>, Vec<usize>)> {
-        self.require_valid()?;
-        check_width(rows, self.width())?;
-        let (mut values, mut gapped) = (vec![0.0; rows.len() * self.width()], Vec::new());
-        for (row, out) in values.chunks_exact_mut(self.width()).enumerate() {
-            self.space().0.standardizer.read(rows, row, out)?;
-            rows.read(row, out);
-            gapped.extend(has_gaps(out).then_some(row));
-        }
-        Ok((values, gapped))
-    }
-
     /// Each NaN replaced by its posterior mean, moved to the nearest value that its column can hold.
     ///
     /// ```

@@ -1,4 +1,4 @@
-//! A running average of the coordinates. It sheds the jitter of a high learning rate, so that a checkpoint from
+//! A running average of the coordinates. It sheds the jitter of a high learning rate, so that a snapshot from
 //! the middle of training is as good as a finished model.
 
 use super::coordinates::Coordinates;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::watched_gaps::WatchedGaps;
 use crate::data::Rows;
 use crate::kernels::{LANES, Matrix};
-use crate::model::Checkpoint;
+use crate::model::Measurement;
 use crate::models::{Definition, Network};
 use crate::normalizer::annealing::{Path, step_cost};
 use crate::normalizer::{LogZ, exact};
@@ -87,7 +87,7 @@ impl Monitor {
         budget: f64,
         seed: u64,
         context: &Context,
-    ) -> Result<Checkpoint> {
+    ) -> Result<Measurement> {
         let mut log_z = None;
         if network.hidden_units() <= FEW_UNITS {
             let definition = Definition::from_network(network, false);
@@ -101,16 +101,16 @@ impl Monitor {
                     .clamp(*STEPS.start(), *STEPS.end());
                 let (found, standard_errors) =
                     self.path.run(network, samples, steps as usize, seed, &context.silent())?;
-                // Choosing between checkpoints wants the likely error, with single standard errors, not a safe bound.
+                // Choosing between measurements wants the likely error, with single standard errors, not a safe bound.
                 LogZ { error: 0.5 * (found.forward - found.reverse).abs() + standard_errors, ..found }
             }
         };
-        Ok(self.checkpoint(network, update, log_z))
+        Ok(self.at_log_z(network, update, log_z))
     }
 
     /// `log_z` is less the free energy's constant.
-    pub fn checkpoint(&self, network: &Network, update: u64, log_z: LogZ) -> Checkpoint {
-        Checkpoint {
+    pub fn at_log_z(&self, network: &Network, update: u64, log_z: LogZ) -> Measurement {
+        Measurement {
             update,
             train_log_likelihood: self.train.log_likelihood(network, log_z.value),
             held_out_log_likelihood: self.held_out.log_likelihood(network, log_z.value),

@@ -35,7 +35,7 @@ const SPEED: f64 = 2e10;
 /// lack log Z only their differences mean anything.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Checkpoint {
+pub struct Measurement {
     /// Updates made by then.
     pub update: u64,
     /// That of some crops of the training images.
@@ -61,7 +61,7 @@ pub struct Training {
     /// Updates made.
     pub updates: u64,
     /// The learning curve.
-    pub history: Vec<Checkpoint>,
+    pub history: Vec<Measurement>,
     /// What the user was warned of.
     pub warnings: Vec<String>,
     texture: Texture,

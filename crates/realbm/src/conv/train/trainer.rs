@@ -8,7 +8,7 @@ use super::coordinates::Coordinates;
 use super::crops::Crops;
 use super::plan::Plan;
 use super::statistics::{Statistics, free_energy_a_value};
-use super::{Checkpoint, Training};
+use super::{Measurement, Training};
 use crate::conv::geometry::{Geometry, Picture};
 use crate::conv::gibbs::noise;
 use crate::conv::network::Network;
@@ -19,7 +19,7 @@ use crate::train::Journal;
 use crate::train::schedule::{Clock, Schedule};
 use crate::{Border, Context, Error, Method, Result};
 
-const CHECKPOINTS: f64 = 20.0;
+const MEASUREMENTS: f64 = 20.0;
 const MONITORED_CROPS: usize = 8;
 
 pub struct Trainer {
@@ -87,8 +87,8 @@ impl Trainer {
         while spent < 1.0 && context.check().is_ok() {
             self.update(data)?;
             let before = std::mem::replace(&mut spent, self.schedule.spent(self.record.updates));
-            if (spent * CHECKPOINTS).floor() > (before * CHECKPOINTS).floor() {
-                self.record.history.push(self.checkpoint(data, valid));
+            if (spent * MEASUREMENTS).floor() > (before * MEASUREMENTS).floor() {
+                self.record.history.push(self.measure(data, valid));
             }
             journal.tick(self);
             context.progress("training", spent);
@@ -187,7 +187,7 @@ impl Trainer {
         if self.coordinates.climb(rate as f32, self.steps) { Ok(()) } else { Err(self.diverged()) }
     }
 
-    fn checkpoint(&self, data: &Crops, valid: Option<&Crops>) -> Checkpoint {
+    fn measure(&self, data: &Crops, valid: Option<&Crops>) -> Measurement {
         let network = self.network();
         let mean = |images: Vec<Picture>| {
             let each: Vec<f64> = images.par_iter().map(|z| free_energy_a_value(&network, z)).collect();
@@ -197,7 +197,7 @@ impl Trainer {
             let mut random = scalar_random(self.plan.seed, 3);
             mean((0..MONITORED_CROPS).map(|_| crops.draw(self.plan.crop, &mut random)).collect())
         };
-        Checkpoint {
+        Measurement {
             update: self.record.updates,
             train_free_energy: of_crops(data),
             chain_free_energy: mean(self.chains.iter().take(MONITORED_CROPS).cloned().collect()),

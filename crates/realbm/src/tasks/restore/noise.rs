@@ -3,12 +3,10 @@
 //! Blocks are ranked by their coarse cosine coefficients and measured by their fine ones. The noise in the two
 //! is independent, so the choice does not bias the measure (Ponomarenko et al. 2007).
 
-use std::f64::consts::PI;
-
 use super::levels_of;
 use crate::Result;
 use crate::data::Image;
-use crate::kernels::linalg::dot;
+use crate::kernels::linalg::{cosine_basis, dot};
 use crate::preprocess::spread_over;
 
 const MOST_BLOCKS: usize = 40_000;
@@ -40,13 +38,8 @@ pub fn estimate_noise(image: &Image) -> Result<f64> {
     image.require_patch(2)?;
     let [height, width, channels] = image.shape();
     let side = height.min(width).min(8);
-    let cosine = |frequency: usize| {
-        let norm = (if frequency == 0 { 1.0 } else { 2.0 } / side as f64).sqrt();
-        (0..side)
-            .map(|at| norm * (PI * (frequency * (2 * at + 1)) as f64 / (2 * side) as f64).cos())
-            .collect()
-    };
-    let cosines: Vec<Vec<f64>> = (0..side).map(cosine).collect();
+    let cosines: Vec<Vec<f64>> =
+        cosine_basis(side).row_iter().map(|wave| wave.iter().copied().collect()).collect();
     let (low, high) = image.extremes();
     let across = (width - side + 1) * channels;
     let measure = |index: usize| {

@@ -3,9 +3,8 @@
 use super::Trainer;
 use super::measuring::Snapshot;
 use crate::data::Dense;
-use crate::model::Training;
+use crate::model::{Calibration, Training};
 use crate::normalizer::DEFAULT_BUDGET;
-use crate::tasks::Calibration;
 use crate::train::schedule::LOG_Z_SHARE;
 use crate::{Context, Model, Result};
 
@@ -69,8 +68,7 @@ impl Trainer {
             let log_z = model.estimate_log_z(budget, context)?;
             warnings.extend(log_z.warning());
             let log_z = log_z.shifted(model.log_z_shift_from(&self.frame));
-            point =
-                self.monitor.as_ref().map(|monitor| monitor.checkpoint(&kept.network, kept.update, log_z));
+            point = self.monitor.as_ref().map(|monitor| monitor.at_log_z(&kept.network, kept.update, log_z));
         }
         let figures = point.zip(self.monitor.as_ref().map(|monitor| monitor.held_out_gaussian));
         let is_poor = figures.is_some_and(|(point, gaussian)| {

@@ -3,7 +3,7 @@
 use super::Trainer;
 use crate::kernels::Matrix;
 use crate::kernels::random::derive_seed;
-use crate::model::Checkpoint;
+use crate::model::Measurement;
 use crate::models::Network;
 use crate::tape::{Carry, Tape};
 use crate::train::learner::Learner;
@@ -80,7 +80,7 @@ impl Trainer {
 
     /// Measure the model as it stands, unless nothing is held out or its energies overflow. The effort is
     /// that which suits a training of `work` multiply-adds.
-    pub(super) fn measure(&mut self, work: f64, context: &Context) -> Result<Option<Checkpoint>> {
+    pub(super) fn measure(&mut self, work: f64, context: &Context) -> Result<Option<Measurement>> {
         if let Some(&known) = self.record.history.last().filter(|point| point.update == self.record.updates) {
             return Ok(Some(known));
         }

@@ -3,11 +3,17 @@
 //! A row is first ranked among the model's own draws, with the same cells missing. That would be exact if the
 //! model were. The rank is then itself ranked among those of real rows that training did not fit.
 
+mod calibration;
+mod reference;
+mod tail;
+
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::tail::Tail;
+pub use self::calibration::Calibration;
+pub use self::reference::Reference;
+use self::tail::Tail;
 use crate::data::{Rows, Span};
 use crate::model::check_width;
 use crate::{Context, Model, Result};
@@ -48,7 +54,7 @@ impl Model {
         self.calibration.rows()
     }
 
-    pub(super) fn levels_among_draws(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    fn levels_among_draws(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         Ok(self.levels(rows, None, context)?.0)
     }
 
