@@ -3,6 +3,7 @@
 import os
 
 import matplotlib
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -13,6 +14,14 @@ matplotlib.use("Agg")
 os.environ["SCIPY_ARRAY_API"] = "1"
 
 CLASSES = [realbm.GaussianRBM, realbm.MeanCovarianceRBM, realbm.MPoT, realbm.SpikeSlabRBM]
+
+
+@pytest.fixture
+def scratch_folder(tmp_path, monkeypatch):
+    """For code that writes files where it runs, and leaves figures open."""
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
 
 
 @pytest.fixture(scope="session", params=CLASSES, ids=lambda each: each.__name__)

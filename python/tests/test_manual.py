@@ -25,6 +25,8 @@ UPDATES = 20
 #: Flags whose file is written, and not read.
 OUTPUTS = {"-o", "--output", ">", "--uncertainty", "--report", "--checkpoint"}
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
+
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
@@ -39,13 +41,6 @@ def commands(page):
 
 def pages_with(find):
     return pytest.mark.parametrize("page", [page for page in PAGES if find(page)], ids=lambda page: page.stem)
-
-
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    yield
-    plt.close("all")
 
 
 def measurements():

@@ -1,6 +1,5 @@
 """The pictures show the model's numbers."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,11 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import realbm
 from realbm import plot
 
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
+pytestmark = pytest.mark.usefixtures("scratch_folder")
 
 
 def test_filters_of_a_table_and_of_images():
