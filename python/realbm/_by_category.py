@@ -1,6 +1,5 @@
 """A model for each value of a category."""
 
-from os import PathLike
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
@@ -87,7 +86,7 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         """Every model's features side by side, each times its category's probability."""
         return self._model.transform(self._table(X), self._call())
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the model file, which `realbm.load` and the command line both read."""
         self._model.save(path)
 

@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 from . import _native
 from ._by_category import ByCategory
 from ._call import Call, FilePath, draw_seed
-from ._conv import ConvSpikeSlabRBM, _images
+from ._conv import ConvSpikeSlabRBM
 from ._dense import DenseRBM
 from ._input import Data
+from ._pictures import as_images
 
 _Fitted: TypeAlias = DenseRBM | ByCategory | ConvSpikeSlabRBM
 
@@ -26,7 +27,7 @@ def info(model: _Fitted) -> dict[str, Any]:
 def report(model: _Fitted, path: FilePath, X: Data | None = None) -> None:
     """Write the page of pictures that `realbm report` makes. With X, it shows X beside the samples."""
     native = _checked(model)._model
-    shown = None if X is None else _images(X) if isinstance(model, ConvSpikeSlabRBM) else model._table(X)
+    shown = None if X is None else as_images(X) if isinstance(model, ConvSpikeSlabRBM) else model._table(X)
     _native.report(native, path, shown, draw_seed(model.random_state), model._call())
 
 

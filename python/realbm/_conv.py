@@ -1,7 +1,6 @@
 """The convolutional spike and slab RBM."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,44 +11,17 @@ from sklearn.utils.validation import check_is_fitted
 from . import _native
 from ._call import FilePath, RandomState, draw_seed
 from ._fitted import Estimator
-from ._input import Floats, Table, as_floats, as_table
+from ._input import Floats, as_count, as_floats
+from ._pictures import Images, as_images
 from ._spike_slab import Validity, Witness
-from ._tasks import as_count
 
 #: The longest side of a sample whose size is not given.
 _USUAL_SIDE = 512
 
 
-@dataclass(frozen=True)
-class Images:
-    """A row for each image, and their (height, width, channels)."""
-
-    table: Table
-    shape: tuple[int, ...]
-    #: Whether the array had an axis of channels.
-    has_channels: bool
-
-    def like_these(self, values: Floats) -> Floats:
-        return values if self.has_channels else values[..., 0]
-
-
-def _images(data: ArrayLike, name: str = "X") -> Images:
-    try:
-        array = np.asanyarray(data)
-    except ValueError as cause:
-        raise ValueError(f"{name} must hold images of one size; partial_fit takes one size a call") from cause
-    if array.ndim not in (3, 4) or not array.size:
-        raise ValueError(
-            f"{name} must have shape (n, height, width) or (n, height, width, channels), not {array.shape}"
-            + (f": for one grey image, pass {name}[None]" if array.ndim == 2 else "")
-        )
-    shape = (*array.shape[1:], 1)[:3]
-    return Images(as_table(array.reshape(len(array), -1), name), shape, array.ndim == 4)
-
-
 def _states(values: ArrayLike, name: str) -> Images:
     states = as_floats(values, name)
-    return _images(states[None] if states.ndim == 3 else states, name)
+    return as_images(states[None] if states.ndim == 3 else states, name)
 
 
 def _size(size: Any) -> tuple[int, int]:
@@ -177,8 +149,18 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         >>> model.validity().verdict
         'invalid'
         """
-        arrays = {name: values for name, values in locals().items() if name in _ARRAYS and values is not None}
-        given = {name: np.atleast_1d(as_floats(values, name)) for name, values in arrays.items()}
+        arrays = {
+            "weights": weights,
+            "hidden_bias": hidden_bias,
+            "slab_precision": slab_precision,
+            "slab_mean": slab_mean,
+            "penalty": penalty,
+            "precision": precision,
+            "visible_bias": visible_bias,
+        }
+        given = {
+            name: np.atleast_1d(as_floats(each, name)) for name, each in arrays.items() if each is not None
+        }
         model = _native.ConvModel.from_params(given, as_count(stride, "stride"), str(border))
         estimator = cls._from_model(model)
         estimator.random_state = random_state
@@ -196,7 +178,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         `checkpoint` is a file to keep progress in until the fit ends, and to go on from if it exists.
         Ctrl-C then leaves the estimator with the model so far.
         """
-        images, valid = _images(X), None if X_val is None else _images(X_val, "X_val")
+        images, valid = as_images(X), None if X_val is None else as_images(X_val, "X_val")
         with self._call().fitting(checkpoint, self.random_state) as call:
             self._state = _native.ConvModel.fit(images, valid, self._settings(), call)
             self._has_channels = images.has_channels
@@ -208,7 +190,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         The first 65,536 pixels are only kept, and fitted together when the model is next used. After that,
         or after `fit` or `realbm.load`, each chunk makes updates in proportion to its pixels.
         """
-        images, state = _images(X), vars(self).get("_state")
+        images, state = as_images(X), vars(self).get("_state")
         if not isinstance(state, _native.ConvOnline):
             state = _native.ConvOnline.start(self._settings(), state)
         state.learn(images, self._call())
@@ -217,7 +199,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """The log density of each image, in nats and in X's units. A new size has its log Z estimated."""
-        return self._model.score(_images(X), self._call())
+        return self._model.score(as_images(X), self._call())
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean of `score_samples`."""
@@ -225,21 +207,22 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
 
     def evaluate(self, X: ArrayLike) -> dict[str, Any]:
         """The mean log density with its errors, beside a stationary Gaussian's, as `realbm evaluate`."""
-        return self._model.evaluate(_images(X), self._call())
+        return self._model.evaluate(as_images(X), self._call())
 
     def grad_log_density(self, X: ArrayLike) -> Floats:
         """The gradient of `score_samples`, in the shape of X."""
-        images = _images(X)
+        images = as_images(X)
         return images.like_these(self._model.grad_log_density(images, self._call()))
 
     def transform(self, X: ArrayLike) -> NDArray[np.float32]:
         """The feature maps: each spike's probability, with shape (n, rows, columns, n_components)."""
-        return self._model.transform(_images(X), self._call())
+        return self._model.transform(as_images(X), self._call())
 
     def sample(
         self,
         n_samples: int = 1,
         random_state: RandomState = None,
+        *,
         size: tuple[int, int] | int | None = None,
         n_sweeps: int | None = None,
     ) -> Floats:
@@ -262,21 +245,21 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
 
     def to_model_space(self, X: ArrayLike) -> Floats:
         """Map images to z, of the same shape."""
-        images = _images(X)
+        images = as_images(X)
         return images.like_these(self._model.to_model_space(images, self._call()))
 
     def from_model_space(self, Z: ArrayLike) -> Floats:
         """Map z back to the data's units."""
-        images = _images(Z, "Z")
+        images = as_images(Z, "Z")
         return images.like_these(self._model.from_model_space(images, self._call()))
 
     def free_energy(self, Z: ArrayLike) -> Floats:
         """F(z) for each image of Z, so that log p(z) = −F(z) − log Z."""
-        return self._model.free_energy(_images(Z, "Z"), self._call())
+        return self._model.free_energy(as_images(Z, "Z"), self._call())
 
     def energy(self, Z: ArrayLike, h: ArrayLike, slabs: ArrayLike) -> Floats:
         """E(z, s, h) for each image of Z. `h` and `slabs` are feature maps: one state, or one an image."""
-        return self._model.energy(_images(Z, "Z"), _states(h, "h"), _states(slabs, "slabs"), self._call())
+        return self._model.energy(as_images(Z, "Z"), _states(h, "h"), _states(slabs, "slabs"), self._call())
 
     def visible_given_hidden(self, h: ArrayLike) -> tuple[Floats, Floats]:
         """The mean and covariance of a small z, flattened, given spikes in the shape of its feature maps."""
@@ -348,9 +331,6 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         estimator = cls._described_by(model.training(), model.sizes())
         estimator._state, estimator._has_channels = model, model.channels > 1
         return estimator
-
-
-_ARRAYS = ("weights", "hidden_bias", "slab_precision", "slab_mean", "penalty", "precision", "visible_bias")
 
 
 def _square(values: NDArray[Any], depth: int) -> NDArray[Any]:

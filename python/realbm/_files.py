@@ -1,9 +1,8 @@
 """Reading model files."""
 
-from os import PathLike
-
 from . import _native
 from ._by_category import ByCategory
+from ._call import FilePath
 from ._conv import ConvSpikeSlabRBM
 from ._covariance import MeanCovarianceRBM, MPoT
 from ._gaussian import GaussianRBM
@@ -14,7 +13,7 @@ _CLASSES = (GaussianRBM, MeanCovarianceRBM, MPoT, SpikeSlabRBM)
 
 
 def load(
-    path: str | PathLike[str],
+    path: FilePath,
 ) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM | ConvSpikeSlabRBM | ByCategory:
     """Read a file written by `save` or by `realbm fit`, as a fitted estimator of its own class.
 

@@ -1,7 +1,6 @@
 """The fitted state that every estimator has, and the attributes that show it."""
 
 import copy
-from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._call import Call, RandomState, draw_seed
+from ._call import Call, FilePath, RandomState, draw_seed
 from ._input import Data, Table, as_table
 
 
@@ -79,7 +78,7 @@ class FittedModel(Estimator):
         training = self._model.training()
         return training["history"] if training else []
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the model file, which `realbm.load` and the command line both read."""
         self._model.save(path)
 

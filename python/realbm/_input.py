@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -52,6 +53,13 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         return np.asarray(values).astype(np.float64, order="C", casting="same_kind")
     except (TypeError, ValueError) as cause:
         raise ValueError(f"{name} must be a rectangular array of real numbers") from cause
+
+
+def as_count(value: int, name: str) -> int:
+    """A positive whole number, or an error that names the argument."""
+    if not isinstance(value, Integral) or not 1 <= value < 2**63:
+        raise ValueError(f"{name} must be a positive whole number, not {value!r}")
+    return int(value)
 
 
 def as_frame(values: Floats, columns: Sequence[str] | None, backend: str | None) -> Data:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._input import Floats, Table, as_table
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -50,3 +52,31 @@ def as_pictures(images: Iterable[ArrayLike], name: str = "X") -> list[Picture]:
     if not pictures:
         raise ValueError(f"{name} holds no images")
     return pictures
+
+
+@dataclass(frozen=True)
+class Images:
+    """A row for each image, and their (height, width, channels)."""
+
+    table: Table
+    shape: tuple[int, ...]
+    #: Whether the array had an axis of channels.
+    has_channels: bool
+
+    def like_these(self, values: Floats) -> Floats:
+        return values if self.has_channels else values[..., 0]
+
+
+def as_images(data: ArrayLike, name: str = "X") -> Images:
+    """Images of one size for the convolutional model, which takes any units and any number of channels."""
+    try:
+        array = np.asanyarray(data)
+    except ValueError as cause:
+        raise ValueError(f"{name} must hold images of one size; partial_fit takes one size a call") from cause
+    if array.ndim not in (3, 4) or not array.size:
+        raise ValueError(
+            f"{name} must have shape (n, height, width) or (n, height, width, channels), not {array.shape}"
+            + (f": for one grey image, pass {name}[None]" if array.ndim == 2 else "")
+        )
+    shape = (*array.shape[1:], 1)[:3]
+    return Images(as_table(array.reshape(len(array), -1), name), shape, array.ndim == 4)

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._call import Call, RandomState, draw_seed
+from ._call import Call, FilePath, RandomState, draw_seed
 from ._dense import DenseRBM
 from ._pictures import as_picture, as_pixels, colours
 
-Prior: TypeAlias = DenseRBM | str | PathLike[str] | None
+Prior: TypeAlias = DenseRBM | FilePath | None
 Pixels: TypeAlias = NDArray[Any]
 WithDeviations: TypeAlias = tuple[Pixels, NDArray[np.float32]]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _native
 from ._call import Call, RandomState, draw_seed
-from ._input import Data, Floats, Table, as_floats, with_cells
+from ._input import Data, Floats, Table, as_count, as_floats, with_cells
 
 
 class Cause(NamedTuple):
@@ -115,9 +115,3 @@ class TasksMixin:
             return self._rows(values.astype(np.float32) if table.values.dtype == np.float32 else values)
         gapped = np.flatnonzero(np.isnan(table.values).any(axis=0))
         return with_cells(X, self._columns, {int(column): values[:, column] for column in gapped})
-
-
-def as_count(value: int, name: str) -> int:
-    if not isinstance(value, Integral) or not 1 <= value < 2**63:
-        raise ValueError(f"{name} must be a positive whole number, not {value!r}")
-    return int(value)
