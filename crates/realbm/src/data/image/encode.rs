@@ -67,32 +67,38 @@ impl Image {
         let write = |bytes: &[u8], pixel| encoder.write_image(bytes, width, height, pixel);
         if self.levels() == Some(256) || format == ImageFormat::Jpeg {
             let pixel = [Pixel::L8, Pixel::La8, Pixel::Rgb8, Pixel::Rgba8][colours + extra - 1];
-            write(&self.interleaved(colours, alpha, |value| (value * 256.0) as u8), pixel)
+            let values =
+                self.interleaved(colours, alpha, |value| (value * 256.0) as u8, |alpha| (alpha >> 8) as u8);
+            write(&values, pixel)
         } else if self.levels().is_none() && format == ImageFormat::Tiff && colours == 3 {
-            let values = self.interleaved(colours, alpha, |value| value);
+            let values = self.interleaved(
+                colours,
+                alpha,
+                |value| value,
+                |alpha| f32::from(alpha) / f32::from(u16::MAX),
+            );
             write(bytemuck::cast_slice(&values), [Pixel::Rgb32F, Pixel::Rgba32F][extra])
         } else {
             let pixel = [Pixel::L16, Pixel::La16, Pixel::Rgb16, Pixel::Rgba16][colours + extra - 1];
-            write(
-                bytemuck::cast_slice(&self.interleaved(colours, alpha, |value| (value * 65536.0) as u16)),
-                pixel,
-            )
+            let values = self.interleaved(colours, alpha, |value| (value * 65536.0) as u16, |alpha| alpha);
+            write(bytemuck::cast_slice(&values), pixel)
         }
     }
 
-    /// Each pixel's `colours` values and then its alpha, converted from the 0 to 1 scale.
+    /// Each pixel's `colours` values, converted from the 0 to 1 scale, and then its alpha.
     fn interleaved<T: Pod>(
         &self,
         colours: usize,
         alpha: Option<&[u16]>,
         convert: impl Fn(f32) -> T,
+        convert_alpha: impl Fn(u16) -> T,
     ) -> Vec<T> {
         let pixels = self.height * self.width;
         let mut out = Vec::with_capacity(pixels * (colours + usize::from(alpha.is_some())));
         for pixel in 0..pixels {
             let at = |colour: usize| pixel * self.channels + colour.min(self.channels - 1);
             out.extend((0..colours).map(|colour| convert(self.value(at(colour)))));
-            out.extend(alpha.map(|alpha| convert(f32::from(alpha[pixel]) / f32::from(u16::MAX))));
+            out.extend(alpha.map(|alpha| convert_alpha(alpha[pixel])));
         }
         out
     }
