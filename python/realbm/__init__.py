@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from ._restore import denoise as denoise
     from ._restore import estimate_noise as estimate_noise
     from ._restore import inpaint as inpaint
+    from ._showcase import demo as demo
+    from ._showcase import explore as explore
     from ._spike_slab import SpikeSlabRBM as SpikeSlabRBM
     from ._spike_slab import Validity as Validity
     from ._spike_slab import Witness as Witness
@@ -55,8 +57,10 @@ _MODULES = {
     "Validity": "_spike_slab",
     "Witness": "_spike_slab",
     "cost": "_commands",
+    "demo": "_showcase",
     "denoise": "_restore",
     "estimate_noise": "_restore",
+    "explore": "_showcase",
     "info": "_commands",
     "inpaint": "_restore",
     "load": "_files",

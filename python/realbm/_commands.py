@@ -1,4 +1,4 @@
-"""The commands that are no method of an estimator: `info`, `report` and `cost`."""
+"""The commands `info`, `report` and `cost`."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias

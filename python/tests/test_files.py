@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 import sysconfig
@@ -89,6 +90,25 @@ def test_cost(quick, table):
     assert {row["dim"] for row in realbm.cost(quick.fit(table), seconds_each=0.001)} == {3}
     with pytest.raises(ValueError, match="dims"):
         realbm.cost(dims=[10**6])
+
+
+def test_the_demo_gives_its_model(tmp_path, capsys):
+    model = realbm.demo(tmp_path / "model", kind="grbm", n_updates=5)
+    assert (type(model), model.n_features_in_, model.n_updates) == (realbm.GaussianRBM, 64, 5)
+    assert (tmp_path / "model.html").exists()
+    assert "model.html" in capsys.readouterr().out
+    with pytest.raises(ValueError, match="kind"):
+        realbm.demo(tmp_path / "model", kind="other")
+
+
+def test_the_lesson_prints_its_address_and_ends_on_ctrl_c(tmp_path, monkeypatch):
+    def interrupt(line, **_):
+        raise KeyboardInterrupt(line)
+
+    monkeypatch.setattr("realbm._showcase.print", interrupt, raising=False)
+    with pytest.raises(KeyboardInterrupt) as heard:
+        realbm.explore(0, progress=tmp_path / "progress.json")
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+\n", str(heard.value))
 
 
 def test_the_commands_exit_status(tmp_path):
