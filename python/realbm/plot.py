@@ -173,7 +173,7 @@ def _plane(model: DenseRBM, pair: list[int], ax: Axes | None) -> Axes:
 
 
 def _extent(points: Floats) -> tuple[float, float, float, float]:
-    low, high = points.min(axis=0), points.max(axis=0)
+    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
     margin = np.where(high > low, 0.1 * (high - low), 1.0)
     (left, bottom), (right, top) = low - margin, high + margin
     return left, right, bottom, top

@@ -46,6 +46,11 @@ def test_the_densitys_top_contour_surrounds_the_mode():
     assert_allclose((top.vertices.min(axis=0) + top.vertices.max(axis=0)) / 2, [2, -1], atol=0.05)
 
 
+def test_the_density_covers_rows_with_gaps():
+    model = realbm.GaussianRBM.from_params(weights=[[0, 0]], hidden_bias=[0])
+    assert_allclose(plot.density(model, [[0, 0], [1, np.nan], [np.nan, 2]]).axis(), [-0.1, 1.1, -0.2, 2.2])
+
+
 def test_an_ellipse_lies_at_its_distance_in_the_models_space(quick, table):
     quick.fit(table[:, :2])
     outline = plot.ellipse(quick, [1, 0], [1, 0, 1], n_std=1.5).lines[0].get_xydata()
