@@ -8,8 +8,8 @@ from ._by_category import ByCategory
 from ._call import Call, FilePath, draw_seed
 from ._conv import ConvSpikeSlabRBM
 from ._dense import DenseRBM
-from ._input import Data
-from ._pictures import as_images
+from ._input import Data, Table
+from ._pictures import Images, as_images
 
 _Fitted: TypeAlias = DenseRBM | ByCategory | ConvSpikeSlabRBM
 
@@ -27,7 +27,7 @@ def info(model: _Fitted) -> dict[str, Any]:
 def report(model: _Fitted, path: FilePath, X: Data | None = None) -> None:
     """Write the page of pictures that `realbm report` makes. With X, it shows X beside the samples."""
     native = _checked(model)._model
-    shown = None if X is None else as_images(X) if isinstance(model, ConvSpikeSlabRBM) else model._table(X)
+    shown = None if X is None else _shown(model, X)
     _native.report(native, path, shown, draw_seed(model.random_state), model._call())
 
 
@@ -47,6 +47,16 @@ def cost(
         raise ValueError(f"seconds_each must be above 0 and at most 3600, not {seconds_each}")
     native = None if model is None else model._model
     return _native.cost(native, None if dims is None else list(dims), seconds_each, Call())
+
+
+def _shown(model: _Fitted, X: Data) -> Table | Images | None:
+    if not isinstance(model, ConvSpikeSlabRBM):
+        return model._table(X)
+    images, channels = as_images(X), model._model.channels
+    if images.shape[2] != channels:
+        raise ValueError(f"X has {images.shape[2]} channels, but the model has {channels}")
+    # The page has pictures only of grey and colour.
+    return images if channels in (1, 3) else None
 
 
 def _checked(model: _Fitted) -> _Fitted:

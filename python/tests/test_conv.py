@@ -97,6 +97,13 @@ def test_the_model_space_and_the_gradient_agree_with_the_scores(model, colour):
     np.testing.assert_allclose((model.grad_log_density(colour) * step).sum(axis=(1, 2, 3)), change, atol=1e-3)
 
 
+def test_a_report_takes_images_with_the_models_channels(model, colour, tmp_path):
+    with pytest.raises(ValueError, match="1 channels, but the model has 3"):
+        realbm.report(model, tmp_path / "page.html", colour[..., 0])
+    realbm.report(small().fit(colour[..., :2]), tmp_path / "page.html", colour[..., :2])
+    assert "No pictures" in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_a_model_without_weights_is_a_plain_normal():
     plain, X = by_hand(np.zeros((1, 2, 2, 1)), precision=[0.25], visible_bias=[0.5]), stripes(3, (4, 5))
     error = plain.log_z((4, 5))[1]
