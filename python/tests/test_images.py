@@ -111,6 +111,17 @@ def test_the_command_keeps_alpha_orientation_and_the_colour_profile(tmp_path, en
         np.testing.assert_array_equal(ImageOps.exif_transpose(after), expected)
 
 
+def test_the_command_reads_bigtiff_and_says_what_to_do_with_a_palette(tmp_path):
+    image = Image.fromarray(noisy(None, "u1")[0])
+    command = [sys.executable, "-m", "realbm", "denoise", "in.tif", "-o", "out.png"]
+    image.save(tmp_path / "in.tif", big_tiff=True)
+    subprocess.run(command, cwd=tmp_path, check=True)
+    with Image.open(tmp_path / "out.png") as denoised:
+        np.testing.assert_array_equal(denoised, realbm.denoise(image))
+    image.convert("P").save(tmp_path / "in.tif")
+    assert b"save it as a PNG" in subprocess.run(command, cwd=tmp_path, capture_output=True).stderr
+
+
 def test_features_clone_pickle_and_take_parameters(features):
     images, _ = stripes(20, 0)
     with pytest.raises(NotFittedError):

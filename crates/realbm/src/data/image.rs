@@ -44,7 +44,7 @@ pub enum Samples {
 impl Image {
     /// Whether a file that starts with these bytes is a PNG, a JPEG or a TIFF.
     pub fn recognises(start: &[u8]) -> bool {
-        image::guess_format(start).is_ok_and(|format| FORMATS.contains(&format))
+        format_of(start).is_some()
     }
 
     /// Read the file at `path`, and turn it as its EXIF orientation says.
@@ -57,8 +57,7 @@ impl Image {
     /// Read a file's bytes. Messages call the image `name`.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
         let refuse = |problem: &str| Error::Data(format!("{name}: {problem}"));
-        let format = image::guess_format(bytes).ok().filter(|format| FORMATS.contains(format));
-        let format = format.ok_or_else(|| refuse("this is not a PNG, JPEG or TIFF image"))?;
+        let format = format_of(bytes).ok_or_else(|| refuse("this is not a PNG, JPEG or TIFF image"))?;
         if format == ImageFormat::Jpeg && !jpeg_is_whole(bytes) {
             return Err(refuse("the image is cut off"));
         }
@@ -242,13 +241,25 @@ fn check_finite(name: &str, [_, width, channels]: [usize; 3], values: &[f32]) ->
     Err(Error::Data(format!("{name}: the pixel at x = {x}, y = {y} is {}", values[at])))
 }
 
+fn format_of(start: &[u8]) -> Option<ImageFormat> {
+    // The decoder reads BigTIFF, but `guess_format` does not know it.
+    if start.starts_with(b"II+\0") || start.starts_with(b"MM\0+") {
+        return Some(ImageFormat::Tiff);
+    }
+    image::guess_format(start).ok().filter(|format| FORMATS.contains(format))
+}
+
 /// The upright image, and its colour profile.
 fn decode(name: &str, bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Option<Vec<u8>>)> {
     const MOST_BYTES: u64 = 4 << 30;
 
     let unreadable = |cause: ImageError| {
+        let advice = match cause {
+            ImageError::Unsupported(_) => "; save it as a PNG, or as a TIFF of unsigned grey or RGB levels",
+            _ => "",
+        };
         Error::Data(format!(
-            "{name}: the image cannot be read: {}",
+            "{name}: the image cannot be read: {}{advice}",
             cause.to_string().trim().replace('\n', " ")
         ))
     };
