@@ -8,7 +8,7 @@ from ._by_category import ByCategory
 from ._call import Call, FilePath, draw_seed
 from ._conv import ConvSpikeSlabRBM
 from ._dense import DenseRBM
-from ._input import Data, Table
+from ._input import Data, Table, as_count
 from ._pictures import Images, as_images
 
 _Fitted: TypeAlias = DenseRBM | ByCategory | ConvSpikeSlabRBM
@@ -46,7 +46,8 @@ def cost(
     if not 0 < seconds_each <= 3600:
         raise ValueError(f"seconds_each must be above 0 and at most 3600, not {seconds_each}")
     native = None if model is None else model._model
-    return _native.cost(native, None if dims is None else list(dims), seconds_each, Call())
+    sizes = None if dims is None else [as_count(dim, "each of dims") for dim in dims]
+    return _native.cost(native, sizes, seconds_each, Call())
 
 
 def _shown(model: _Fitted, X: Data) -> Table | Images | None:

@@ -9,7 +9,7 @@ from sklearn.base import DensityMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._call import FilePath, RandomState, draw_seed
+from ._call import Call, FilePath, RandomState, draw_seed
 from ._fitted import Estimator
 from ._input import Floats, as_count, as_floats
 from ._pictures import Images, as_images
@@ -17,6 +17,14 @@ from ._spike_slab import Validity, Witness
 
 #: The longest side of a sample whose size is not given.
 _USUAL_SIDE = 512
+
+
+def _training_images(X: ArrayLike) -> Images:
+    images = as_images(X)
+    height, width, _ = images.shape
+    if not images.has_channels and width in (3, 4) and height >= 4 * width:
+        Call.warn(f"X is read as grey images {width} pixels wide: for one colour image, pass X[None]")
+    return images
 
 
 def _states(values: ArrayLike, name: str) -> Images:
@@ -178,7 +186,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         `checkpoint` is a file to keep progress in until the fit ends, and to go on from if it exists.
         Ctrl-C then leaves the estimator with the model so far.
         """
-        images, valid = as_images(X), None if X_val is None else as_images(X_val, "X_val")
+        images, valid = _training_images(X), None if X_val is None else as_images(X_val, "X_val")
         with self._call().fitting(checkpoint, self.random_state) as call:
             self._state = _native.ConvModel.fit(images, valid, self._settings(), call)
             self._has_channels = images.has_channels
@@ -190,7 +198,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         The first 65,536 pixels are only kept, and fitted together when the model is next used. After that,
         or after `fit` or `realbm.load`, each chunk makes updates in proportion to its pixels.
         """
-        images, state = as_images(X), vars(self).get("_state")
+        images, state = _training_images(X), vars(self).get("_state")
         if not isinstance(state, _native.ConvOnline):
             state = _native.ConvOnline.start(self._settings(), state)
         state.learn(images, self._call())

@@ -20,8 +20,7 @@ class Picture:
 
 def as_pixels(image: ArrayLike, name: str) -> NDArray[Any]:
     """The image as an array of its own type and shape, once both are known to be an image's."""
-    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "HSV", "LAB", "YCbCr"):
-        raise ValueError(f"{name} is a Pillow image that is neither grey nor RGB: convert it first")
+    _check_mode(image, name)
     pixels = np.asarray(image)
     if not (pixels.dtype.kind == "f" or (pixels.dtype.kind == "u" and pixels.itemsize <= 2)):
         raise ValueError(f"{name} must be uint8, uint16 or floats on the 0 to 1 scale, not {pixels.dtype}")
@@ -69,6 +68,8 @@ class Images:
 
 def as_images(data: ArrayLike, name: str = "X") -> Images:
     """Images of one size for the convolutional model, which takes any units and any number of channels."""
+    for index, image in enumerate(data if isinstance(data, list | tuple) else ()):
+        _check_mode(image, f"{name}, image index {index}")
     try:
         array = np.asanyarray(data)
     except ValueError as cause:
@@ -80,3 +81,9 @@ def as_images(data: ArrayLike, name: str = "X") -> Images:
         )
     shape = (*array.shape[1:], 1)[:3]
     return Images(as_table(array.reshape(len(array), -1), name), shape, array.ndim == 4)
+
+
+def _check_mode(image: object, name: str) -> None:
+    """As an array, such an image would give palette positions or other colours, without a word."""
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "HSV", "LAB", "YCbCr"):
+        raise ValueError(f"{name} is a Pillow image that is neither grey nor RGB: convert it first")

@@ -158,7 +158,7 @@ def _model(prior: Prior) -> _native.Model | None:
 def _missing(mask: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     """The mask with shape (height, width, 1)."""
     marks = np.asarray(mask)
-    if marks.shape not in (shape, shape[:2], (*shape[:2], 1)):
+    if marks.shape not in (shape, shape[:2], (*shape[:2], 1), (*shape[:2], 3)):
         raise ValueError(f"mask has shape {marks.shape}, but the image has {shape}")
     if marks.dtype.kind not in "biuf" or np.isnan(marks).any():
         raise ValueError("mask must hold booleans or numbers, and no NaN")

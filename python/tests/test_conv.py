@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.stats import norm
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -85,6 +86,11 @@ def test_shapes_follow_the_input(model, colour):
         grey.transform(stripes(1) / 2)
 
 
+def test_one_colour_image_without_its_first_axis_gets_a_warning():
+    with pytest.warns(realbm.ModelWarning, match=r"X\[None\]"):
+        small(n_updates=1).fit(stripes(12, (12, 3)))
+
+
 def test_the_model_space_and_the_gradient_agree_with_the_scores(model, colour):
     z = model.to_model_space(colour)
     np.testing.assert_allclose(model.from_model_space(z), colour, atol=1e-9)
@@ -160,6 +166,7 @@ def test_partial_fit_goes_on_learning():
     [
         (lambda: small().fit(np.ones((9, 9))), r"X\[None\]"),
         (lambda: small().fit([np.ones((9, 9)), np.ones((9, 8))]), "one size"),
+        (lambda: small().fit([Image.new("P", (9, 9))]), "image index 0 is a Pillow image"),
         (lambda: small().fit(stripes(2, (2, 9))), "smaller than the 3x3 kernel"),
         (lambda: small().fit(np.where(np.eye(9, k=4), np.nan, 1)[None]), "x = 4, y = 0 is NaN"),
         (lambda: small().fit(np.ones((2, 3, 32, 32))), "32 channels, which come last"),

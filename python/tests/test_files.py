@@ -88,8 +88,9 @@ def test_cost(quick, table):
         (4, each) for each in ("gibbs", "hmc", "cg", "diagonal")
     ]
     assert {row["dim"] for row in realbm.cost(quick.fit(table), seconds_each=0.001)} == {3}
-    with pytest.raises(ValueError, match="dims"):
-        realbm.cost(dims=[10**6])
+    for dim in (-1, 10**6):
+        with pytest.raises(ValueError, match="dims"):
+            realbm.cost(dims=[dim])
 
 
 def test_the_demo_gives_its_model(tmp_path, capsys):

@@ -80,6 +80,11 @@ def test_nan_is_allowed_only_under_the_mask():
         realbm.inpaint(image, CLEAN > 0.6)
 
 
+def test_a_mask_may_have_three_channels_for_a_grey_image():
+    mask = np.eye(*CLEAN.shape)
+    np.testing.assert_array_equal(realbm.inpaint(CLEAN, np.dstack([mask] * 3)), realbm.inpaint(CLEAN, mask))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
