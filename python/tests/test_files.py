@@ -118,6 +118,9 @@ def test_the_commands_exit_status(tmp_path):
     assert run("info", tmp_path / "absent").returncode == 1
 
 
-def test_the_command_does_not_wait_for_heavy_imports():
-    script = "import sys, realbm.__main__; sys.exit('sklearn' in sys.modules or 'numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+@pytest.mark.parametrize("command", [[COMMAND], [sys.executable, "-m", "realbm"]], ids=["script", "module"])
+def test_the_command_does_not_wait_for_heavy_imports(command, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imported = subprocess.run([*command, "--version"], capture_output=True, text=True, check=True).stderr
+    assert "realbm._native" in imported
+    assert not re.search(r"\| +(numpy|sklearn)$", imported, re.M)
