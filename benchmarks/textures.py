@@ -2,8 +2,9 @@
 
     textures.py D6.png:320 D21.png:480 grass.png --seeds 3 --pictures FOLDER
 
-An image is resized to the side after its colon, if it has one. The model is fitted to its upper half, and eight
-120x120 samples are drawn from noise. Beside them stand the upper half itself, and noise with its spectrum.
+An image is resized to the side after its colon, if it has one. The model is fitted to its upper half, and
+eight 120x120 samples are drawn from noise. Beside them stand the upper half itself, and noise with its
+spectrum.
 """
 
 import argparse

@@ -23,3 +23,21 @@ enter_lesson() {
         cp package-lock.json node_modules/.installed-from
     fi
 }
+
+find_browser() {
+    command -v chromium || command -v chromium-browser || command -v google-chrome || true
+}
+
+# Export CHROMIUM, installing a browser if there is none. Left unset, it means Playwright's own.
+choose_browser() {
+    CHROMIUM=${CHROMIUM:-$(find_browser)}
+    if [[ -z $CHROMIUM ]] && install_debian chromium fonts-liberation; then
+        CHROMIUM=$(find_browser)
+    fi
+    if [[ -n $CHROMIUM ]]; then
+        export CHROMIUM
+    else
+        unset CHROMIUM
+        npx playwright install --only-shell chromium
+    fi
+}

@@ -4,7 +4,7 @@ use numpy::{Element, PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use realbm::data::{Image, Patches, Placement, Samples};
+use realbm::data::{Image, Patches, Pixels, Placement};
 use realbm::{Context, Pooling, Restored, Restorer};
 
 use crate::call::Call;
@@ -14,7 +14,7 @@ use crate::settings;
 use crate::values::{Object, array, check_room};
 
 #[derive(FromPyObject)]
-enum Pixels<'py> {
+enum PixelArray<'py> {
     Eight(PyReadonlyArray3<'py, u8>),
     Sixteen(PyReadonlyArray3<'py, u16>),
     Float(PyReadonlyArray3<'py, f32>),
@@ -23,7 +23,7 @@ enum Pixels<'py> {
 /// Python's `realbm._pictures.Picture`.
 #[derive(FromPyObject)]
 pub struct Picture<'py> {
-    values: Pixels<'py>,
+    values: PixelArray<'py>,
     name: String,
 }
 
@@ -31,19 +31,19 @@ impl Picture<'_> {
     fn image(&self) -> PyResult<Image> {
         fn copy<T: Element + Copy>(
             values: &PyReadonlyArray3<'_, T>,
-            wrap: fn(Vec<T>) -> Samples,
-        ) -> ([usize; 3], Samples) {
+            wrap: fn(Vec<T>) -> Pixels,
+        ) -> ([usize; 3], Pixels) {
             (
                 std::array::from_fn(|axis| values.shape()[axis]),
                 wrap(values.as_array().iter().copied().collect()),
             )
         }
-        let (shape, samples) = match &self.values {
-            Pixels::Eight(values) => copy(values, Samples::Eight),
-            Pixels::Sixteen(values) => copy(values, Samples::Sixteen),
-            Pixels::Float(values) => copy(values, Samples::Float),
+        let (shape, pixels) = match &self.values {
+            PixelArray::Eight(values) => copy(values, Pixels::Eight),
+            PixelArray::Sixteen(values) => copy(values, Pixels::Sixteen),
+            PixelArray::Float(values) => copy(values, Pixels::Float),
         };
-        guard(|| Image::from_samples(&self.name, shape, samples))
+        guard(|| Image::from_pixels(&self.name, shape, pixels))
     }
 }
 
@@ -74,10 +74,10 @@ impl Options {
         (restorer.uncertainty, restorer.seed) = (self.uncertainty, self.seed);
         let Restored { image, deviations, .. } = self.call.run(py, |context| work(&restorer, context))?;
         let shape = image.shape();
-        let pixels = match image.into_samples() {
-            Samples::Eight(values) => array(py, values, &shape),
-            Samples::Sixteen(values) => array(py, values, &shape),
-            Samples::Float(values) => array(py, values, &shape),
+        let pixels = match image.into_pixels() {
+            Pixels::Eight(values) => array(py, values, &shape),
+            Pixels::Sixteen(values) => array(py, values, &shape),
+            Pixels::Float(values) => array(py, values, &shape),
             _ => Err(PyRuntimeError::new_err("the image has a depth that this binding does not know")),
         };
         Ok((pixels?, deviations.map(|values| array(py, values, &shape)).transpose()?))

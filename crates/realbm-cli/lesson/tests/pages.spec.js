@@ -71,6 +71,8 @@ test("the chosen theme lasts from page to page, and the link holds the latest se
   await open(page, "/grbm");
   await page.getByRole("button", { name: "Dark" }).click();
   await page.getByRole("link", { name: /Next: mcRBM/ }).click();
+  await page.waitForURL(/covariance/);
+  await settled(page);
   await page.getByRole("button", { name: "Both filters on" }).click();
   await expect(page.locator("body")).toHaveCSS("background-color", VIEWS[1][2]);
   await page.getByRole("button", { name: "Copy link" }).click();

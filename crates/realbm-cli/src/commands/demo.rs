@@ -23,7 +23,7 @@ pub struct Demo {
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     /// Which model
-    #[arg(long, value_parser = one_of::<Kind>(Kind::NAMES), default_value_t)]
+    #[arg(long, value_parser = one_of::<Kind>(patch_kinds()), default_value_t)]
     kind: Kind,
     /// Seconds to train for
     #[arg(long, value_name = "SECONDS", default_value_t = 50.0, allow_negative_numbers = true)]
@@ -31,6 +31,10 @@ pub struct Demo {
     /// Train for this many updates instead
     #[arg(long, value_name = "N", conflicts_with = "time")]
     updates: Option<u64>,
+}
+
+fn patch_kinds() -> impl Iterator<Item = &'static str> {
+    Kind::NAMES.iter().copied().filter(|name| *name != Kind::ConvSsrbm.to_string())
 }
 
 impl Demo {

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use realbm::data::{Image, Samples};
+use realbm::data::{Image, Pixels};
 use realbm::{Error, Model, Restored, Restorer, Result};
 
 use crate::console::Console;
@@ -79,12 +79,12 @@ impl Format {
 
 /// Standard deviations as a picture of the image's own depth, rounded to whole levels.
 fn picture_of(deviations: Vec<f32>, like: &Image) -> Result<Image> {
-    let samples = match like.levels() {
-        Some(256) => Samples::Eight(deviations.iter().map(|deviation| deviation.round() as u8).collect()),
-        Some(_) => Samples::Sixteen(deviations.iter().map(|deviation| deviation.round() as u16).collect()),
-        None => Samples::Float(deviations),
+    let pixels = match like.levels() {
+        Some(256) => Pixels::Eight(deviations.iter().map(|deviation| deviation.round() as u8).collect()),
+        Some(_) => Pixels::Sixteen(deviations.iter().map(|deviation| deviation.round() as u16).collect()),
+        None => Pixels::Float(deviations),
     };
-    Image::from_samples("the uncertainty", like.shape(), samples)
+    Image::from_pixels("the uncertainty", like.shape(), pixels)
 }
 
 /// A destination's errors speak of `--output`.

@@ -127,7 +127,7 @@ fn column_rule(text: &str) -> std::result::Result<(String, Legal), String> {
 }
 
 /// A parser whose help lists the library's own words for a choice.
-pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+pub fn one_of<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
 where
     T: FromStr<Err = Error> + Clone + Send + Sync + 'static,
 {

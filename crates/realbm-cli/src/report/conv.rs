@@ -43,8 +43,10 @@ fn samples(model: &ConvModel, data: &[Image], console: &Console) -> Result<Strin
     let large = data.iter().filter(|image| image.shape()[0] >= size[0] && image.shape()[1] >= size[1]);
     let real: Vec<f64> = large.take(across * across).flat_map(corner).collect();
     if !real.is_empty() {
-        figures +=
-            &html::figure(&Mosaic { contrast: Contrast::True, ..mosaic }.in_rows_of(across, &real)?, "Real")?;
+        // Whole levels are read onto the 0 to 1 scale; floats are on the scale that the model learned.
+        let contrast =
+            if data.iter().all(|image| image.levels().is_some()) { Contrast::True } else { mosaic.contrast };
+        figures += &html::figure(&Mosaic { contrast, ..mosaic }.in_rows_of(across, &real)?, "Real")?;
     }
     if model.border() == Border::Periodic {
         let lines = drawn.chunks(size[1] * channels).take(size[0]);

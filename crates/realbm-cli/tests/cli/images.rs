@@ -23,14 +23,19 @@ fn saving_keeps_depth_and_colour() {
 }
 
 #[test]
-fn new_values_keep_the_alpha() {
-    let image = Image::from_bytes("x", &fixture("faded.png")).unwrap();
-    assert_eq!(image.values(), [10.5 / 256.0, 20.5 / 256.0]);
-    let changed = image.with_values(&[-0.2, 1.3]).unwrap().to_png().unwrap();
-    let changed = Image::from_bytes("x", &changed).unwrap();
-    assert_eq!(changed.values(), [0.5 / 256.0, 255.5 / 256.0]);
-    assert_eq!(changed.with_values(&image.values()).unwrap(), image);
-    assert_ne!(Image::from_values("x", image.shape(), Some(256), &image.values()).unwrap(), image);
+fn saving_keeps_the_alpha() {
+    for (name, levels) in [("faded.png", 256), ("faded16.png", 65536)] {
+        let image = Image::from_bytes("x", &fixture(name)).unwrap();
+        assert_eq!(image.values(), [10.5 / levels as f32, 20.5 / levels as f32]);
+        assert_eq!(Image::from_bytes("x", &image.to_png().unwrap()).unwrap(), image);
+        assert_ne!(Image::from_values("x", image.shape(), Some(levels), &image.values()).unwrap(), image);
+    }
+}
+
+#[test]
+fn values_off_the_scale_are_clipped() {
+    let image = Image::from_values("x", [1, 2, 1], Some(256), &[-0.2, 1.3]).unwrap();
+    assert_eq!(image.values(), [0.5 / 256.0, 255.5 / 256.0]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `denoise`, `inpaint`, and `transform` on whole images.
 
-use realbm::data::{Image, NpyArray, Samples};
+use realbm::data::{Image, NpyArray, Pixels};
 use realbm::{Context, Restorer};
 
 use crate::support::{Folder, SMALL, assert_has, values_of, waves};
@@ -9,8 +9,8 @@ use crate::support::{Folder, SMALL, assert_has, values_of, waves};
 fn write_mask(folder: &Folder) -> Vec<bool> {
     let missing: Vec<bool> =
         (0..480).map(|at| (8..13).contains(&(at % 24)) && (5..10).contains(&(at / 24))).collect();
-    let levels = Samples::Eight(missing.iter().map(|&missing| 255 * u8::from(missing)).collect());
-    Image::from_samples("mask", [20, 24, 1], levels).unwrap().save(folder.path("mask.png")).unwrap();
+    let levels = Pixels::Eight(missing.iter().map(|&missing| 255 * u8::from(missing)).collect());
+    Image::from_pixels("mask", [20, 24, 1], levels).unwrap().save(folder.path("mask.png")).unwrap();
     missing
 }
 
@@ -26,7 +26,7 @@ fn both_commands_keep_depth_and_colour_and_agree_with_the_library() {
         folder.ok(&format!("denoise in.{ending} --sigma {sigma} -o out.{ending}"));
         let denoised = Restorer::default().denoise(&image, Some(sigma.into()), &context).unwrap().image;
         assert_ne!(denoised, image);
-        assert_eq!(read(&format!("out.{ending}")).into_samples(), denoised.into_samples());
+        assert_eq!(read(&format!("out.{ending}")).into_pixels(), denoised.into_pixels());
 
         folder.ok(&format!("inpaint in.{ending} --mask mask.png -o out.png --uncertainty sd.npy"));
         let (before, after) = (image.values(), read("out.png").values());

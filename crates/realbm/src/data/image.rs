@@ -22,7 +22,7 @@ pub struct Image {
     height: usize,
     width: usize,
     channels: usize,
-    samples: Samples,
+    pixels: Pixels,
     /// From 0, transparent, to 65,535.
     alpha: Option<Vec<u16>>,
     /// An ICC profile, which is only carried along.
@@ -32,7 +32,7 @@ pub struct Image {
 /// Values by row, then column, then channel.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub enum Samples {
+pub enum Pixels {
     /// 256 levels.
     Eight(Vec<u8>),
     /// 65,536 levels.
@@ -65,15 +65,15 @@ impl Image {
         let (height, width, colour) = (decoded.height() as usize, decoded.width() as usize, decoded.color());
         let alpha =
             colour.has_alpha().then(|| decoded.to_luma_alpha16().pixels().map(|pixel| pixel[1]).collect());
-        let samples = match (colour.bytes_per_pixel() / colour.channel_count(), colour.has_color()) {
-            (1, false) => Samples::Eight(decoded.into_luma8().into_raw()),
-            (1, true) => Samples::Eight(decoded.into_rgb8().into_raw()),
-            (2, false) => Samples::Sixteen(decoded.into_luma16().into_raw()),
-            (2, true) => Samples::Sixteen(decoded.into_rgb16().into_raw()),
-            _ => Samples::Float(decoded.into_rgb32f().into_raw()),
+        let pixels = match (colour.bytes_per_pixel() / colour.channel_count(), colour.has_color()) {
+            (1, false) => Pixels::Eight(decoded.into_luma8().into_raw()),
+            (1, true) => Pixels::Eight(decoded.into_rgb8().into_raw()),
+            (2, false) => Pixels::Sixteen(decoded.into_luma16().into_raw()),
+            (2, true) => Pixels::Sixteen(decoded.into_rgb16().into_raw()),
+            _ => Pixels::Float(decoded.into_rgb32f().into_raw()),
         };
         let channels = if colour.has_color() { 3 } else { 1 };
-        Ok(Self { alpha, profile, ..Self::from_samples(name, [height, width, channels], samples)? })
+        Ok(Self { alpha, profile, ..Self::from_pixels(name, [height, width, channels], pixels)? })
     }
 
     /// An image of shape `[height, width, channels]` from values on the 0 to 1 scale. `levels` is 256 or
@@ -81,24 +81,24 @@ impl Image {
     pub fn from_values(name: &str, shape: [usize; 3], levels: Option<u32>, values: &[f32]) -> Result<Self> {
         check_finite(name, shape, values)?;
         // A cast to an integer rounds down, and clips.
-        let samples = match levels {
-            Some(256) => Samples::Eight(values.iter().map(|value| (value * 256.0) as u8).collect()),
-            Some(65536) => Samples::Sixteen(values.iter().map(|value| (value * 65536.0) as u16).collect()),
+        let pixels = match levels {
+            Some(256) => Pixels::Eight(values.iter().map(|value| (value * 256.0) as u8).collect()),
+            Some(65536) => Pixels::Sixteen(values.iter().map(|value| (value * 65536.0) as u16).collect()),
             Some(levels) => {
                 return Err(Error::Data(format!("{name}: an image has 256 or 65536 levels, not {levels}")));
             }
-            None => Samples::Float(values.to_vec()),
+            None => Pixels::Float(values.to_vec()),
         };
-        Self::from_samples(name, shape, samples)
+        Self::from_pixels(name, shape, pixels)
     }
 
     /// An image of shape `[height, width, channels]` that takes over these values.
-    pub fn from_samples(name: &str, shape: [usize; 3], samples: Samples) -> Result<Self> {
+    pub fn from_pixels(name: &str, shape: [usize; 3], pixels: Pixels) -> Result<Self> {
         let [height, width, channels] = shape;
-        let count = match &samples {
-            Samples::Eight(levels) => levels.len(),
-            Samples::Sixteen(levels) => levels.len(),
-            Samples::Float(values) => check_finite(name, shape, values).map(|()| values.len())?,
+        let count = match &pixels {
+            Pixels::Eight(levels) => levels.len(),
+            Pixels::Sixteen(levels) => levels.len(),
+            Pixels::Float(values) => check_finite(name, shape, values).map(|()| values.len())?,
         };
         if !matches!(channels, 1 | 3)
             || count == 0
@@ -108,13 +108,7 @@ impl Image {
                 "{name}: {count} values do not make a grey or colour image of shape {shape:?}"
             )));
         }
-        Ok(Self { name: name.to_owned(), height, width, channels, samples, alpha: None, profile: None })
-    }
-
-    /// An image of the same shape, depth and alpha, with these values.
-    pub fn with_values(&self, values: &[f32]) -> Result<Self> {
-        let image = Self::from_values(&self.name, self.shape(), self.levels(), values)?;
-        Ok(Self { alpha: self.alpha.clone(), profile: self.profile.clone(), ..image })
+        Ok(Self { name: name.to_owned(), height, width, channels, pixels, alpha: None, profile: None })
     }
 
     /// What messages call it.
@@ -129,10 +123,10 @@ impl Image {
 
     /// 256, 65,536, or `None` for floats.
     pub fn levels(&self) -> Option<u32> {
-        match self.samples {
-            Samples::Eight(_) => Some(1 << 8),
-            Samples::Sixteen(_) => Some(1 << 16),
-            Samples::Float(_) => None,
+        match self.pixels {
+            Pixels::Eight(_) => Some(1 << 8),
+            Pixels::Sixteen(_) => Some(1 << 16),
+            Pixels::Float(_) => None,
         }
     }
 
@@ -143,14 +137,14 @@ impl Image {
 
     /// Whether any pixel has a hue. A grey picture saved with three channels has none.
     pub fn has_colour(&self) -> bool {
-        fn any_hue<T: PartialEq>(samples: &[T]) -> bool {
-            samples.as_chunks().0.iter().any(|[red, green, blue]| red != green || green != blue)
+        fn any_hue<T: PartialEq>(pixels: &[T]) -> bool {
+            pixels.as_chunks().0.iter().any(|[red, green, blue]| red != green || green != blue)
         }
         self.channels == 3
-            && match &self.samples {
-                Samples::Eight(samples) => any_hue(samples),
-                Samples::Sixteen(samples) => any_hue(samples),
-                Samples::Float(samples) => any_hue(samples),
+            && match &self.pixels {
+                Pixels::Eight(pixels) => any_hue(pixels),
+                Pixels::Sixteen(pixels) => any_hue(pixels),
+                Pixels::Float(pixels) => any_hue(pixels),
             }
     }
 
@@ -168,8 +162,8 @@ impl Image {
     }
 
     /// The values as they are stored.
-    pub fn into_samples(self) -> Samples {
-        self.samples
+    pub fn into_pixels(self) -> Pixels {
+        self.pixels
     }
 
     /// As a mask for `image`: whether each pixel is nearer white than black, and not transparent.
@@ -197,19 +191,19 @@ impl Image {
     /// One of [`values`](Self::values).
     #[inline]
     pub(crate) fn value(&self, at: usize) -> f32 {
-        match &self.samples {
-            Samples::Eight(levels) => (f32::from(levels[at]) + 0.5) / 256.0,
-            Samples::Sixteen(levels) => (f32::from(levels[at]) + 0.5) / 65536.0,
-            Samples::Float(values) => values[at],
+        match &self.pixels {
+            Pixels::Eight(levels) => (f32::from(levels[at]) + 0.5) / 256.0,
+            Pixels::Sixteen(levels) => (f32::from(levels[at]) + 0.5) / 65536.0,
+            Pixels::Float(values) => values[at],
         }
     }
 
     #[inline]
     pub(crate) fn set_value(&mut self, at: usize, value: f32) {
-        match &mut self.samples {
-            Samples::Eight(levels) => levels[at] = (value * 256.0) as u8,
-            Samples::Sixteen(levels) => levels[at] = (value * 65536.0) as u16,
-            Samples::Float(values) => values[at] = value.clamp(f32::MIN, f32::MAX),
+        match &mut self.pixels {
+            Pixels::Eight(levels) => levels[at] = (value * 256.0) as u8,
+            Pixels::Sixteen(levels) => levels[at] = (value * 65536.0) as u16,
+            Pixels::Float(values) => values[at] = value.clamp(f32::MIN, f32::MAX),
         }
     }
 
@@ -229,8 +223,8 @@ impl Image {
         )))
     }
 
-    pub(super) fn samples(&self) -> &Samples {
-        &self.samples
+    pub(super) fn pixels(&self) -> &Pixels {
+        &self.pixels
     }
 }
 

@@ -9,7 +9,7 @@ mod rows;
 mod subset;
 mod table;
 
-pub use self::image::{Image, Samples};
+pub use self::image::{Image, Pixels};
 pub use npy::NpyArray;
 pub use patches::{Patches, Placement};
 pub use rows::{Dense, Layout, Rows, Span};

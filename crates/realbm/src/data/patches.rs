@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::image::Samples;
+use super::image::Pixels;
 use super::{Image, Layout, Rows};
 use crate::{Error, Result};
 
@@ -124,10 +124,10 @@ impl Rows for Patches {
         let image = &self.images[region.image];
         let [_, width, channels] = image.shape();
         let corner = (y * width + x) * channels;
-        match image.samples() {
-            Samples::Eight(samples) => self.copy(&samples[corner..], width, out),
-            Samples::Sixteen(samples) => self.copy(&samples[corner..], width, out),
-            Samples::Float(samples) => self.copy(&samples[corner..], width, out),
+        match image.pixels() {
+            Pixels::Eight(pixels) => self.copy(&pixels[corner..], width, out),
+            Pixels::Sixteen(pixels) => self.copy(&pixels[corner..], width, out),
+            Pixels::Float(pixels) => self.copy(&pixels[corner..], width, out),
         }
         if let Some(levels) = image.levels() {
             dequantise(out, levels, mix(mix(region.content ^ mix(self.seed)) ^ corner as u64));
@@ -180,10 +180,10 @@ fn dequantise(values: &mut [f64], levels: u32, key: u64) {
 }
 
 fn content_hash(image: &Image) -> u64 {
-    let bytes = match image.samples() {
-        Samples::Eight(samples) => &samples[..],
-        Samples::Sixteen(samples) => bytemuck::cast_slice(samples),
-        Samples::Float(samples) => bytemuck::cast_slice(samples),
+    let bytes = match image.pixels() {
+        Pixels::Eight(pixels) => &pixels[..],
+        Pixels::Sixteen(pixels) => bytemuck::cast_slice(pixels),
+        Pixels::Float(pixels) => bytemuck::cast_slice(pixels),
     };
     mix(crc32fast::hash(bytes).into())
 }

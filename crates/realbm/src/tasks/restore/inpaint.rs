@@ -6,7 +6,7 @@ use super::prior::Axes;
 use super::solver::{Pass, Solver};
 use super::uncertainty::{Seen, variances};
 use super::{Restored, Restorer};
-use crate::data::{Image, Samples};
+use crate::data::{Image, Pixels};
 use crate::kernels::{Lanes, vectorized};
 use crate::{Context, Error, Result};
 
@@ -40,7 +40,7 @@ fn halve(image: &Image, missing: &[bool]) -> Result<(Image, Vec<bool>)> {
         values.extend((0..channels).map(mean));
         empty.push(count == 0);
     }
-    Ok((Image::from_samples(image.name(), shape, Samples::Float(values))?, empty))
+    Ok((Image::from_pixels(image.name(), shape, Pixels::Float(values))?, empty))
 }
 
 /// Fill the missing pixels by bilinear interpolation of `half`.
