@@ -81,7 +81,7 @@ impl Texture {
         };
         match self {
             Self::Regular => {
-                Recipe { kernel: 15, whitening: 0.0, updates: 1200, life: 100, sample: LONG_SWEEPS, ..rough }
+                Recipe { kernel: 15, whitening: 0.0, updates: 3000, life: 100, sample: LONG_SWEEPS, ..rough }
             }
             Self::Lined => {
                 Recipe { kernel: 40, stride: 4, whitening: 0.3, rate: 0.003, updates: 1500, ..rough }
