@@ -34,6 +34,8 @@ class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         Cells along each side of an image.
     stride : int, default=1
         Pixels from one patch to the next.
+    root : int, default=4
+        The root that is taken of each mean, so that units which are seldom on count too. 1 gives the means.
     random_state : int, RandomState or Generator, optional
         If given, it replaces the model's.
 
@@ -58,17 +60,19 @@ class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         patch_size: int = 8,
         grid: int = 2,
         stride: int = 1,
+        root: int = 4,
         random_state: RandomState = None,
     ) -> None:
         self.model = model
         self.patch_size = patch_size
         self.grid = grid
         self.stride = stride
+        self.root = root
         self.random_state = random_state
 
     def fit(self, X: Iterable[ArrayLike], y: object = None) -> Self:
         """Fit the model to the patches of the images, in colour if most of them have it."""
-        side, _, _ = self._count("patch_size", 2), self._count("grid"), self._count("stride")
+        side, _ = self._count("patch_size", 2), self._pooling()
         frozen = isinstance(self.model, FrozenEstimator)
         model: Any = MeanCovarianceRBM() if self.model is None else self.model
         model = model.estimator if frozen else model
@@ -88,8 +92,8 @@ class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def transform(self, X: Iterable[ArrayLike]) -> NDArray[np.float32]:
         """A row for each image: the model's features in the first cell, then in the next, row by row."""
         check_is_fitted(self)
-        grid, stride = self._count("grid"), self._count("stride")
-        return _native.pooled_features(self.model_._model, as_pictures(X), grid, stride, self.model_._call())
+        model = self.model_
+        return _native.pooled_features(model._model, as_pictures(X), *self._pooling(), model._call())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -100,6 +104,9 @@ class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     @property
     def _n_features_out(self) -> int:
         return self.model_._n_features_out * self.grid**2
+
+    def _pooling(self) -> tuple[int, int, int]:
+        return self._count("grid"), self._count("stride"), self._count("root")
 
     def _count(self, name: str, least: int = 1) -> int:
         value = getattr(self, name)

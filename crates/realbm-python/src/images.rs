@@ -136,10 +136,11 @@ pub fn pooled_features<'py>(
     pictures: Vec<Picture<'_>>,
     grid: usize,
     stride: usize,
+    root: usize,
     call: Call,
 ) -> PyResult<Object<'py>> {
     let (images, mut pooling) = (images_of(&pictures)?, Pooling::default());
-    (pooling.grid, pooling.stride) = (grid, stride);
+    (pooling.grid, pooling.stride, pooling.root) = (grid, stride, root);
     let shape = [images.len(), grid.saturating_mul(grid).saturating_mul(model.0.n_hidden())];
     check_room::<f32>(&shape)?;
     array(py, call.run(py, |context| model.0.pooled_features(images, pooling, context))?, &shape)

@@ -26,23 +26,28 @@ struct PoolingFlags {
     /// Pixels from one patch to the next [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     stride: Option<u16>,
+    /// Take this root of each average, so that units which are seldom on count too [default: 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    root: Option<u16>,
     /// Average nothing: give a row for each patch, with the patches side by side
-    #[arg(long, conflicts_with_all = ["grid", "stride"])]
+    #[arg(long, conflicts_with_all = ["grid", "stride", "root"])]
     each_patch: bool,
 }
 
 impl Transform {
     pub fn run(self, console: &Console) -> Outcome {
-        let (PoolingFlags { grid, stride, each_patch }, mut pooling) = (self.images, Pooling::default());
+        let (PoolingFlags { grid, stride, root, each_patch }, mut pooling) =
+            (self.images, Pooling::default());
         pooling.grid = grid.map_or(pooling.grid, usize::from);
         pooling.stride = stride.map_or(pooling.stride, usize::from);
+        pooling.root = root.map_or(pooling.root, usize::from);
         let pool = |model: &Fitted, images: Vec<Image>, context: &Context| match model {
             Fitted::One(model) => model.pooled_features(images, pooling, context),
             _ => Err(Error::Data("the model is of a table, but the data are images".to_owned())),
         };
         let whole = WholeImages {
             cells: pooling.grid,
-            asked_by: grid.map(|_| "grid").or(stride.map(|_| "stride")),
+            asked_by: grid.map(|_| "grid").or(stride.map(|_| "stride")).or(root.map(|_| "root")),
             compute: &pool,
         };
         let names = |model: &Fitted| Ok(crate::facts::numbered("hidden", model.n_hidden()));

@@ -63,6 +63,9 @@ fn a_users_prior_is_used_and_pools_features() {
         [("image", 37), ("a.png", 37), ("b.png", 37)]
     );
     assert_eq!(lines[0][5], "cell_1_2_hidden_1");
+    let means = folder.ok("transform model a.png --grid 3 --root 1").stdout;
+    let mean: f64 = means.lines().nth(1).unwrap().split(',').nth(1).unwrap().parse().unwrap();
+    assert!((lines[1][1].parse::<f64>().unwrap().powi(4) / mean - 1.0).abs() < 1e-4);
     assert_eq!(folder.ok("transform model b.png --each-patch").stdout.lines().count(), 1 + 6 * 8);
     folder.fails("transform model b.png --grid 19", 1, &["b.png", "22x18 positions"]);
 }

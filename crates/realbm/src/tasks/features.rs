@@ -18,11 +18,14 @@ pub struct Pooling {
     pub grid: usize,
     /// Pixels from one patch to the next; 1 by default.
     pub stride: usize,
+    /// The root that is taken of each mean; 4 by default, and 1 leaves the means as they are. A unit that is seldom
+    /// on has means that span orders of magnitude, of which a linear classifier would see only the largest.
+    pub root: usize,
 }
 
 impl Default for Pooling {
     fn default() -> Self {
-        Self { grid: 2, stride: 1 }
+        Self { grid: 2, stride: 1, root: 4 }
     }
 }
 
@@ -69,7 +72,7 @@ impl Rows for Cell<'_> {
 
 impl Pooling {
     fn cells<'a>(self, image: &'a Image, side: usize) -> Result<impl Iterator<Item = Cell<'a>>> {
-        let (Self { grid, stride }, [height, width, channels]) = (self, image.shape());
+        let (Self { grid, stride, .. }, [height, width, channels]) = (self, image.shape());
         image.require_patch(side)?;
         let [down, across] = [height, width].map(|length| (length - side) / stride + 1);
         if grid > down.min(across) {
@@ -101,8 +104,8 @@ impl Model {
         })
     }
 
-    /// For each image, and each cell of its grid row by row, the mean of [`transform`](Self::transform) over the
-    /// cell's patches. Images may differ in size, and are turned grey or colour to suit the model.
+    /// For each image, and each cell of its grid row by row, a root of the mean of [`transform`](Self::transform)
+    /// over the cell's patches. Images may differ in size, and are turned grey or colour to suit the model.
     pub fn pooled_features(
         &self,
         images: Vec<Image>,
@@ -110,7 +113,7 @@ impl Model {
         context: &Context,
     ) -> Result<Vec<f32>> {
         let (side, channels) = self.require_patches("model")?;
-        for (name, value) in [("grid", pooling.grid), ("stride", pooling.stride)] {
+        for (name, value) in [("grid", pooling.grid), ("stride", pooling.stride), ("root", pooling.root)] {
             if value == 0 {
                 return Err(Error::setting(name, "must be at least 1"));
             }
@@ -125,6 +128,7 @@ impl Model {
         context.install(|| {
             let results = features.par_chunks_mut(self.n_hidden().max(1)).zip(&cells).map(|(out, cell)| {
                 self.average_over(cell, out, context)?;
+                out.iter_mut().for_each(|mean| *mean = mean.powf((pooling.root as f32).recip()));
                 context.progress(
                     "finding features",
                     (done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / cells.len() as f64,

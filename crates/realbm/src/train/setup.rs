@@ -130,8 +130,12 @@ impl Setup {
         // The linear map shows whether the rows are a table, and which of its columns are tied.
         let (mut split, mut held, mut spectrum, mut filled) =
             survey(&mut standardizer, &Mat64::zeros(0, rows.width()))?;
-        let mut profile =
-            Profile { rows: rows.len(), dim: spectrum.dim(), contrast_spread: spectrum.contrast_spread() };
+        let mut profile = Profile {
+            rows: rows.len(),
+            dim: spectrum.dim(),
+            patches,
+            contrast_spread: spectrum.contrast_spread(),
+        };
         if !patches
             && profile.is_scale_mixture()
             && (rows.len() < FEWEST_PATCHES * profile.dim || columns::is_lopsided(rows))

@@ -19,7 +19,7 @@ use super::schedule::Schedule;
 use super::setup::Setup;
 use super::start;
 use super::symmetry::symmetries;
-use crate::data::Rows;
+use crate::data::{Layout, Rows};
 use crate::kernels::Matrix;
 use crate::kernels::random::{derive_seed, scalar_random};
 use crate::model::{Frame, Training};
@@ -109,7 +109,8 @@ impl Trainer {
         let (frame, network, settings) = model.for_more_training(settings)?;
         let (rows, contrast_spread) =
             model.training().map_or((0, 0.0), |past| (past.rows, past.contrast_spread));
-        let profile = Profile { rows, dim: network.dim(), contrast_spread };
+        let patches = matches!(model.layout(), Layout::Patches { .. });
+        let profile = Profile { rows, dim: network.dim(), patches, contrast_spread };
         let plan = Plan::new(&settings, profile);
         plan.check_memory(profile.dim)?;
         let mut trainer = Self::assemble(frame, network, plan, &settings, profile, Instant::now());

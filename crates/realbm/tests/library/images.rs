@@ -182,7 +182,7 @@ fn deviations_are_of_the_size_of_the_errors() {
 }
 
 #[test]
-fn pooled_features_are_the_mean_features_of_each_cells_patches() {
+fn pooled_features_are_roots_of_the_mean_features_of_each_cells_patches() {
     let (shape, context, mut pooling) = ([25, 31, 1], Context::new(), Pooling::default());
     let values = with_noise(&scene(shape), 0.01);
     pooling.stride = 2;
@@ -200,8 +200,21 @@ fn pooled_features_are_the_mean_features_of_each_cells_patches() {
             for (unit, found) in found.iter().enumerate() {
                 let mean =
                     each[unit..].iter().step_by(model.n_hidden()).sum::<f32>() / (patches.len() / 16) as f32;
-                assert!((found - mean).abs() < 1e-5 * (1.0 + mean), "{found} against {mean}");
+                assert!((found.powi(4) - mean).abs() < 1e-5 * (1.0 + mean), "{found} against {mean}");
             }
         }
     }
+}
+
+#[test]
+fn noisy_patches_get_the_defaults_of_clean_ones() {
+    let [clean, noisy] = [0.001, 0.1].map(|sigma| {
+        let image = floats([60, 60, 3], &with_noise(&scene([60, 60, 3]), sigma));
+        let patches = Patches::new(vec![image], 3, true, Placement::Grid, 0).unwrap();
+        let mut settings = Settings::new(Kind::Grbm);
+        (settings.n_updates, settings.estimate_log_z, settings.early_stopping) = (Some(1), false, false);
+        realbm::fit(&patches, None, &settings, &Context::new()).unwrap().training().unwrap().settings.clone()
+    });
+    assert_eq!(noisy.sampler, realbm::Sampler::Hmc);
+    assert_eq!(noisy, clean);
 }

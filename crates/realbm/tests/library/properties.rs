@@ -64,7 +64,8 @@ fn explore(
         }
     }
     println!("{accepted} accepted, {refused} refused, {} endings", endings.len());
-    assert!(20 * accepted.min(refused) > accepted + refused, "the mutants are too wild or too tame");
+    // In a long run the corpus fills with inputs that are refused, and so are most of their mutants.
+    assert!(50 * accepted.min(refused) > accepted + refused, "the mutants are too wild or too tame");
 }
 
 /// A few changes: a byte, one of `words` put in, or a run that is dropped or repeated.

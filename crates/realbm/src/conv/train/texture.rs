@@ -75,7 +75,7 @@ impl Texture {
             stride: 1,
             whitening: 0.6,
             rate: 0.006,
-            updates: 2500,
+            updates: 7500,
             life: 80,
             sample: 60,
         };

@@ -10,7 +10,8 @@ use crate::{Kind, Settings};
 const DIM: usize = 3;
 
 fn recipe(kind: Kind) -> Recipe {
-    Plan::new(&Settings::new(kind), Profile { rows: 100, dim: DIM, contrast_spread: 0.1 }).recipe
+    Plan::new(&Settings::new(kind), Profile { rows: 100, dim: DIM, patches: false, contrast_spread: 0.1 })
+        .recipe
 }
 
 fn network(kind: Kind) -> Network {

@@ -16,14 +16,17 @@ pub const PLANNED_SPEED: f64 = 7e10;
 pub struct Profile {
     pub rows: usize,
     pub dim: usize,
+    /// Whether the rows are known to be patches of images.
+    pub patches: bool,
     /// See [`Spectrum::contrast_spread`](crate::preprocess::Spectrum::contrast_spread).
     pub contrast_spread: f64,
 }
 
 impl Profile {
     /// Whether rows differ mostly in scale, as image patches do, and not in place, as clusters do.
+    /// In colour patches noise fills most directions and hides the spread, so patches are taken on trust.
     pub fn is_scale_mixture(&self) -> bool {
-        self.dim >= 15 && self.contrast_spread > 0.6
+        self.dim >= 15 && (self.patches || self.contrast_spread > 0.6)
     }
 }
 
