@@ -23,7 +23,7 @@ import realbm
 WINDOW = 19
 
 
-def similarity(samples: np.ndarray, test: np.ndarray, windows: int = 512) -> float:
+def similarity(samples: np.ndarray, test: np.ndarray, windows: int = 128) -> float:
     """The mean, over random windows, of the best cosine with any window of `test` (Luo et al. 2013)."""
     rng, best = np.random.default_rng(0), []
     norms = np.sqrt(fftconvolve(test**2, np.ones((WINDOW, WINDOW)), "valid"))
