@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use realbm::{Context, Event};
 
 use crate::Shared;
+use crate::failure::Flags;
 
 const BAR_STEPS: u64 = 1000;
 /// How often progress is written to a log, where a bar cannot be redrawn.
@@ -61,7 +62,7 @@ impl Console {
             Event::Progress { stage, fraction } => console.progress(stage, fraction),
             Event::HeldOut { log_likelihood, .. } => console.state().held_out = Some(log_likelihood),
             Event::Resumed => console.notice("going on from the checkpoint"),
-            Event::Warning(message) => console.warn(message),
+            Event::Warning(message) => console.warn(&message.worded(&Flags)),
             _ => {}
         })
     }
@@ -71,7 +72,7 @@ impl Console {
         let console = self.clone();
         self.silent_context().with_observer(move |event| {
             if let Event::Warning(message) = event {
-                console.warn(message);
+                console.warn(&message.worded(&Flags));
             }
         })
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, ErrorKind};
 
-use realbm::Error;
+use realbm::{Error, Vocabulary};
 
 pub const WRONG_USAGE: u8 = 2;
 
@@ -34,7 +34,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Setting { name, problem } => Self::Usage(format!("{} {problem}", flag_for(&name))),
+            Error::Setting { .. } => Self::Usage(error.message().worded(&Flags)),
             error => Self::Library(error),
         }
     }
@@ -51,8 +51,17 @@ impl fmt::Display for Failure {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Usage(message) => message.fmt(out),
-            Self::Library(error) => error.fmt(out),
+            Self::Library(error) => error.message().worded(&Flags).fmt(out),
         }
+    }
+}
+
+/// The command line's names: flags, and positions from 1.
+pub struct Flags;
+
+impl Vocabulary for Flags {
+    fn setting(&self, name: &str, value: Option<&str>) -> String {
+        value.map_or_else(|| flag_for(name), |value| format!("{} {value}", flag_for(name)))
     }
 }
 

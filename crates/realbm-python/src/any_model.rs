@@ -82,7 +82,12 @@ pub fn report(
         Some(Shown::Images(stack)) => stack.run(py, &call, |images, context| {
             let image = |index| {
                 let values: Vec<f32> = images.values(index).into_iter().map(|value| value as f32).collect();
-                Image::from_values(&images.describe(index), images.shape(index), None, &values)
+                Image::from_values(
+                    &images.describe(index).worded(&crate::errors::Keywords),
+                    images.shape(index),
+                    None,
+                    &values,
+                )
             };
             write(None, &(0..images.len().min(IMAGES)).map(image).collect::<Result<Vec<_>, _>>()?, context)
         }),

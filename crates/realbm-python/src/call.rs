@@ -9,7 +9,7 @@ use std::time::Duration;
 use pyo3::prelude::*;
 use realbm::{CheckpointFile, Context, Event};
 
-use crate::errors::{guard, with_column_indices};
+use crate::errors::{Keywords, guard};
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -49,7 +49,7 @@ impl Mailbox {
                 news.stages.push((stage, fraction));
             }
             Event::HeldOut { log_likelihood, .. } => news.held_out = Some(log_likelihood),
-            Event::Warning(message) => news.warnings.push(with_column_indices(message)),
+            Event::Warning(message) => news.warnings.push(message.worded(&Keywords)),
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use realbm::Error;
+use realbm::{Error, Vocabulary};
 
 /// Run library code, so that an error or a panic becomes an ordinary exception. Needs no GIL.
 pub fn guard<T>(work: impl FnOnce() -> realbm::Result<T>) -> PyResult<T> {
@@ -19,7 +19,7 @@ pub fn guard<T>(work: impl FnOnce() -> realbm::Result<T>) -> PyResult<T> {
 }
 
 fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = error.message().worded(&Keywords);
     match error {
         // Given an errno, OSError picks its own subclass, such as FileNotFoundError.
         Error::Io { path, cause } => match cause.raw_os_error() {
@@ -29,7 +29,6 @@ fn exception(error: Error) -> PyErr {
             }
             _ => std::io::Error::new(cause.kind(), message).into(),
         },
-        Error::Data(_) => PyValueError::new_err(with_column_indices(&message)),
         Error::Memory(_) => PyMemoryError::new_err(message),
         Error::System(_) => PyOSError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
@@ -37,19 +36,15 @@ fn exception(error: Error) -> PyErr {
     }
 }
 
-/// The library's `column 3` counts from 1; Python's users call it `column index 2`. Quoted names stay.
-pub fn with_column_indices(message: &str) -> String {
-    const WORD: &str = "column ";
-    let mut pieces = message.split(WORD);
-    let mut out = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let quoted = (out.matches('"').count() - out.matches("\\\"").count()) % 2 == 1;
-        let (digits, rest) = piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
-        out += WORD;
-        match digits.parse::<usize>() {
-            Ok(number @ 1..) if !quoted => out += &format!("index {}{rest}", number - 1),
-            _ => out += piece,
-        }
+/// Python's names: keyword arguments, and indices from 0.
+pub struct Keywords;
+
+impl Vocabulary for Keywords {
+    fn position(&self, noun: &str, index: usize) -> String {
+        format!("{noun} index {index}")
     }
-    out
+
+    fn setting(&self, name: &str, value: Option<&str>) -> String {
+        value.map_or_else(|| name.to_owned(), |value| format!("{name}={value}"))
+    }
 }

@@ -120,8 +120,4 @@ impl<T: Real> Rows for View<'_, T> {
     fn source(&self) -> String {
         self.name.to_owned()
     }
-
-    fn describe_row(&self, row: usize) -> String {
-        format!("{}, row index {row}", self.name)
-    }
 }

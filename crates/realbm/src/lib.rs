@@ -10,44 +10,51 @@
 
 #![warn(missing_docs)]
 
-mod any_model;
-mod checkpoint_file;
-mod context;
-pub mod conv;
-pub mod cost;
+mod base;
 pub mod data;
-mod error;
-mod format;
+mod energy;
+mod fitted;
+mod infer;
+mod io;
 mod kernels;
-pub mod limits;
-mod model;
-mod models;
-mod normalizer;
-#[doc(hidden)]
-pub mod output;
-mod params;
-mod preprocess;
-mod samplers;
-mod settings;
-mod tape;
 mod tasks;
 mod train;
 
-pub use any_model::AnyModel;
-pub use checkpoint_file::CheckpointFile;
-pub use context::{Context, Event};
-pub use error::{Error, Result};
-pub use model::{Evaluation, FilterBank, Measurement, Model, Samples, Training};
-pub use models::{Gaussian, Validity, Verdict, Witness};
-pub use normalizer::LogZ;
-pub use params::{Array, Params};
-pub use preprocess::Legal;
-pub use samplers::draw::Mixing;
+pub use base::{
+    Array, Border, CheckpointFile, Choice, ColumnRef, Context, Error, Event, Form, Kind, Legal, Message,
+    Method, Params, Precision, Result, RowRef, Sampler, Settings, Vocabulary, limits,
+};
+pub use energy::{Gaussian, Validity, Verdict, Witness};
+pub use fitted::dense::{Evaluation, FilterBank, Measurement, Model, Samples, Training};
+pub use infer::normalizer::LogZ;
+pub use infer::samplers::draw::Mixing;
 #[doc(hidden)]
-pub use samplers::trace::Step;
-pub use settings::{Border, Form, Kind, Method, Precision, Sampler, Settings};
-pub use tasks::{ByCategory, Cause, Imputed, Pooling, Restored, Restorer, estimate_noise};
-pub use train::{Online, Trainer, fit};
+pub use infer::samplers::trace::Step;
+#[doc(hidden)]
+pub use io::output;
+pub use tasks::{AnyModel, ByCategory, Cause, Imputed, Pooling, Restored, Restorer, cost, estimate_noise};
+pub use train::dense::{Online, Trainer, fit};
+
+/// The convolutional spike and slab RBM: a model of whole images, of any size.
+///
+/// ```
+/// use realbm::conv::{self, ImageRows};
+/// use realbm::{Context, Kind, Settings, data::Dense};
+///
+/// let stripes: Vec<f64> = (0..32 * 32).map(|at| f64::from(at % 32).sin() + f64::from(at * at % 7) / 20.0).collect();
+/// let rows = Dense::new(&stripes, 32 * 32)?;
+/// let (mut settings, context) = (Settings::new(Kind::ConvSsrbm), Context::new());
+/// (settings.kernel_size, settings.n_updates, settings.estimate_log_z) = (Some(5), Some(50), false);
+/// let model = conv::fit(&ImageRows::new(&rows, [32, 32, 1])?, None, &settings, &context)?;
+/// let tile = model.sample(1, [24, 40], model.sweeps(), 0, &context)?;
+/// assert_eq!(tile.len(), 24 * 40);
+/// # Ok::<(), realbm::Error>(())
+/// ```
+pub mod conv {
+    pub use crate::data::images::{ImageRows, Images};
+    pub use crate::fitted::conv::{ConvModel, Measurement, Training};
+    pub use crate::train::conv::{Online, fit};
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reading-data.md")]

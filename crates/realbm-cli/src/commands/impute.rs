@@ -85,7 +85,7 @@ impl Impute {
 
 fn header(first: &[String], second: &[String]) -> realbm::Result<Vec<String>> {
     match first.iter().find(|name| second.contains(name)) {
-        Some(name) => Err(Error::Data(format!(
+        Some(name) => Err(Error::data(format!(
             "the table has a column {name:?} already, and the output needs that name"
         ))),
         None => Ok([first, second].concat()),

@@ -43,7 +43,7 @@ impl Transform {
         pooling.root = root.map_or(pooling.root, usize::from);
         let pool = |model: &Fitted, images: Vec<Image>, context: &Context| match model {
             Fitted::One(model) => model.pooled_features(images, pooling, context),
-            _ => Err(Error::Data("the model is of a table, but the data are images".to_owned())),
+            _ => Err(Error::data("the model is of a table, but the data are images".to_owned())),
         };
         let whole = WholeImages {
             cells: pooling.grid,

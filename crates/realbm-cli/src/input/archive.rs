@@ -33,7 +33,7 @@ impl Nesting {
         let size = io::copy(&mut source.take(left + 1), out).map_err(|cause| damaged(name, cause))?;
         left.checked_sub(size).ok_or_else(|| {
             let most = self.room >> 20;
-            Error::Data(format!("{name}: it unpacks to more than the limit of {most} MiB: unpack it first"))
+            Error::data(format!("{name}: it unpacks to more than the limit of {most} MiB: unpack it first"))
         })
     }
 
@@ -67,10 +67,10 @@ pub fn unzip(file: &File, name: &str, wanted: Option<&str>, nesting: Nesting) ->
         (Some(wanted), _) => titles.iter().position(|&title| title == wanted).ok_or_else(|| {
             Error::setting("array", format!("names {wanted:?}, which {name} lacks; it has {titles:?}"))
         })?,
-        (None, 0) => return Err(Error::Data(format!("{name}: the archive is empty"))),
+        (None, 0) => return Err(Error::data(format!("{name}: the archive is empty"))),
         (None, 1) => 0,
         (None, _) => {
-            return Err(Error::Data(format!("{name}: it holds {titles:?}: choose one with --array")));
+            return Err(Error::data(format!("{name}: it holds {titles:?}: choose one with --array")));
         }
     };
     let member = archive.by_name(&members[chosen]).map_err(|cause| damaged(name, cause))?;
@@ -78,5 +78,5 @@ pub fn unzip(file: &File, name: &str, wanted: Option<&str>, nesting: Nesting) ->
 }
 
 fn damaged(name: &str, cause: impl Display) -> Error {
-    Error::Data(format!("{name}: the archive cannot be unpacked, and may be cut off: {cause}"))
+    Error::data(format!("{name}: the archive cannot be unpacked, and may be cut off: {cause}"))
 }

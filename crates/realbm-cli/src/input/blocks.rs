@@ -60,7 +60,7 @@ impl Reader<'_> {
                 let names =
                     if let Piece::Rows(batch) = &piece { Some(batch.label_names.len()) } else { None };
                 if *first_names.get_or_insert(names) != names {
-                    return Err(Error::Data(format!(
+                    return Err(Error::data(format!(
                         "{}: images and tables cannot share one output",
                         name_of(path)
                     )));
@@ -139,7 +139,7 @@ impl Reader<'_> {
                 array_batches(&Picked::matching(array, &self.flags.choice(), layout, width)?, None, take)
             }
             Input::Pictures(_) => {
-                Err(Error::Data(format!("{}: it holds images, which have no gaps to fill", name_of(path))))
+                Err(Error::data(format!("{}: it holds images, which have no gaps to fill", name_of(path))))
             }
         }
     }

@@ -34,5 +34,5 @@ pub fn guarded<T, E: Display>(
         Ok(Err(cause)) => cause.to_string().replace('\n', " "),
         Err(_) => "it is damaged, or has a type of column that is not supported".to_owned(),
     };
-    Err(Error::Data(format!("{name}: the {format} cannot be read: {cause}")))
+    Err(Error::data(format!("{name}: the {format} cannot be read: {cause}")))
 }

@@ -21,7 +21,7 @@ impl Pictures {
         let (images, others) = list(folder)?;
         let name = folder.display();
         if images.is_empty() {
-            return Err(Error::Data(format!("{name}: the folder has no PNG, JPEG or TIFF images")));
+            return Err(Error::data(format!("{name}: the folder has no PNG, JPEG or TIFF images")));
         }
         if let Some(first) = others.first() {
             let (count, first) = (others.len(), first.display());

@@ -1,5 +1,6 @@
 //! Rows made of other rows: some columns of an array, and several files on end.
 
+use realbm::RowRef;
 use realbm::data::{ColumnChoice, Layout, NpyArray, Rows};
 use realbm::{Error, Result};
 
@@ -30,7 +31,7 @@ impl Picked {
         if picked.width() != width {
             let (name, count) = (picked.source(), picked.width());
             let plural = if count == 1 { "" } else { "s" };
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{name}: it has {count} column{plural}, but the model has {width}"
             )));
         }
@@ -49,10 +50,13 @@ impl Picked {
             self.read(row, &mut values);
             if let Some(at) = values.iter().position(|value| value.is_infinite()) {
                 let (place, column) =
-                    (self.describe_row(row), self.columns.as_ref().map_or(at, |columns| columns[at]) + 1);
-                return Err(Error::Data(format!(
-                    "{place}, column {column}: the value is infinite; only finite numbers can be used"
-                )));
+                    (self.locate(row), self.columns.as_ref().map_or(at, |columns| columns[at]));
+                return Err(Error::data(realbm::message![
+                    place,
+                    ", ",
+                    realbm::ColumnRef::new(column, None),
+                    ": the value is infinite; only finite numbers can be used"
+                ]));
             }
         }
         Ok(())
@@ -112,7 +116,7 @@ impl Stack {
         self.parts.push(part);
     }
 
-    fn locate(&self, row: usize) -> (&dyn Rows, usize) {
+    fn find(&self, row: usize) -> (&dyn Rows, usize) {
         let index = self.ends.partition_point(|&end| end <= row);
         (&*self.parts[index], row - index.checked_sub(1).map_or(0, |before| self.ends[before]))
     }
@@ -128,7 +132,7 @@ impl Rows for Stack {
     }
 
     fn read(&self, row: usize, out: &mut [f64]) {
-        let (part, row) = self.locate(row);
+        let (part, row) = self.find(row);
         part.read(row, out);
     }
 
@@ -143,13 +147,13 @@ impl Rows for Stack {
         }
     }
 
-    fn describe_row(&self, row: usize) -> String {
-        let (part, row) = self.locate(row);
-        part.describe_row(row)
+    fn locate(&self, row: usize) -> RowRef {
+        let (part, row) = self.find(row);
+        part.locate(row)
     }
 
     fn group(&self, row: usize) -> Option<u64> {
-        let (part, row) = self.locate(row);
+        let (part, row) = self.find(row);
         part.group(row)
     }
 

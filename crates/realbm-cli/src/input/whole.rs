@@ -91,7 +91,7 @@ impl Reader<'_> {
 
     pub(super) fn grid(self, path: &Path, images: Vec<Image>, layout: &Layout) -> Result<Patches> {
         let &Layout::Patches { side, channels } = layout else {
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{}: it holds images, but the model is of a table",
                 name_of(path)
             )));
@@ -132,7 +132,7 @@ impl Reader<'_> {
         let mut images = Vec::new();
         for path in paths {
             let Input::Pictures(pictures) = self.open(path)? else {
-                return Err(Error::Data(format!("{}: expected images, but it holds a table", name_of(path))));
+                return Err(Error::data(format!("{}: expected images, but it holds a table", name_of(path))));
             };
             images.extend(pictures.decode()?.collect::<Result<Vec<_>>>()?);
         }

@@ -40,12 +40,12 @@ pub fn open(mut file: File, name: &str, wanted: Option<&str>) -> Result<Workshee
     filled.retain(|(_, range)| if any_numbers { has_numbers(range) } else { !range.is_empty() });
     if filled.len() > 1 {
         let titles: Vec<_> = filled.iter().map(|(title, _)| title).collect();
-        return Err(Error::Data(format!("{name}: it has the sheets {titles:?}: choose one with --sheet")));
+        return Err(Error::data(format!("{name}: it has the sheets {titles:?}: choose one with --sheet")));
     }
     filled
         .pop()
         .map(|(_, range)| Worksheet(range))
-        .ok_or_else(|| Error::Data(format!("{name}: the workbook is empty")))
+        .ok_or_else(|| Error::data(format!("{name}: the workbook is empty")))
 }
 
 impl Sheet for Worksheet {

@@ -1,5 +1,6 @@
 //! The page of a model for each category: each one's pictures in turn.
 
+use realbm::RowRef;
 use realbm::data::{Layout, Rows};
 use realbm::{ByCategory, Result};
 
@@ -31,8 +32,8 @@ impl Rows for Members<'_> {
         self.layout.clone()
     }
 
-    fn describe_row(&self, row: usize) -> String {
-        self.rows.describe_row(self.chosen[row])
+    fn locate(&self, row: usize) -> RowRef {
+        self.rows.locate(self.chosen[row])
     }
 }
 

@@ -128,7 +128,7 @@ fn unlikely_rows(model: &Model, rows: &dyn Rows, names: &[String], console: &Con
         let cells = values[index * width..][..names.len()]
             .iter()
             .map(|&value| if value.is_nan() { String::new() } else { short(value, 6) });
-        let place = rows.describe_row(row);
+        let place = realbm::Message::from(rows.locate(row)).to_string();
         // A page that is passed on should not carry the folders of its maker.
         let place = place.rsplit(std::path::is_separator).next().unwrap_or_default().to_owned();
         [place, short(p_value, 2), facts::causes(&causes[index], &all_names)]

@@ -8,8 +8,8 @@ use std::path::Path;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
-use crate::limits::check_image;
-use crate::{Error, Result};
+use crate::base::limits::check_image;
+use crate::base::{Error, Result};
 
 const FORMATS: [ImageFormat; 3] = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tiff];
 
@@ -56,7 +56,7 @@ impl Image {
 
     /// Read a file's bytes. Messages call the image `name`.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        let refuse = |problem: &str| Error::Data(format!("{name}: {problem}"));
+        let refuse = |problem: &str| Error::data(format!("{name}: {problem}"));
         let format = format_of(bytes).ok_or_else(|| refuse("this is not a PNG, JPEG or TIFF image"))?;
         if format == ImageFormat::Jpeg && !jpeg_is_whole(bytes) {
             return Err(refuse("the image is cut off"));
@@ -85,7 +85,7 @@ impl Image {
             Some(256) => Pixels::Eight(values.iter().map(|value| (value * 256.0) as u8).collect()),
             Some(65536) => Pixels::Sixteen(values.iter().map(|value| (value * 65536.0) as u16).collect()),
             Some(levels) => {
-                return Err(Error::Data(format!("{name}: an image has 256 or 65536 levels, not {levels}")));
+                return Err(Error::data(format!("{name}: an image has 256 or 65536 levels, not {levels}")));
             }
             None => Pixels::Float(values.to_vec()),
         };
@@ -104,7 +104,7 @@ impl Image {
             || count == 0
             || count != height.saturating_mul(width).saturating_mul(channels)
         {
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{name}: {count} values do not make a grey or colour image of shape {shape:?}"
             )));
         }
@@ -169,7 +169,7 @@ impl Image {
     /// As a mask for `image`: whether each pixel is nearer white than black, and not transparent.
     pub fn marks_on(&self, image: &Self) -> Result<Vec<bool>> {
         if (self.height, self.width) != (image.height, image.width) {
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{}: the mask is {}x{}, but {} is {}x{}",
                 self.name, self.width, self.height, image.name, image.width, image.height
             )));
@@ -218,7 +218,7 @@ impl Image {
         if side <= *height.min(width) {
             return Ok(());
         }
-        Err(Error::Data(format!(
+        Err(Error::data(format!(
             "{name}: the image is {width}x{height}, smaller than a patch of {side}x{side}"
         )))
     }
@@ -232,7 +232,7 @@ fn check_finite(name: &str, [_, width, channels]: [usize; 3], values: &[f32]) ->
     let Some(at) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
     let (pixel, width) = (at / channels.max(1), width.max(1));
     let (y, x) = (pixel / width, pixel % width);
-    Err(Error::Data(format!("{name}: the pixel at x = {x}, y = {y} is {}", values[at])))
+    Err(Error::data(format!("{name}: the pixel at x = {x}, y = {y} is {}", values[at])))
 }
 
 fn format_of(start: &[u8]) -> Option<ImageFormat> {
@@ -252,7 +252,7 @@ fn decode(name: &str, bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage
             ImageError::Unsupported(_) => "; save it as a PNG, or as a TIFF of unsigned grey or RGB levels",
             _ => "",
         };
-        Error::Data(format!(
+        Error::data(format!(
             "{name}: the image cannot be read: {}{advice}",
             cause.to_string().trim().replace('\n', " ")
         ))

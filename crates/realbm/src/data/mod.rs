@@ -1,10 +1,13 @@
 //! Rows of data, and the files that they are read from.
 
 mod image;
+pub(crate) mod images;
 mod npy;
 mod npy_header;
 mod npy_window;
 mod patches;
+pub(crate) mod picture;
+pub(crate) mod preprocess;
 mod rows;
 mod subset;
 mod table;

@@ -9,8 +9,8 @@ use memmap2::Mmap;
 use super::npy_header::{Header, MAGIC};
 use super::npy_window::{Unmapped, read_at};
 use super::{Image, Rows};
-use crate::limits::{ARRAY_HEADER_BYTES, check_file_columns, check_image, fits_in_memory};
-use crate::{Error, Result};
+use crate::base::limits::{ARRAY_HEADER_BYTES, check_file_columns, check_image, fits_in_memory};
+use crate::base::{Error, Result};
 
 /// Address space that a map must leave for the work.
 const ELBOW_ROOM: usize = 512 << 20;
@@ -61,7 +61,7 @@ impl NpyArray {
     /// Read an open file, which messages call `name`.
     pub fn from_file(file: &File, name: &str) -> Result<Self> {
         let (failed, refuse) =
-            (|cause| Error::io(name, cause), |problem: String| Error::Data(format!("{name}: {problem}")));
+            (|cause| Error::io(name, cause), |problem: String| Error::data(format!("{name}: {problem}")));
         let size = usize::try_from(file.metadata().map_err(failed)?.len()).unwrap_or(usize::MAX);
         let mut start = vec![0; size.min(ARRAY_HEADER_BYTES)];
         read_at(file, &mut start, 0).map_err(failed)?;
@@ -95,7 +95,7 @@ impl NpyArray {
     /// The images of an array of shape (n, height, width), (n, height, width, channels) or, for one
     /// colour image, (height, width, 3). Unsigned 8 and 16 bit values are levels; floats are kept as they are.
     pub fn images(&self) -> Result<impl Iterator<Item = Result<Image>> + '_> {
-        let refuse = |problem: &str| Err(Error::Data(format!("{}: {problem}", self.name)));
+        let refuse = |problem: &str| Err(Error::data(format!("{}: {problem}", self.name)));
         let (count, height, width, channels) = match *self.shape() {
             [height, width, 3] => (1, height, width, 3),
             [count, height, width] => (count, height, width, 1),

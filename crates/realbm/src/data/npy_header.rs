@@ -1,6 +1,6 @@
 //! The header of a `.npy` file, and the number types that it can name.
 
-use crate::limits::ARRAY_HEADER_BYTES;
+use crate::base::limits::ARRAY_HEADER_BYTES;
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 

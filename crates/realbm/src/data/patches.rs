@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::image::Pixels;
 use super::{Image, Layout, Rows};
-use crate::{Error, Result};
+use crate::base::RowRef;
+use crate::base::{Error, Result};
 
 /// From this many images on, whole images are held out. Fewer are cut into about this many blocks.
 const ENOUGH_GROUPS: usize = 64;
@@ -59,7 +60,7 @@ impl Patches {
             return Err(Error::setting("patch", "must be at least 1"));
         }
         if images.is_empty() {
-            return Err(Error::Data("there are no images to cut into patches".to_owned()));
+            return Err(Error::data("there are no images to cut into patches".to_owned()));
         }
         let images = images.into_iter().map(|image| image.into_colour(colour)).collect::<Result<Vec<_>>>()?;
         let pixels: usize = images.iter().map(|image| image.shape()[0] * image.shape()[1]).sum();
@@ -87,11 +88,11 @@ impl Patches {
 
     /// The image that a row comes from, and the x and y of its top left pixel.
     pub fn position(&self, row: usize) -> (&Image, usize, usize) {
-        let (region, x, y) = self.locate(row);
+        let (region, x, y) = self.find(row);
         (&self.images[region.image], x, y)
     }
 
-    fn locate(&self, row: usize) -> (&Region, usize, usize) {
+    fn find(&self, row: usize) -> (&Region, usize, usize) {
         let region = &self.regions[self.regions.partition_point(|region| region.first_row <= row) - 1];
         let (down, across) =
             ((row - region.first_row) / region.across, (row - region.first_row) % region.across);
@@ -120,7 +121,7 @@ impl Rows for Patches {
     }
 
     fn read(&self, row: usize, out: &mut [f64]) {
-        let (region, x, y) = self.locate(row);
+        let (region, x, y) = self.find(row);
         let image = &self.images[region.image];
         let [_, width, channels] = image.shape();
         let corner = (y * width + x) * channels;
@@ -145,13 +146,13 @@ impl Rows for Patches {
         }
     }
 
-    fn describe_row(&self, row: usize) -> String {
+    fn locate(&self, row: usize) -> RowRef {
         let (image, x, y) = self.position(row);
-        format!("{}, the patch at x = {x}, y = {y}", image.name())
+        RowRef::new(image.name(), row).at(format!("the patch at x = {x}, y = {y}"))
     }
 
     fn group(&self, row: usize) -> Option<u64> {
-        let (region, ..) = self.locate(row);
+        let (region, ..) = self.find(row);
         Some(mix(mix(region.content ^ region.top as u64) ^ region.left as u64))
     }
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::base::RowRef;
+use crate::base::{ColumnRef, Error, Result};
 
 /// What a row's entries stand for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +44,7 @@ impl Layout {
         if described == width {
             return Ok(());
         }
-        Err(Error::Data(format!("the layout describes {described} columns, but there are {width}")))
+        Err(Error::data(format!("the layout describes {described} columns, but there are {width}")))
     }
 
     /// The side and channels of the square patch that a row of `width` entries is, or may be if it has no names.
@@ -59,12 +60,9 @@ impl Layout {
         .filter(|&(side, channels)| side > 1 && matches!(channels, 1 | 3))
     }
 
-    /// A column as a message names it: `column "pH"`, or `column 3`, counting from 1.
-    pub fn describe_column(&self, column: usize) -> String {
-        match self.names().and_then(|names| names.get(column)) {
-            Some(name) => format!("column {name:?}"),
-            None => format!("column {}", column + 1),
-        }
+    /// A column, for a message.
+    pub fn column(&self, index: usize) -> ColumnRef {
+        ColumnRef::new(index, self.names().and_then(|names| names.get(index)).map(String::as_str))
     }
 
     /// The columns' names, if they have any.
@@ -110,9 +108,9 @@ pub trait Rows: Sync {
         "the data".to_owned()
     }
 
-    /// Where a row is, for messages. Counts from 1.
-    fn describe_row(&self, row: usize) -> String {
-        format!("{}, row {}", self.source(), row + 1)
+    /// Where a row is, for messages.
+    fn locate(&self, row: usize) -> RowRef {
+        RowRef::new(self.source(), row)
     }
 
     /// A key shared by rows that are too alike to stand on both sides of a held-out split, such as
@@ -145,7 +143,7 @@ impl<'a, T> Dense<'a, T> {
     /// View `values` as rows of `width` entries.
     pub fn new(values: &'a [T], width: usize) -> Result<Self> {
         if width == 0 || !values.len().is_multiple_of(width) {
-            return Err(Error::Data(format!("{} values do not make whole rows of {width}", values.len())));
+            return Err(Error::data(format!("{} values do not make whole rows of {width}", values.len())));
         }
         Ok(Self { values, width, layout: Layout::Unnamed })
     }
@@ -211,8 +209,8 @@ impl Rows for Span<'_> {
         self.rows.source()
     }
 
-    fn describe_row(&self, row: usize) -> String {
-        self.rows.describe_row(self.range.start + row)
+    fn locate(&self, row: usize) -> RowRef {
+        self.rows.locate(self.range.start + row)
     }
 
     fn group(&self, row: usize) -> Option<u64> {

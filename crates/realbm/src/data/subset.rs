@@ -1,6 +1,7 @@
 //! Some of another source's rows.
 
 use super::{Layout, Rows};
+use crate::base::RowRef;
 
 /// The rows `chosen`, cut to their first `width` entries.
 pub struct Subset<'a> {
@@ -47,8 +48,8 @@ impl Rows for Subset<'_> {
         self.rows.source() + &self.qualifier
     }
 
-    fn describe_row(&self, row: usize) -> String {
-        self.rows.describe_row(self.chosen[row])
+    fn locate(&self, row: usize) -> RowRef {
+        self.rows.locate(self.chosen[row])
     }
 
     fn group(&self, row: usize) -> Option<u64> {

@@ -1,8 +1,8 @@
 //! Adam (Kingma and Ba 2015), climbing the gradient.
 
 use super::product::block_rows;
-use super::{Lanes, Matrix, team, vectorized};
-use crate::tape::carries;
+use super::{Lanes, Matrix, parallel, vectorized};
+use crate::base::state::checkpoint_state;
 
 const MEMORY: f32 = 0.99;
 
@@ -12,23 +12,23 @@ pub struct Learned {
     pub value: Matrix,
     pub gradient: Matrix,
     /// This matrix's multiple of the learning rate; 0 holds it fixed.
-    pub pace: f32,
+    pub multiplier: f32,
     /// Adam's β₁.
     pub momentum: f32,
     mean: Matrix,
     square: Matrix,
 }
 
-carries!(Learned: value, mean, square);
+checkpoint_state!(Learned: value, mean, square);
 
 impl Learned {
-    pub fn new(value: Matrix, pace: f32) -> Self {
+    pub fn new(value: Matrix, multiplier: f32) -> Self {
         let zeros = Matrix::zeros(value.rows(), value.cols());
-        Self { value, pace, momentum: 0.9, gradient: zeros.clone(), mean: zeros.clone(), square: zeros }
+        Self { value, multiplier, momentum: 0.9, gradient: zeros.clone(), mean: zeros.clone(), square: zeros }
     }
 
-    pub fn vector(len: usize, pace: f32, mut entry: impl FnMut(usize) -> f32) -> Self {
-        Self::new(Matrix::from_fn(1, len, |_, index| entry(index)), pace)
+    pub fn vector(len: usize, multiplier: f32, mut entry: impl FnMut(usize) -> f32) -> Self {
+        Self::new(Matrix::from_fn(1, len, |_, index| entry(index)), multiplier)
     }
 
     /// Take the value and moments of another of the same shape.
@@ -40,15 +40,16 @@ impl Learned {
 
     /// Take step number `step`, counting from 1.
     pub fn climb(&mut self, rate: f32, step: u64) {
-        if self.pace == 0.0 {
+        if self.multiplier == 0.0 {
             return;
         }
         let step = step.min(1 << 20) as i32;
-        let rate = rate * self.pace * (1.0 - MEMORY.powi(step)).sqrt() / (1.0 - self.momentum.powi(step));
+        let rate =
+            rate * self.multiplier * (1.0 - MEMORY.powi(step)).sqrt() / (1.0 - self.momentum.powi(step));
         let share = block_rows(&self.value) * self.value.stride();
         let parts =
             [&mut self.value, &mut self.mean, &mut self.square].map(|matrix| (matrix.lanes_mut(), share));
-        team::for_parts(parts, |index, [value, mean, square]| {
+        parallel::for_parts(parts, |index, [value, mean, square]| {
             climb(value, &self.gradient.lanes()[index * share..], mean, square, rate, self.momentum);
         });
     }

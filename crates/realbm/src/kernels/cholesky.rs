@@ -132,8 +132,9 @@ fn factor_rows<S: Simd, const ROWS: usize>(simd: S, packed: &mut [Lanes], top: u
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kernels::LANES;
+    use crate::kernels::Random;
     use crate::kernels::lanes::testing::at_every_level;
-    use crate::kernels::{LANES, Random};
 
     #[test]
     fn every_lane_solves_its_own_system() {

@@ -99,8 +99,10 @@ pub fn subtract_softplus<S: Simd>(simd: S, units: usize, total: &mut Sums, logit
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kernels::LANES;
+    use crate::kernels::Lanes;
     use crate::kernels::lanes::testing::at_every_level;
-    use crate::kernels::{LANES, Lanes, vectorized};
+    use crate::kernels::vectorized;
 
     fn sweep(low: f32, high: f32) -> impl Iterator<Item = Lanes> {
         let at = move |index: usize| low + (high - low) * index as f32 / (500 * LANES) as f32;

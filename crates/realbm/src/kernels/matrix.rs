@@ -6,7 +6,7 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use super::{LANES, Lanes, vectorized};
-use crate::tape::{Carry, Tape};
+use crate::base::state::{CheckpointState, Codec};
 
 /// Row-major, each row padded with zeros to whole [`Lanes`]. Indexing gives a row's true entries.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -17,9 +17,9 @@ pub struct Matrix {
     data: Vec<Lanes>,
 }
 
-impl Carry for Matrix {
-    fn carry(&mut self, tape: &mut Tape<'_>) {
-        tape.values(&mut self.data);
+impl CheckpointState for Matrix {
+    fn transfer(&mut self, codec: &mut Codec<'_>) {
+        codec.values(&mut self.data);
     }
 }
 

@@ -7,10 +7,10 @@ pub mod lanes;
 pub mod linalg;
 pub mod math;
 pub mod matrix;
+pub mod parallel;
 pub mod product;
 pub mod random;
 pub mod sparse;
-pub mod team;
 pub mod triangular;
 
 pub(crate) use lanes::vectorized;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use super::{LANES, Lanes, Matrix, team, vectorized};
+use super::{LANES, Lanes, Matrix, parallel, vectorized};
 
 /// The left side of a product: part of a matrix, or of its transpose.
 #[derive(Clone, Copy)]
@@ -239,7 +239,7 @@ pub fn block_rows(matrix: &Matrix) -> usize {
 /// Hand `work` the rows of `out` in blocks, on all threads, with each block's first row.
 pub fn for_row_blocks(out: &mut Matrix, work: impl Fn(usize, &mut [Lanes]) + Sync) {
     let (rows, stride) = (block_rows(out), out.stride());
-    team::for_parts([(out.lanes_mut(), rows * stride)], |index, [block]| work(index * rows, block));
+    parallel::for_parts([(out.lanes_mut(), rows * stride)], |index, [block]| work(index * rows, block));
 }
 
 /// `left · right`, on all threads.
@@ -304,7 +304,7 @@ pub fn sum_of_diagonal_blocks<'a>(
     let (vectors, stride) = (out.cols().div_ceil(LANES), out.stride());
     assert!(blocks == 1 || out.cols().is_multiple_of(LANES) && out.rows().is_multiple_of(blocks));
     let height = if blocks == 1 { block_rows(out) } else { out.rows() / blocks };
-    team::for_parts([(out.lanes_mut(), height * stride)], |part, [block]| {
+    parallel::for_parts([(out.lanes_mut(), height * stride)], |part, [block]| {
         let rows = part * height..part * height + block.len() / stride;
         let term = |index| {
             let (left, right) = pair(index);

@@ -9,7 +9,7 @@ use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 
 use super::linalg::{Mat64, orthonormal_columns};
 use super::{Lanes, Matrix, Wide, vectorized};
-use crate::tape::carries;
+use crate::base::state::checkpoint_state;
 
 /// The generator of cold paths. Unlike `StdRng`, its stream is the same in every release.
 pub type ScalarRandom = Xoshiro256PlusPlus;
@@ -45,7 +45,7 @@ pub struct Random {
     state: [[[u32; 16]; 4]; 2],
 }
 
-carries!(Random: state);
+checkpoint_state!(Random: state);
 
 impl Random {
     pub fn new(seed: u64, stream: u64) -> Self {

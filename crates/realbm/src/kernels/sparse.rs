@@ -43,7 +43,8 @@ mod tests {
     use super::*;
     use crate::kernels::LANES;
     use crate::kernels::lanes::testing::at_every_level;
-    use crate::kernels::product::{Write, multiply};
+    use crate::kernels::product::Write;
+    use crate::kernels::product::multiply;
 
     #[test]
     fn a_sparse_product_matches_the_dense_one() {

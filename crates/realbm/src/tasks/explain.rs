@@ -7,10 +7,11 @@ use std::f64::consts::TAU;
 
 use serde::Serialize;
 
+use crate::base::{Context, Result};
 use crate::data::Rows;
-use crate::model::partial::{Partial, for_each_row};
-use crate::samplers::slice::Effort;
-use crate::{Context, Model, Result};
+use crate::fitted::dense::Model;
+use crate::fitted::dense::partial::{Partial, for_each_row};
+use crate::infer::conditional::Effort;
 
 /// A cell is named if it is as odd as a normal value this many standard deviations out.
 const NAMED_FROM: f64 = 3.0;

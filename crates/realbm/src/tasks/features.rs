@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
-
+use crate::base::RowRef;
+use crate::base::{Context, Error, Result};
+use crate::data::preprocess::Tiles;
 use crate::data::{Image, Rows};
+use crate::fitted::dense::Model;
+use crate::kernels::parallel;
 use crate::kernels::{LANES, Lanes, Sums, vectorized};
-use crate::preprocess::Tiles;
-use crate::{Context, Error, Model, Result};
 
 /// Where a patch model is applied to an image, and how its features are averaged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,9 +65,9 @@ impl Rows for Cell<'_> {
         }
     }
 
-    fn describe_row(&self, row: usize) -> String {
+    fn locate(&self, row: usize) -> RowRef {
         let (x, y) = self.corner(row);
-        format!("{}, the patch at x = {x}, y = {y}", self.image.name())
+        RowRef::new(self.image.name(), row).at(format!("the patch at x = {x}, y = {y}"))
     }
 }
 
@@ -76,7 +77,7 @@ impl Pooling {
         image.require_patch(side)?;
         let [down, across] = [height, width].map(|length| (length - side) / stride + 1);
         if grid > down.min(across) {
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{}: the image has {across}x{down} positions for a patch, too few for a grid of {grid}x{grid}",
                 image.name()
             )));
@@ -97,7 +98,7 @@ impl Model {
     /// The side and channels of the patches that this is a model of.
     pub(crate) fn require_patches(&self, role: &str) -> Result<(usize, usize)> {
         self.layout().patch_shape(self.width()).ok_or_else(|| {
-            Error::Data(format!(
+            Error::data(format!(
                 "the {role} is of a table with {} columns, not of square patches: fit it to images",
                 self.width()
             ))
@@ -126,7 +127,7 @@ impl Model {
         }
         let (mut features, done) = (vec![0.0; cells.len() * self.n_hidden()], AtomicUsize::new(0));
         context.install(|| {
-            let results = features.par_chunks_mut(self.n_hidden().max(1)).zip(&cells).map(|(out, cell)| {
+            parallel::try_map(features.chunks_mut(self.n_hidden().max(1)).zip(&cells), |(out, cell)| {
                 self.average_over(cell, out, context)?;
                 out.iter_mut().for_each(|mean| *mean = mean.powf((pooling.root as f32).recip()));
                 context.progress(
@@ -134,8 +135,7 @@ impl Model {
                     (done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / cells.len() as f64,
                 );
                 Ok(())
-            });
-            results.find_first(Result::is_err).unwrap_or(Ok(()))
+            })
         })?;
         Ok(features)
     }
@@ -163,6 +163,6 @@ impl Model {
         if out.iter().all(|feature| feature.is_finite()) {
             return Ok(());
         }
-        Err(Error::Data(format!("{}: the model's energy overflows here", cell.image.name())))
+        Err(Error::data(format!("{}: the model's energy overflows here", cell.image.name())))
     }
 }

@@ -1,12 +1,14 @@
 //! Filling gaps, with posterior means or with draws.
 
+use crate::base::RowRef;
+use crate::base::limits::room;
+use crate::base::{Context, Error, Result};
 use crate::data::{Dense, Rows};
+use crate::fitted::dense::Model;
+use crate::fitted::dense::partial::{Partial, for_each_row, has_missing, row_seed};
+use crate::infer::conditional::Effort;
 use crate::kernels::LANES;
 use crate::kernels::random::derive_seed;
-use crate::limits::room;
-use crate::model::partial::{Partial, for_each_row, has_gaps, row_seed};
-use crate::samplers::slice::Effort;
-use crate::{Context, Error, Model, Result};
 
 /// Rows with their gaps filled.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,13 +34,13 @@ impl Model {
     /// # Ok::<(), realbm::Error>(())
     /// ```
     pub fn impute(&self, rows: &dyn Rows, context: &Context) -> Result<Imputed> {
-        let (mut values, gapped) = self.read_with_gaps(rows)?;
+        let (mut values, incomplete) = self.read_incomplete(rows)?;
         let mut deviations = vec![0.0; values.len()];
         let work = |_, row: &[f64]| {
             let partial = Partial::new(self.space(), row, Effort::Fine, context)?;
             Ok(partial.missing().iter().copied().zip(partial.moments()).collect::<Vec<_>>())
         };
-        for_each_row(rows, &gapped, context, work, |row, cells| {
+        for_each_row(rows, &incomplete, context, work, |row, cells| {
             for (column, moments) in cells {
                 let at = row * self.width() + column;
                 (values[at], deviations[at]) = moments;
@@ -55,14 +57,14 @@ impl Model {
         seed: u64,
         context: &Context,
     ) -> Result<Vec<f64>> {
-        let ((table, gapped), width) = (self.read_with_gaps(rows)?, self.width());
+        let ((table, incomplete), width) = (self.read_incomplete(rows)?, self.width());
         let mut tables = room("n_draws", count, table.len())?;
         (0..count).for_each(|_| tables.extend_from_slice(&table));
         for first in (0..count).step_by(LANES) {
             let work = |index: usize, row: &[f64]| {
                 self.draw_tile(row, derive_seed(derive_seed(seed, first as u64), index as u64), context)
             };
-            for_each_row(rows, &gapped, context, work, |row, draws| {
+            for_each_row(rows, &incomplete, context, work, |row, draws| {
                 for (copy, draw) in (first..count).zip(draws.chunks_exact(width)) {
                     tables[copy * table.len() + row * width..][..width].copy_from_slice(draw);
                 }
@@ -85,7 +87,7 @@ impl Model {
         }
         self.require_valid()?;
         let (mut values, row) = (room("n_samples", count, given.len())?, Dense::new(given, given.len())?);
-        if !has_gaps(given) {
+        if !has_missing(given) {
             (0..count).for_each(|_| values.extend_from_slice(given));
             return Ok(values);
         }
@@ -130,7 +132,7 @@ impl Rows for Repeated<'_> {
         self.0.read(0, out);
     }
 
-    fn describe_row(&self, _: usize) -> String {
-        "the given values".to_owned()
+    fn locate(&self, _: usize) -> RowRef {
+        RowRef::new("the sample", 0).at("at the given values")
     }
 }

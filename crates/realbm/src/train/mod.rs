@@ -1,27 +1,6 @@
 //! Training: contrastive divergence, persistent or plain, with Adam.
 
-mod average;
-mod completion;
-mod coordinates;
-mod feed;
-mod filled;
-mod fit;
-mod folds;
-mod held_out;
-mod journal;
-mod learner;
-mod monitor;
-mod online;
-mod plan;
-pub(crate) mod schedule;
-mod setup;
-mod smoothing;
-mod start;
-mod symmetry;
-mod trainer;
-mod watched_gaps;
-
-pub use fit::{fit, fit_recorded};
-pub use journal::Journal;
-pub use online::Online;
-pub use trainer::Trainer;
+pub mod checkpoints;
+pub mod conv;
+pub mod dense;
+mod schedule;

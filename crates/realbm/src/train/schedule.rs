@@ -1,8 +1,7 @@
 //! How much of the budget is spent, and the learning rate that goes with it.
 
-use std::time::Instant;
-
-use crate::tape::{Carry, Tape, carries};
+use crate::base::Clock;
+use crate::base::state::checkpoint_state;
 
 /// The share of a budget in seconds that is left for the final log Z.
 pub const LOG_Z_SHARE: f64 = 0.1;
@@ -10,35 +9,6 @@ const WARM_UP: f64 = 200.0;
 const FINAL_RATE: f64 = 0.003;
 /// The share of the peak rate for updates past the budget.
 const STEADY_RATE: f64 = 0.1;
-
-/// Seconds of training, which a resumed fit counts on from.
-#[derive(Debug, Clone)]
-pub struct Clock {
-    start: Instant,
-    earlier: f64,
-}
-
-impl Default for Clock {
-    fn default() -> Self {
-        Self { start: Instant::now(), earlier: 0.0 }
-    }
-}
-
-impl Clock {
-    pub fn seconds(&self) -> f64 {
-        self.earlier + self.start.elapsed().as_secs_f64()
-    }
-}
-
-impl Carry for Clock {
-    fn carry(&mut self, tape: &mut Tape<'_>) {
-        let mut seconds = self.seconds();
-        seconds.carry(tape);
-        if tape.is_restoring() {
-            *self = Self { earlier: seconds, ..Self::default() };
-        }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Schedule {
@@ -52,7 +22,7 @@ pub struct Schedule {
     pub early_fall: bool,
 }
 
-carries!(Schedule: clock);
+checkpoint_state!(Schedule: clock);
 
 impl Schedule {
     /// The share spent after `updates` updates; it can pass 1.

@@ -13,10 +13,10 @@ const NAME: &str = "the pasted text";
 pub fn read(text: &str, notices: &mut Vec<String>) -> Reply<Vec<Point>> {
     read_table(text, notices).map_err(|error| match error {
         // The reader's advice names flags, which the page does not have.
-        Error::Data(message) if message.contains(" --") => {
+        Error::Data(message) if message.to_string().contains(" --") => {
             let advice =
                 "Those are flags of the command line; here, edit the text to two columns of plain numbers";
-            Error::Data(format!("{message}. {advice}.")).into()
+            Error::data(format!("{message}. {advice}.")).into()
         }
         error => error.into(),
     })
@@ -37,7 +37,7 @@ fn read_table(text: &str, notices: &mut Vec<String>) -> Result<Vec<Point>> {
     };
     if selection.columns.len() != 2 {
         let count = selection.columns.len();
-        return Err(Error::Data(format!("{NAME} must have two columns of numbers, and has {count}")));
+        return Err(Error::data(format!("{NAME} must have two columns of numbers, and has {count}")));
     }
     notices.extend(table.notices().iter().chain(&selection.notices).cloned());
 

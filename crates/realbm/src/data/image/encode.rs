@@ -10,8 +10,8 @@ use image::codecs::tiff::TiffEncoder;
 use image::{ExtendedColorType as Pixel, ImageEncoder, ImageFormat, ImageResult};
 
 use super::{FORMATS, Image};
-use crate::output::write_atomically;
-use crate::{Error, Result};
+use crate::base::{Error, Result};
+use crate::io::output::write_atomically;
 
 const JPEG_QUALITY: u8 = 95;
 
@@ -21,7 +21,7 @@ impl Image {
         let path = path.as_ref();
         let format = ImageFormat::from_path(path).ok().filter(|format| FORMATS.contains(format));
         let unknown =
-            || Error::Data(format!("{}: an image's name ends in .png, .jpg or .tif", path.display()));
+            || Error::data(format!("{}: an image's name ends in .png, .jpg or .tif", path.display()));
         let bytes = self.encode(format.ok_or_else(unknown)?)?;
         write_atomically(path, |out| out.write_all(&bytes))
     }
@@ -42,7 +42,7 @@ impl Image {
     }
 
     fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
-        let refuse = |problem: String| Error::Data(format!("{}: cannot be encoded: {problem}", self.name));
+        let refuse = |problem: String| Error::data(format!("{}: cannot be encoded: {problem}", self.name));
         if u32::try_from(self.width.max(self.height)).is_err() {
             return Err(refuse("it is too large".to_owned()));
         }

@@ -1,5 +1,6 @@
 //! Consecutive rows of a table, in memory.
 
+use crate::base::RowRef;
 use crate::data::{Layout, Rows};
 
 /// Some rows of a table: chosen columns as numbers, with NaN for a gap, and others as their original text.
@@ -43,7 +44,7 @@ impl Rows for Block {
         self.source.clone()
     }
 
-    fn describe_row(&self, row: usize) -> String {
-        format!("{}, {} {}", self.source, self.place, self.lines[row])
+    fn locate(&self, row: usize) -> RowRef {
+        RowRef::new(&self.source, row).at(format!("{} {}", self.place, self.lines[row]))
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::cell::trim;
 use super::{ColumnChoice, Selection, Table};
+use crate::base::{Error, Result};
 use crate::data::Layout;
-use crate::{Error, Result};
 
 /// More distinct cells than this are not counted.
 const MOST_LABELS: usize = 1000;

@@ -3,8 +3,8 @@
 use super::cell::narrow;
 use super::survey::Content;
 use super::{ColumnChoice, Table};
+use crate::base::{Error, Result};
 use crate::data::Layout;
-use crate::{Error, Result};
 
 /// Columns to read as numbers, and what the user should hear about the choice.
 #[derive(Debug, Clone, Default)]
@@ -52,7 +52,7 @@ impl Table {
         }
         if selection.columns.is_empty() {
             let reasons: String = selection.notices.iter().map(|notice| format!("; {notice}")).collect();
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{}: no column of numbers is left to use{reasons} (see --columns and --delimiter)",
                 self.name
             )));
@@ -88,7 +88,7 @@ impl Table {
             }
             if self.has_header {
                 let (table, absent, names) = (&self.name, list(&absent), list(&self.names));
-                return Err(Error::Data(format!(
+                return Err(Error::data(format!(
                     "{table}: the model needs {absent}, but the columns are {names}; if they were renamed, list \
                      them in the model's order with --columns"
                 )));
@@ -110,7 +110,7 @@ impl Table {
         selection.columns =
             candidates.into_iter().find(|columns| columns.len() == width).ok_or_else(|| {
                 let (table, plural) = (&self.name, if count == 1 { "" } else { "s" });
-                Error::Data(format!(
+                Error::data(format!(
                     "{table}: it has {count} column{plural} of numbers, but the model has {width}"
                 ))
             })?;

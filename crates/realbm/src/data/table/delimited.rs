@@ -10,8 +10,8 @@ use super::cell::{is_blank, is_number, trim};
 use super::header::Glance;
 use super::split::{Fault, split};
 use super::{Sheet, TableOptions, Visitor};
-use crate::limits::LINE_BYTES;
-use crate::{Error, Result};
+use crate::base::limits::LINE_BYTES;
+use crate::base::{Error, Result};
 
 /// On a tie the earlier wins: a comma may be a decimal mark, and a space is common in text.
 const DELIMITERS: &[u8] = b"\t;|, ";
@@ -36,7 +36,7 @@ impl Delimited {
                 )
             })?,
             None => guess_encoding(&mut file).map_err(|cause| Error::io(name, cause))?.ok_or_else(|| {
-                Error::Data(format!("{name}: this is not a table, an array or a PNG, JPEG or TIFF image"))
+                Error::data(format!("{name}: this is not a table, an array or a PNG, JPEG or TIFF image"))
             })?,
         };
         let mut sheet = Self { name: name.to_owned(), file, encoding, delimiter: NO_DELIMITER };
@@ -59,13 +59,13 @@ impl Delimited {
         let text = decoder.encoding(Some(self.encoding)).bom_override(true).strip_bom(true).build(&self.file);
         split(&mut BufReader::with_capacity(CHUNK, text), delimiter, visit).map_err(|fault| match fault {
             Fault::Io(cause) => Error::io(&self.name, cause),
-            Fault::TooLong(line) => Error::Data(format!(
+            Fault::TooLong(line) => Error::data(format!(
                 "{}, line {line}: it is over the limit of {} MiB",
                 self.name,
                 LINE_BYTES >> 20
             )),
             Fault::OpenQuote(line) => {
-                Error::Data(format!("{}, line {line}: a quote is never closed", self.name))
+                Error::data(format!("{}, line {line}: a quote is never closed", self.name))
             }
         })
     }

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use super::cell::{Gaps, is_number, number, trim};
 use super::{Decimal, Header, Sheet};
-use crate::limits::check_file_columns;
-use crate::{Error, Result};
+use crate::base::limits::check_file_columns;
+use crate::base::{Error, Result};
 
 /// A look at the top of a table: 200 records, or fewer if they are vast.
 #[derive(Default)]
@@ -80,7 +80,7 @@ pub fn find(sheet: &dyn Sheet, name: &str, header: Option<Header>, gaps: &Gaps) 
     let head = Head::read(sheet, name, from_line, gaps)?;
     let Some(first) = head.records.first().filter(|first| from_line == 0 || first.line == from_line) else {
         let problem = if from_line == 0 { "the file".to_owned() } else { format!("line {from_line}") };
-        return Err(Error::Data(format!("{name}: {problem} is empty")));
+        return Err(Error::data(format!("{name}: {problem} is empty")));
     };
     match header {
         Some(Header::Absent) => Ok(head.without_header(first.line)),
@@ -163,7 +163,7 @@ impl<'a> Head<'a> {
         let best = (first..=last).max_by_key(|&index| merit(index)).unwrap_or(last);
         if let Some(rival) = (first..best).find(|&index| merit(index) == merit(best) && merit(best).0) {
             let (upper, lower) = (self.records[rival].line, self.records[best].line);
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{}: line {upper} and line {lower} both hold text where numbers follow: correct line {lower}, \
                  or pass --skip {upper} or --skip {lower}",
                 self.name
@@ -200,7 +200,7 @@ impl<'a> Head<'a> {
             rises(&first) && 2 * below.iter().filter(|record| rises(&values(record))).count() < below.len();
         if stands_out && first[0] >= 100.0 && (first.len() >= 3 && is_even || first.len() >= 8) {
             let line = record.line;
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{}, line {line}: these rising numbers may be column names: pass --header {line} or --header none",
                 self.name
             )));
@@ -216,7 +216,7 @@ impl<'a> Head<'a> {
             let is_text = |cell: &&String| !is_number(cell) && !self.gaps.contains(cell);
             let text =
                 self.numeric.iter().map(|&column| &cells[column]).find(is_text).cloned().unwrap_or_default();
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{}, line {line}: {text:?} is not a number: correct it, or pass --header {line} if the line has the column names",
                 self.name
             )));

@@ -26,8 +26,8 @@ use header::Top;
 pub use options::{ColumnChoice, Header, TableOptions};
 use survey::Survey;
 
-use crate::limits::check_file_columns;
-use crate::{Error, Result};
+use crate::base::limits::check_file_columns;
+use crate::base::{Error, Result};
 
 /// Is shown each record of a [`Sheet`]: its line, from 1, and its cells.
 pub type Visitor<'a> = dyn FnMut(usize, &[&str]) -> ControlFlow<()> + 'a;

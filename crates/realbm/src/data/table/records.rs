@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::Table;
 use super::cell::{self, is_blank, trim};
 use super::survey::Survey;
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 impl Table {
     pub(super) fn survey(&mut self) -> Result<()> {
@@ -31,7 +31,7 @@ impl Table {
             self.notices.push(format!("skipped rows that hold no data: {count}, from {} {line}", self.place));
         }
         if len == 0 {
-            return Err(Error::Data(format!("{}: there are no rows of data", self.name)));
+            return Err(Error::data(format!("{}: there are no rows of data", self.name)));
         }
         for (name, _) in self.names.iter().zip(&surveys).filter(|(_, survey)| survey.holds_percentages()) {
             self.notices.push(format!("column {name:?} has per cent signs, and 12% is read as 0.12"));
@@ -84,7 +84,7 @@ impl Table {
         let (name, place, width) = (&self.name, self.place, self.names.len());
         let model = if self.has_header { "the header has" } else { "the other rows have" };
         let plural = if count == 1 { "" } else { "s" };
-        Error::Data(format!("{name}, {place} {line}: the row has {count} cell{plural}, but {model} {width}"))
+        Error::data(format!("{name}, {place} {line}: the row has {count} cell{plural}, but {model} {width}"))
     }
 }
 

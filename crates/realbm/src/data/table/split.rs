@@ -7,7 +7,7 @@ use std::io::{self, BufRead};
 use std::ops::ControlFlow;
 
 use super::Visitor;
-use crate::limits::LINE_BYTES;
+use crate::base::limits::LINE_BYTES;
 
 /// Why text could not be split.
 pub enum Fault {

@@ -3,8 +3,8 @@
 use super::cell::{self, trim};
 use super::survey::Content;
 use super::{Block, Decimal, Selection, Table};
-use crate::limits::check_memory;
-use crate::{Error, Result};
+use crate::base::limits::check_memory;
+use crate::base::{Error, Result};
 
 impl Table {
     /// Every row: the selected columns as numbers, and the columns `texts` as they are written.
@@ -14,7 +14,7 @@ impl Table {
             whole = Some(block);
             Ok(())
         })?;
-        whole.ok_or_else(|| Error::Data(format!("{}: the file changed while it was read", self.name)))
+        whole.ok_or_else(|| Error::data(format!("{}: the file changed while it was read", self.name)))
     }
 
     /// As [`read`](Self::read), handing `take` at most `rows` rows at a time.
@@ -28,7 +28,7 @@ impl Table {
         if let Some(column) =
             selection.columns.iter().chain(texts).find(|&&column| column >= self.names.len())
         {
-            return Err(Error::Data(format!("{}: there is no column {}", self.name, column + 1)));
+            return Err(Error::data(format!("{}: there is no column {}", self.name, column + 1)));
         }
         let mark = |(at, &column): (usize, &usize)| match selection.layout.labels(at) {
             Some(_) => Ok(Decimal::Point),
@@ -121,6 +121,6 @@ impl Table {
         let shown: String = cell.chars().take(60).collect();
         let column =
             if self.has_header { format!("{:?}", self.names[column]) } else { (column + 1).to_string() };
-        Error::Data(format!("{}, {} {line}, column {column}: {shown:?} {problem}", self.name, self.place))
+        Error::data(format!("{}, {} {line}, column {column}: {shown:?} {problem}", self.name, self.place))
     }
 }

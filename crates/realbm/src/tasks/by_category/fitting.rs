@@ -3,12 +3,14 @@
 use rand::RngExt;
 
 use super::{ByCategory, categories, numbers, pick};
+use crate::base::limits::{CATEGORIES, check_names};
+use crate::base::message;
+use crate::base::{Context, Error, Event, Result, Settings};
 use crate::data::{Layout, Rows, Subset};
+use crate::fitted::dense::{Model, check_width};
 use crate::kernels::random::scalar_random;
-use crate::limits::{CATEGORIES, check_names};
-use crate::model::check_width;
-use crate::train::{Journal, fit_recorded};
-use crate::{Context, Error, Event, Model, Result, Settings, fit};
+use crate::train::checkpoints::Checkpoints;
+use crate::train::dense::{fit, fit_recorded};
 
 /// For a category that a fit which is cut short had not reached.
 const HURRIED_UPDATES: u64 = 200;
@@ -22,19 +24,21 @@ fn fit_one(
     rows: &dyn Rows,
     valid: Option<&dyn Rows>,
     settings: &Settings,
-    journal: &mut Journal<'_>,
+    checkpoints: &mut Checkpoints<'_>,
     context: &Context,
 ) -> Result<Model> {
-    let model = journal.remember(|journal| fit_recorded(rows, valid, settings, journal, context));
+    let model = checkpoints.remember(|checkpoints| fit_recorded(rows, valid, settings, checkpoints, context));
     let Err(Error::Interrupted) = model else { return model };
-    journal.suspend();
-    let Some(calm) = context.after_the_cut().filter(|_| journal.has_given_a_model()) else { return model };
+    checkpoints.suspend();
+    let Some(calm) = context.after_the_cut().filter(|_| checkpoints.has_given_a_model()) else {
+        return model;
+    };
     let updates = settings.n_updates.unwrap_or(u64::MAX).min(HURRIED_UPDATES);
     let brief =
         Settings { n_updates: Some(updates), max_time: None, estimate_log_z: false, ..settings.clone() };
     let mut model = fit(rows, valid, &brief, &calm)?;
     let warning = format!("the fit was interrupted before this model, which got only {updates} updates");
-    context.warn(&warning);
+    context.warn(warning.as_str());
     model.conclude_training(None, vec![warning]);
     Ok(model)
 }
@@ -52,42 +56,50 @@ impl ByCategory {
     ) -> Result<Self> {
         settings.validate_for_rows()?;
         if rows.width() < 2 {
-            return Err(Error::Data(format!("{}: there is no column beside the category", rows.source())));
+            return Err(Error::data(format!("{}: there is no column beside the category", rows.source())));
         }
         let Layout::WithCategory { labels, .. } = &rows.layout() else {
             return Err(Error::setting("by", "needs rows whose layout has a category"));
         };
         rows.layout().check(rows.width())?;
         valid.map(|valid| check_width(valid, rows.width())).transpose()?;
-        let column = rows.layout().describe_column(rows.width() - 1);
+        let column = rows.layout().column(rows.width() - 1);
         if !(1..=CATEGORIES).contains(&labels.len()) {
             let count = labels.len();
             return Err(Error::setting(
                 "by",
-                format!("needs from 1 to {CATEGORIES} categories, but {column} has {count}"),
+                message![
+                    format!("needs from 1 to {CATEGORIES} categories, but "),
+                    column,
+                    format!(" has {count}")
+                ],
             ));
         }
         check_names(&rows.source(), &rows.layout(), labels.len())?;
         let mut known = categories(rows, labels.len())?;
         if let Some(lone) = (0..labels.len()).find(|&category| members(&known, category).len() < 2) {
-            return Err(Error::Data(format!(
-                "{}, {column}: {:?} has fewer than the 2 rows that a model needs; join it to another category",
+            return Err(Error::data(message![
                 rows.source(),
-                labels[lone]
-            )));
+                ", ",
+                column,
+                format!(
+                    ": {:?} has fewer than the 2 rows that a model needs; join it to another category",
+                    labels[lone]
+                )
+            ]));
         }
         let unknown: Vec<usize> = (0..rows.len()).filter(|&row| known[row].is_none()).collect();
-        let journal = &mut Journal::of_rows(rows, valid, settings, context)?;
+        let checkpoints = &mut Checkpoints::of_rows(rows, valid, settings, context)?;
         if unknown.is_empty() {
-            return Self::fit_known(rows, &known, valid, labels, settings, journal, context);
+            return Self::fit_known(rows, &known, valid, labels, settings, checkpoints, context);
         }
         let halved =
             Settings { max_time: settings.max_time.map(|seconds| seconds / 2.0), ..settings.clone() };
         let rough = Settings { estimate_log_z: false, ..halved.clone() };
-        let first = Self::fit_known(rows, &known, valid, labels, &rough, journal, &context.silent())?;
+        let first = Self::fit_known(rows, &known, valid, labels, &rough, checkpoints, &context.silent())?;
         let weights = first.probabilities(&Subset::new(rows, &unknown), &context.silent());
         if context.check().is_err() {
-            journal.suspend();
+            checkpoints.suspend();
             return context.after_the_cut().map(|_| first).ok_or(Error::Interrupted);
         }
         let weights = weights?;
@@ -95,7 +107,7 @@ impl ByCategory {
         for (&row, weights) in unknown.iter().zip(weights.chunks_exact(labels.len())) {
             known[row] = Some(pick(weights, random.random()));
         }
-        Self::fit_known(rows, &known, valid, labels, &halved, journal, context)
+        Self::fit_known(rows, &known, valid, labels, &halved, checkpoints, context)
     }
 
     fn fit_known(
@@ -104,7 +116,7 @@ impl ByCategory {
         valid: Option<&dyn Rows>,
         labels: &[String],
         settings: &Settings,
-        journal: &mut Journal<'_>,
+        checkpoints: &mut Checkpoints<'_>,
         context: &Context,
     ) -> Result<Self> {
         let valid_known = valid.map(|valid| categories(valid, labels.len())).transpose()?.unwrap_or_default();
@@ -115,7 +127,7 @@ impl ByCategory {
             let (outer, name) = (context.clone(), format!("category {label:?}"));
             let own_rows = Subset { qualifier: format!(", {name}"), ..numbers(rows, &own) };
             let inner = context.clone().with_observer(move |event| match event {
-                Event::Warning(message) => outer.warn(&format!("{name}: {message}")),
+                Event::Warning(message) => outer.warn(message![name.as_str(), ": ", message.clone()]),
                 Event::Progress { stage: "training", fraction } => {
                     outer.progress("training", done + share * fraction)
                 }
@@ -125,7 +137,7 @@ impl ByCategory {
             let settings =
                 Settings { max_time: settings.max_time.map(|seconds| seconds * share), ..settings.clone() };
             let valid = valid.as_ref().map(|valid| valid as &dyn Rows);
-            models.push(fit_one(&own_rows, valid, &settings, journal, &inner)?);
+            models.push(fit_one(&own_rows, valid, &settings, checkpoints, &inner)?);
             shares.push(share);
         }
         Ok(Self { layout: rows.layout(), shares, models })

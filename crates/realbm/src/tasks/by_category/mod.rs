@@ -4,10 +4,11 @@ mod fitting;
 mod rows;
 mod stored;
 
+use crate::base::message;
+use crate::base::{Context, Error, Result};
 use crate::data::{Layout, Rows, Subset};
+use crate::fitted::dense::{Model, check_width};
 use crate::kernels::linalg::log_sum_exp;
-use crate::model::check_width;
-use crate::{Context, Error, Model, Result};
 
 /// A category with less probability takes no part in a row's results.
 const NEGLIGIBLE: f64 = 1e-6;
@@ -45,11 +46,12 @@ fn categories(rows: &dyn Rows, count: usize) -> Result<Vec<Option<usize>>> {
         match values[last] {
             code if code.is_nan() => Ok(None),
             code if code.fract() == 0.0 && (0.0..count as f64).contains(&code) => Ok(Some(code as usize)),
-            code => Err(Error::Data(format!(
-                "{}, {}: {code} is not the position of one of the {count} categories",
-                rows.describe_row(row),
-                rows.layout().describe_column(last)
-            ))),
+            code => Err(Error::data(message![
+                rows.locate(row),
+                ", ",
+                rows.layout().column(last),
+                format!(": {code} is not the position of one of the {count} categories")
+            ])),
         }
     };
     (0..rows.len()).map(category).collect()

@@ -3,12 +3,14 @@
 use rand::RngExt;
 
 use super::{ByCategory, likeliest, pick};
+use crate::base::limits::room;
+use crate::base::{Context, Error, Result};
 use crate::data::{Dense, Rows};
+use crate::fitted::dense::{Evaluation, Model};
 use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::random::{derive_seed, scalar_random};
-use crate::limits::room;
 use crate::tasks::impute::check_given;
-use crate::{Cause, Context, Error, Evaluation, Imputed, Model, Result};
+use crate::tasks::{Cause, Imputed};
 
 impl ByCategory {
     /// The log density of each row's known cells, the category among them.
@@ -19,7 +21,7 @@ impl ByCategory {
     /// The mean log density, beside that of a Gaussian for each category. log Z is averaged by the shares.
     pub fn evaluate(&self, rows: &dyn Rows, context: &Context) -> Result<Evaluation> {
         if rows.is_empty() {
-            return Err(Error::Data(format!("{}: there are no rows", rows.source())));
+            return Err(Error::data(format!("{}: there are no rows", rows.source())));
         }
         let (mean, variance) = mean_and_variance(&self.score(rows, context)?);
         let gaussian = self.mixed(rows, |model, rows| model.gaussian_scores(rows, context))?;

@@ -5,9 +5,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::ByCategory;
+use crate::base::{Error, Result};
 use crate::data::Layout;
-use crate::format::Container;
-use crate::{Error, Model, Result};
+use crate::fitted::dense::Model;
+use crate::io::container::Container;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -47,11 +48,11 @@ impl ByCategory {
 
     /// Write a model file. A failure leaves any old file whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        crate::output::write_atomically(path, |out| out.write_all(&self.to_bytes()))
+        crate::io::output::write_atomically(path, |out| out.write_all(&self.to_bytes()))
     }
 
     /// Read a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        crate::format::load(path.as_ref(), Self::from_container)
+        crate::io::container::load(path.as_ref(), Self::from_container)
     }
 }

@@ -1,12 +1,11 @@
 //! A rectangle of an image, cut into overlapping patches and averaged back together.
 
-use rayon::prelude::*;
-
+use crate::base::{Context, Result};
+use crate::kernels::parallel;
 use crate::kernels::{LANES, Lanes, Matrix, vectorized};
-use crate::{Context, Result};
 
 /// Patches whose results are summed together. It is fixed, so that threads never change a sum's order.
-const PATCHES_A_TASK: usize = 16 * LANES;
+const PATCHES_PER_TASK: usize = 16 * LANES;
 
 /// Values by row, then column, then channel.
 #[derive(Debug, Clone)]
@@ -95,7 +94,7 @@ impl Cover {
     }
 
     /// The weighted mean of the votes for each value of the canvas, or 0 where there are none.
-    pub fn average<S>(
+    pub fn average<S: Send>(
         &self,
         scratch: impl Fn() -> S + Sync,
         vote: impl Fn(&mut S, Group<'_>, &mut Votes) + Sync,
@@ -120,9 +119,10 @@ impl Cover {
             }
             Ok((first, sums))
         };
-        let start = || (scratch(), Votes { values: tile(), weights: tile() });
-        let parts =
-            self.corners.par_chunks(PATCHES_A_TASK).map_init(start, task).collect::<Result<Vec<_>>>()?;
+        let scratch = parallel::Scratch::new(|| (scratch(), Votes { values: tile(), weights: tile() }));
+        let parts = parallel::try_map(self.corners.chunks(PATCHES_PER_TASK), |corners| {
+            scratch.with(|state| task(state, corners))
+        })?;
         let mut totals = vec![[0f32; 2]; self.len];
         for (first, sums) in parts {
             for (total, sum) in totals[first..].iter_mut().zip(sums) {

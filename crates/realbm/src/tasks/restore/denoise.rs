@@ -6,10 +6,10 @@ use super::prior::Axes;
 use super::solver::{Pass, Solver};
 use super::uncertainty::{Seen, variances};
 use super::{Restored, Restorer, estimate_noise};
+use crate::base::{Context, Error, Result};
 use crate::data::Image;
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::{Lanes, Matrix, vectorized};
-use crate::{Context, Error, Result};
 
 /// The noise that f32 can work with, on a canvas. Less changes no pixel, and more leaves none to see.
 const SIGMAS: (f64, f64) = (1e-5, 1e3);
@@ -19,7 +19,7 @@ const MOST_ZOOM: f64 = 4.0;
 
 /// A patch's mean follows the noisy image's this much more slowly than the rest, so that noise coarser than
 /// a patch is smoothed too.
-const MEAN_PACE: f32 = 0.3;
+const MEAN_MULTIPLIER: f32 = 0.3;
 /// The first estimate allows for this multiple of the contrast that it finds.
 const CONTRAST_MARGIN: f32 = 2.4;
 /// It also takes the noise to be this much more precise than it is, while it finds the contrast.
@@ -123,7 +123,7 @@ impl Denoiser<'_> {
             let kept = vectorized!(s => {
                 let mut kept = Lanes::ZERO.get(s);
                 for (axis, ((residual, estimate), precision)) in rows.enumerate() {
-                    let pull = self.precision * if axis < prior.channels { MEAN_PACE } else { 1.0 };
+                    let pull = self.precision * if axis < prior.channels { MEAN_MULTIPLIER } else { 1.0 };
                     residual.set((residual.get(s) - estimate.get(s)) * pull);
                     kept += (precision.get(s).max(0.0) + self.precision).recip() * self.precision;
                 }

@@ -6,9 +6,9 @@ use super::prior::Axes;
 use super::solver::{Pass, Solver};
 use super::uncertainty::{Seen, variances};
 use super::{Restored, Restorer};
+use crate::base::{Context, Error, Result};
 use crate::data::{Image, Pixels};
 use crate::kernels::{Lanes, vectorized};
-use crate::{Context, Error, Result};
 
 #[rustfmt::skip]
 const PASSES: [Pass; 6] = [
@@ -121,14 +121,14 @@ impl Restorer<'_> {
     pub fn inpaint(&self, image: &Image, missing: &[bool], context: &Context) -> Result<Restored> {
         let ([height, width, channels], name) = (image.shape(), image.name());
         if missing.len() != height * width {
-            return Err(Error::Data(format!(
+            return Err(Error::data(format!(
                 "{name}: the image is {width}x{height}, but its mask has {} pixels",
                 missing.len()
             )));
         }
         let known = missing.iter().position(|&missing| !missing);
         let known = known.ok_or_else(|| {
-            Error::Data(format!("{name}: every pixel is under the mask, so there is nothing to go by"))
+            Error::data(format!("{name}: every pixel is under the mask, so there is nothing to go by"))
         })?;
         // What was under the mask must not sway the range of values, or the choice of grey or colour.
         let mut blanked = image.clone();

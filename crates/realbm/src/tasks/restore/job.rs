@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::canvas::Canvas;
 use super::prior::Prior;
 use super::{Restorer, levels_of};
+use crate::base::{Context, Error, Result};
 use crate::data::Image;
-use crate::{Context, Error, Result};
 
 /// The most pixels along a tile's side, without its margins.
 const TILE: usize = 768;
@@ -94,7 +94,7 @@ impl<'a> Job<'a> {
         let planes = match (channels, prior.channels) {
             (1, 3) => {
                 let name = image.name();
-                return Err(Error::Data(format!(
+                return Err(Error::data(format!(
                     "{name}: the image is grey, but the prior is of colour patches"
                 )));
             }
@@ -171,7 +171,7 @@ impl<'a> Job<'a> {
         value
             .is_finite()
             .then_some(value.into())
-            .ok_or_else(|| Error::Data("the prior's energy overflows on this image".into()))
+            .ok_or_else(|| Error::data("the prior's energy overflows on this image"))
     }
 
     /// Write the core's pixels that `wanted` accepts.

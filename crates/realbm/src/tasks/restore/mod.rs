@@ -15,8 +15,8 @@ mod uncertainty;
 
 pub use noise::estimate_noise;
 
-use crate::Model;
 use crate::data::Image;
+use crate::fitted::dense::Model;
 
 /// Denoises and inpaints images. By default it uses a built-in mPoT, and gives no uncertainty.
 ///

@@ -4,10 +4,10 @@
 //! is independent, so the choice does not bias the measure (Ponomarenko et al. 2007).
 
 use super::levels_of;
-use crate::Result;
+use crate::base::Result;
 use crate::data::Image;
+use crate::data::preprocess::spread_over;
 use crate::kernels::linalg::{cosine_basis, dot};
-use crate::preprocess::spread_over;
 
 const MOST_BLOCKS: usize = 40_000;
 /// The share of the blocks that is measured, but no fewer than so many.

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use crate::base::{Error, Result};
+use crate::energy::{MeanField, Network};
+use crate::fitted::dense::Model;
 use crate::kernels::Matrix;
 use crate::kernels::linalg::{Mat64, eigen, product};
-use crate::models::{MeanField, Network};
-use crate::{Error, Model, Result};
 
 /// Made by `scripts/train_prior.py`.
 static BUILT_IN: LazyLock<Model> = LazyLock::new(|| {
@@ -49,8 +50,8 @@ impl<'a> Prior<'a> {
         let ((side, channels), (preprocessor, network)) = (model.require_patches("prior")?, model.space());
         model.require_valid()?;
         if preprocessor.standardizer.is_warped() {
-            return Err(Error::Data(
-                "the prior took its rows for a table, and warped them: fit it to images".into(),
+            return Err(Error::data(
+                "the prior took its rows for a table, and warped them: fit it to images",
             ));
         }
         let (scales, width) = (&preprocessor.standardizer.scale, model.width());

@@ -5,9 +5,9 @@
 //! first under a Gaussian of the patch's contrast, and then under the gates which that gave.
 
 use super::prior::{Axes, Prior};
+use crate::energy::MeanField;
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::{Lanes, Matrix, vectorized};
-use crate::models::MeanField;
 
 /// Steps of conjugate gradients. The next pass goes on from where they stop.
 const STEPS: usize = 3;

@@ -2,11 +2,11 @@
 
 use super::canvas::{Canvas, Cover, Group, Lattice, Votes};
 use super::job::Job;
-use crate::Result;
+use crate::base::Result;
+use crate::infer::samplers::Chains;
+use crate::infer::samplers::observed::{Evidence, ObservedGibbs};
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Lanes, Matrix, Random};
-use crate::samplers::Chains;
-use crate::samplers::observed::{Evidence, ObservedGibbs};
 
 const BURN_IN: usize = 4;
 const DRAWS: usize = 12;

@@ -47,7 +47,7 @@ fn a_table_reads_the_same_however_it_is_saved() {
         let (bytes, values) = saved_somehow(&mut random);
         let read = Table::from_file(holding(&scratch, &bytes), "x", &TableOptions::default())
             .and_then(|table| table.read(&table.choose(&ColumnChoice::default())?, &[]))
-            .map(|rows| (rows.layout().describe_column(1), values_of(&rows)))
+            .map(|rows| (rows.layout().column(1), values_of(&rows)))
             .map_err(|error| error.to_string());
         let expected = Ok::<_, String>(("column \"größe 1\"", values));
         assert_eq!(format!("{read:?}"), format!("{expected:?}"), "{}", bytes.escape_ascii());

@@ -1,0 +1,40 @@
+//! The four dense models. Equation numbers are those of *Deep Learning*, section 20.5.
+//!
+//! Each is one [`Visible`] layer under one or two hidden layers:
+//!
+//! | Model | Hidden layers |
+//! |---|---|
+//! | GRBM | [`MeanUnits`] |
+//! | mcRBM, mPoT | [`MeanUnits`] and [`CovarianceUnits`], binary or Gamma |
+//! | ssRBM | [`SpikeSlabUnits`] |
+//!
+//! A [`Definition`] holds checked parameters in f64 and answers questions about one state. A [`Network`]
+//! is the same model in f32, for 32 rows at a time.
+
+mod checks;
+mod closed_form;
+pub mod conv;
+mod conversion;
+mod covariance;
+mod definition;
+mod layer;
+mod mean;
+mod mean_field;
+mod network;
+mod spike_slab;
+#[cfg(test)]
+pub mod testing;
+mod validity;
+mod visible;
+
+pub use checks::{Range, checked};
+pub use closed_form::Gaussian;
+pub use covariance::{CovarianceUnit, CovarianceUnits};
+pub use definition::{Definition, Variant};
+pub use layer::Conditional;
+pub use mean::MeanUnits;
+pub use mean_field::MeanField;
+pub use network::{Batch, Network};
+pub use spike_slab::SpikeSlabUnits;
+pub use validity::{ROUNDING, Validity, Verdict, Witness, uncovered_share};
+pub use visible::Visible;

@@ -1,0 +1,208 @@
+//! A whole model in f32, as samplers and training see it.
+
+use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals};
+use super::{CovarianceUnits, MeanUnits, SpikeSlabUnits, Visible};
+use crate::base::state::{CheckpointState, Codec, checkpoint_state};
+use crate::kernels::{LANES, Lanes, Matrix, Random, Sums};
+
+/// A model's layers. A second network of the same shape holds a gradient.
+#[derive(Debug, Clone)]
+pub struct Network {
+    pub visible: Visible,
+    pub mean: Option<MeanUnits>,
+    pub covariance: Option<CovarianceUnits>,
+    pub spike_slab: Option<SpikeSlabUnits>,
+}
+
+checkpoint_state!(Network: visible, mean, covariance, spike_slab);
+
+/// 32 values of z, and the network's responses to them.
+#[derive(Debug, Clone)]
+pub struct Batch {
+    pub z: Matrix,
+    layers: Vec<Activity>,
+    spare: Matrix,
+    z_by_lane: Matrix,
+    totals: Matrix,
+}
+
+impl CheckpointState for Batch {
+    fn transfer(&mut self, codec: &mut Codec<'_>) {
+        self.state().for_each(|matrix| matrix.transfer(codec));
+    }
+}
+
+impl Batch {
+    /// Each hidden layer's units, as last expected or drawn.
+    pub fn units(&self) -> impl Iterator<Item = &Matrix> {
+        self.layers.iter().map(|layer| &layer.units)
+    }
+
+    /// z and the responses, which move together.
+    fn state(&mut self) -> impl Iterator<Item = &mut Matrix> {
+        let responses = self
+            .layers
+            .iter_mut()
+            .flat_map(|layer| [&mut layer.linear, &mut layer.squares, &mut layer.quadratic]);
+        std::iter::once(&mut self.z).chain(responses)
+    }
+
+    /// Exchange the rows in the lanes where `chosen` is 1.
+    pub fn swap_lanes(&mut self, other: &mut Self, chosen: &Lanes) {
+        self.state().zip(other.state()).for_each(|(own, other)| own.swap_lanes(other, chosen));
+    }
+}
+
+impl Network {
+    /// A standard normal: no hidden units.
+    pub fn standard(dim: usize) -> Self {
+        Self { visible: Visible::standard(dim), mean: None, covariance: None, spike_slab: None }
+    }
+
+    /// Set the normal at λ = 0 for a model of whitened data. In few dimensions it costs little to make it
+    /// broad, so that tempering and annealing find any mode that has grown outside the data.
+    pub fn cover_whitened_data(&mut self) {
+        self.visible.base_precision = (self.dim() as f32 / 32.0).clamp(0.125, 1.0);
+    }
+
+    /// A network of the same shape, to hold gradients. Sums run over a matrix's padding, so that must be zero.
+    pub fn for_gradients(&self) -> Self {
+        let mut gradient = self.clone();
+        let pooling = gradient.covariance.iter_mut().map(|layer| &mut layer.pooling);
+        for matrix in pooling.chain(gradient.spike_slab.iter_mut().map(|layer| &mut layer.penalty)) {
+            matrix.lanes_mut().fill(Lanes::ZERO);
+        }
+        gradient
+    }
+
+    pub fn hidden_units(&self) -> usize {
+        self.mean.as_ref().map_or(0, |layer| layer.bias.len())
+            + self.covariance.as_ref().map_or(0, |layer| layer.strength.len())
+            + self.spike_slab.as_ref().map_or(0, |layer| layer.bias.len())
+    }
+
+    pub fn dim(&self) -> usize {
+        self.visible.precision.len()
+    }
+
+    /// The filters that make the visibles' conditional precision dense, if there are any.
+    pub fn filters(&self) -> Option<&Matrix> {
+        self.covariance.as_ref().map(|layer| &layer.filters)
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &dyn HiddenLayer> {
+        fn erased<T: HiddenLayer>(layer: &Option<T>) -> Option<&dyn HiddenLayer> {
+            layer.as_ref().map(|layer| layer as _)
+        }
+        [erased(&self.mean), erased(&self.covariance), erased(&self.spike_slab)].into_iter().flatten()
+    }
+
+    pub fn batch(&self) -> Batch {
+        let dim = self.dim();
+        Batch {
+            z: Matrix::tile(dim),
+            layers: self.layers().map(HiddenLayer::activity).collect(),
+            spare: Matrix::tile(dim),
+            z_by_lane: Matrix::zeros(LANES, dim),
+            totals: Matrix::zeros(2, dim),
+        }
+    }
+
+    pub fn conditional(&self) -> Conditional {
+        let gates = Matrix::tile(self.filters().map_or(0, Matrix::rows));
+        Conditional { pull: Matrix::tile(self.dim()), diagonal: Matrix::tile(self.dim()), gates }
+    }
+
+    /// Compute the responses to `batch.z`. Every other method reads them.
+    pub fn respond(&self, batch: &mut Batch) {
+        self.layers().zip(&mut batch.layers).for_each(|(layer, activity)| layer.respond(&batch.z, activity));
+    }
+
+    /// Multiply each row by its scale, with no new product with z.
+    pub fn rescale(&self, batch: &mut Batch, scale: &Lanes) {
+        batch.z.scale_lanes(scale);
+        self.layers().zip(&mut batch.layers).for_each(|(layer, activity)| layer.rescale(activity, scale));
+    }
+
+    /// F, less the constant that [`Definition::free_energy_constant`](super::Definition::free_energy_constant) gives.
+    pub fn free_energy(&self, batch: &mut Batch, lambda: f32) -> Sums {
+        self.scaled_free_energy(batch, &Lanes::ONE, lambda)
+    }
+
+    /// F at each row times its scale.
+    pub fn scaled_free_energy(&self, batch: &mut Batch, scale: &Lanes, lambda: f32) -> Sums {
+        let mut total = self.visible.energy(&batch.z, scale, lambda);
+        for (layer, activity) in self.layers().zip(&mut batch.layers) {
+            layer.add_free_energy(activity, scale, lambda, &mut total);
+        }
+        total
+    }
+
+    /// Set the batch's units to `E[hidden | z]`.
+    pub fn expect(&self, batch: &mut Batch) {
+        self.layers().zip(&mut batch.layers).for_each(|(layer, activity)| layer.expect(activity, 1.0));
+    }
+
+    /// `−∂F/∂z`.
+    pub fn force(&self, batch: &mut Batch, lambda: f32, force: &mut Matrix) {
+        self.visible.force(&batch.z, lambda, force);
+        for (layer, activity) in self.layers().zip(&mut batch.layers) {
+            layer.add_force(&batch.z, activity, lambda, force, &mut batch.spare);
+        }
+    }
+
+    /// Draw every hidden unit given z, and give the visibles' conditional under that draw.
+    pub fn draw_hidden(
+        &self,
+        batch: &mut Batch,
+        lambda: f32,
+        random: &mut Random,
+        conditional: &mut Conditional,
+    ) {
+        self.visible.start_conditional(lambda, conditional);
+        for (layer, activity) in self.layers().zip(&mut batch.layers) {
+            layer.draw(activity, lambda, random, conditional);
+        }
+    }
+
+    /// Prepare the batch's share of a gradient, in which each lane counts by its weight.
+    pub fn tally(&self, batch: &mut Batch, weights: &Lanes) {
+        batch.z_by_lane.transpose_scaled_from(&batch.z, weights);
+        Visible::tally(&batch.z, weights, &mut batch.totals);
+        self.layers().zip(&mut batch.layers).for_each(|(layer, activity)| layer.tally(activity, weights));
+    }
+
+    /// Become the gradient of `−Σ weight · F` over `count` tallied batches.
+    pub fn collect_gradient<'a>(&mut self, count: usize, batch: impl Fn(usize) -> &'a Batch + Sync) {
+        let totals = || (0..count).map(|tile| &batch(tile).totals);
+        sum_totals(&mut self.visible.bias, 0, totals());
+        sum_totals(&mut self.visible.precision, 1, totals());
+        let mut index = 0;
+        let mut next = |collect: &mut dyn FnMut(Tallies<'_>)| {
+            collect(Tallies { count, get: &|tile| (&batch(tile).layers[index], &batch(tile).z_by_lane) });
+            index += 1;
+        };
+        if let Some(layer) = &mut self.mean {
+            next(&mut |tiles| layer.collect_gradient(tiles));
+        }
+        if let Some(layer) = &mut self.covariance {
+            next(&mut |tiles| layer.collect_gradient(tiles));
+        }
+        if let Some(layer) = &mut self.spike_slab {
+            next(&mut |tiles| layer.collect_gradient(tiles));
+        }
+    }
+
+    /// Multiply-adds to respond to one row.
+    pub fn response_cost(&self) -> usize {
+        let size = |matrix: &Matrix| matrix.rows() * matrix.cols();
+        self.mean.as_ref().map_or(0, |layer| size(&layer.weights))
+            + self.covariance.as_ref().map_or(0, CovarianceUnits::response_cost)
+            + self.spike_slab.as_ref().map_or(0, |layer| 2 * size(&layer.weights))
+    }
+
+    /// What one pass of sigmoids or the like over a row's units costs, in multiply-adds.
+    pub fn pass_cost(&self) -> usize {
+        16 * (self.hidden_units() + self.dim() + 12)
+    }
+}

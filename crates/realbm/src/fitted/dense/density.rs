@@ -1,0 +1,288 @@
+//! What a model computes for each row: densities, their gradients and features.
+
+use serde::Serialize;
+
+use super::marginal::{self, Real};
+use super::{Model, check_width};
+use crate::base::message;
+use crate::base::{Context, Error, Result};
+use crate::data::preprocess::{Preprocessor, Tiles, read_finite};
+use crate::data::{Rows, Span};
+use crate::energy::{Batch, Network};
+use crate::kernels::parallel;
+use crate::kernels::product::{Write, multiply};
+use crate::kernels::{LANES, Matrix};
+
+/// Rows between two reports of progress, and in each piece of an evaluation.
+const ROWS_PER_ROUND: usize = 1 << 15;
+const ROWS_PER_TASK: usize = 8 * LANES;
+
+/// A model's fit to some rows. Likelihoods are mean log densities, in nats a row.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// How many rows.
+    pub rows: usize,
+    /// The model's.
+    pub log_likelihood: f64,
+    /// Of that mean, over the rows. The error of log Z comes on top.
+    pub standard_error: f64,
+    /// See [`LogZ::forward`](crate::LogZ::forward).
+    pub log_z_forward: f64,
+    /// See [`LogZ::reverse`](crate::LogZ::reverse).
+    pub log_z_reverse: f64,
+    /// See [`LogZ::error`](crate::LogZ::error).
+    pub log_z_error: f64,
+    /// That of the full Gaussian of the training data, if the model was trained.
+    pub gaussian_log_likelihood: Option<f64>,
+}
+
+/// One tile of rows, with the network's responses to them.
+struct Loaded {
+    tiles: Tiles,
+    batch: Batch,
+}
+
+/// `outputs` values for each row, from `work` on each tile. A row's result never depends on its neighbours.
+/// A row with gaps gets NaN, and is left to [`marginal`].
+fn for_each_tile<T: Real>(
+    (preprocessor, network): (&Preprocessor, &Network),
+    rows: &dyn Rows,
+    outputs: usize,
+    context: &Context,
+    work: impl Fn(&mut Loaded, &mut [T]) + Sync,
+) -> Result<Vec<T>> {
+    check_width(rows, preprocessor.width())?;
+    let mut results = vec![T::default(); rows.len() * outputs];
+    let task = |loaded: &mut Loaded, first: usize, out: &mut [T]| {
+        for (first, out) in (first..).step_by(LANES).zip(out.chunks_mut(LANES * outputs)) {
+            context.check()?;
+            loaded.tiles.load(preprocessor, rows, first..first + out.len() / outputs, &mut loaded.batch.z)?;
+            network.respond(&mut loaded.batch);
+            work(loaded, out);
+            for (lane, out) in out.chunks_exact_mut(outputs).enumerate() {
+                if loaded.batch.z[0][lane].is_nan() {
+                    out.fill(T::narrow(f64::NAN));
+                } else if out.iter().any(|&value| value.into().is_nan()) {
+                    let place = rows.locate(first + lane);
+                    return Err(Error::data(message![place, ": the model's energy overflows here"]));
+                }
+            }
+        }
+        Ok(())
+    };
+    let scratch =
+        parallel::Scratch::new(|| Loaded { tiles: Tiles::new(preprocessor), batch: network.batch() });
+    context.install(|| {
+        for (first, round) in
+            (0..).step_by(ROWS_PER_ROUND).zip(results.chunks_mut(ROWS_PER_ROUND * outputs.max(1)))
+        {
+            let tasks = round.chunks_mut(ROWS_PER_TASK * outputs).enumerate();
+            parallel::try_map(tasks, |(index, out)| {
+                scratch.with(|loaded| task(loaded, first + index * ROWS_PER_TASK, out))
+            })?;
+            if rows.len() > ROWS_PER_ROUND {
+                context.progress(
+                    "working through the rows",
+                    (first + ROWS_PER_ROUND) as f64 / rows.len() as f64,
+                );
+            }
+        }
+        Ok(())
+    })?;
+    Ok(results)
+}
+
+/// A row that was brought within reach is put back along a parabola, which is how every model's tails fall.
+fn far_out(value: f64, excess: f64) -> f64 {
+    (value * excess * excess).clamp(-1e300, 1e300)
+}
+
+fn log_densities(
+    space: (&Preprocessor, &Network),
+    log_z: f64,
+    rows: &dyn Rows,
+    context: &Context,
+) -> Result<Vec<f64>> {
+    let mut scores = for_each_tile(space, rows, 1, context, |loaded, out| {
+        let (energies, aside) =
+            (space.1.free_energy(&mut loaded.batch, 1.0), loaded.tiles.log_density_aside(space.0));
+        for (lane, out) in out.iter_mut().enumerate() {
+            *out = far_out(aside.0[lane] - energies.0[lane] - log_z, loaded.tiles.excess[lane]);
+        }
+    })?;
+    marginal::integrate(space, log_z, rows, &mut scores, context).map(|()| scores)
+}
+
+impl Model {
+    pub(crate) fn space(&self) -> (&Preprocessor, &Network) {
+        (&self.frame.preprocessor, &self.network)
+    }
+
+    /// Minus each row's log density, without log Z.
+    pub(crate) fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        Ok(log_densities(self.space(), 0.0, rows, context)?.into_iter().map(|score| -score).collect())
+    }
+
+    /// Each row's log density under the full Gaussian of the training data; nothing if there were none.
+    pub(crate) fn gaussian_scores(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let Some(gaussian) = &self.frame.gaussian else { return Ok(Vec::new()) };
+        let log_z = 0.5 * self.width() as f64 * std::f64::consts::TAU.ln();
+        log_densities((gaussian, &Network::standard(self.width())), log_z, rows, context)
+    }
+
+    /// Each row's normalised log density, in nats. For a row with gaps it is that of the known cells.
+    pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        check_width(rows, self.width())?;
+        log_densities(
+            self.space(),
+            self.log_z(context)?.value + self.definition.free_energy_constant(),
+            rows,
+            context,
+        )
+    }
+
+    /// The mean log density of the rows, beside a Gaussian's.
+    pub fn evaluate(&self, rows: &dyn Rows, context: &Context) -> Result<Evaluation> {
+        check_width(rows, self.width())?;
+        if rows.is_empty() {
+            return Err(Error::data(format!("{}: there are no rows", rows.source())));
+        }
+        let (log_z, count) = (self.log_z(context)?, rows.len() as f64);
+        let (mut mean, mut squares, mut gaussian_mean) = (0.0, 0.0, 0.0);
+        for first in (0..rows.len()).step_by(ROWS_PER_ROUND) {
+            let piece = Span::new(rows, first..first + ROWS_PER_ROUND);
+            for (before, score) in (first..).zip(self.score(&piece, context)?) {
+                let step = score - mean;
+                mean += step / (before + 1) as f64;
+                squares += step * (score - mean);
+            }
+            gaussian_mean += self.gaussian_scores(&piece, context)?.iter().sum::<f64>() / count;
+            context.progress("scoring", (first + piece.len()) as f64 / count);
+        }
+        Ok(Evaluation {
+            rows: rows.len(),
+            log_likelihood: mean,
+            standard_error: (squares.min(f64::MAX) / (count * (count - 1.0).max(1.0))).sqrt(),
+            log_z_forward: log_z.forward,
+            log_z_reverse: log_z.reverse,
+            log_z_error: log_z.error,
+            gaussian_log_likelihood: self.frame.gaussian.as_ref().map(|_| gaussian_mean),
+        })
+    }
+
+    /// `E[hidden | x]` for each row: [`n_hidden`](Self::n_hidden) values, the mean units or spikes first.
+    pub fn transform(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
+        self.averaged(rows, self.n_hidden(), context, |rows| self.features(rows, context))
+    }
+
+    fn features(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
+        for_each_tile(self.space(), rows, self.n_hidden(), context, |loaded, out| {
+            self.network.expect(&mut loaded.batch);
+            for (lane, row) in out.chunks_exact_mut(self.n_hidden()).enumerate() {
+                let mut entries = row.iter_mut();
+                for units in loaded.batch.units() {
+                    units.lanes().iter().zip(&mut entries).for_each(|(unit, out)| *out = unit.0[lane]);
+                }
+            }
+        })
+    }
+
+    /// The gradient of each row's log density. It is 0 in a gap.
+    pub fn grad_log_density(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        self.require_valid()?;
+        let mut slopes = self.averaged(rows, self.width(), context, |rows| self.slopes(rows, context))?;
+        let mut values = vec![0.0; self.width()];
+        for (row, slopes) in slopes.chunks_exact_mut(self.width()).enumerate() {
+            rows.read(row, &mut values);
+            slopes
+                .iter_mut()
+                .zip(&values)
+                .filter(|(_, value)| value.is_nan())
+                .for_each(|(slope, _)| *slope = 0.0);
+        }
+        Ok(slopes)
+    }
+
+    fn slopes(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let (preprocessor, dim, width) = (&self.frame.preprocessor, self.dim(), self.width());
+        let mut slopes = for_each_tile(self.space(), rows, width, context, |loaded, out| {
+            let (mut force, mut inward, mut outward) =
+                (Matrix::tile(dim), Matrix::tile(width), Matrix::tile(width));
+            self.network.force(&mut loaded.batch, 1.0, &mut force);
+            let back = preprocessor.basis.transposed();
+            multiply(inward.lanes_mut(), back.cols(0..dim), force.lanes(), Write::Replace);
+            multiply(
+                outward.lanes_mut(),
+                back.cols(dim..width),
+                loaded.tiles.aside().lanes(),
+                Write::Replace,
+            );
+            for (index, out) in out.iter_mut().enumerate() {
+                let (lane, entry) = (index / width, index % width);
+                let slope = f64::from(inward[entry][lane] - outward[entry][lane]);
+                *out = (slope * loaded.tiles.excess[lane]).clamp(f64::MIN, f64::MAX);
+            }
+        })?;
+        let (standardizer, mut row) = (&preprocessor.standardizer, vec![0.0; width]);
+        for (index, slopes) in slopes.chunks_exact_mut(width).enumerate() {
+            rows.read(index, &mut row);
+            for (column, (slope, &x)) in slopes.iter_mut().zip(&row).enumerate() {
+                *slope = standardizer.density_slope(column, x, *slope).clamp(f64::MIN, f64::MAX);
+            }
+        }
+        Ok(slopes)
+    }
+
+    /// z for each row; its posterior mean for a row with gaps.
+    pub fn to_model_space(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        self.averaged(rows, self.dim(), context, |rows| self.mapped(rows, context))
+    }
+
+    fn mapped(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let dim = self.dim();
+        for_each_tile(
+            (&self.frame.preprocessor, &Network::standard(dim)),
+            rows,
+            dim,
+            context,
+            |loaded, out| {
+                for (index, out) in out.iter_mut().enumerate() {
+                    *out = f64::from(loaded.batch.z[index % dim][index / dim])
+                        * loaded.tiles.excess[index / dim];
+                }
+            },
+        )
+    }
+
+    /// The row for each z. Whatever is modelled apart from z is put at its mean.
+    pub fn from_model_space(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        check_width(z, self.dim())?;
+        let (mut row, mut out) = (vec![0.0; self.dim()], Vec::new());
+        for index in 0..z.len() {
+            context.check()?;
+            read_finite(z, index, &mut row)?;
+            self.frame.preprocessor.push_row(row.iter().copied(), &mut out);
+        }
+        marginal::refuse(z, out, self.width())
+    }
+
+    /// `F(z) = −log Σ∫ exp(−E)` over the hidden units, constants included, for each row of `z`.
+    pub fn free_energy(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let constant = self.definition.free_energy_constant();
+        let energies = for_each_tile(
+            (&Preprocessor::identity(self.dim()), &self.network),
+            z,
+            1,
+            context,
+            |loaded, out| {
+                for (lane, (out, energy)) in
+                    out.iter_mut().zip(self.network.free_energy(&mut loaded.batch, 1.0).0).enumerate()
+                {
+                    *out = far_out(energy + constant, loaded.tiles.excess[lane]);
+                }
+            },
+        )?;
+        marginal::refuse(z, energies, 1)
+    }
+}

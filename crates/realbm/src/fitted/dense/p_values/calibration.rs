@@ -1,0 +1,76 @@
+//! What a model remembers of rows that it was not trained on: how unlikely they were, and none of their values.
+
+use super::Reference;
+use crate::base::{Array, Context, Result};
+use crate::data::{Rows, Subset};
+use crate::fitted::dense::Model;
+use crate::io::container::Container;
+
+/// Rows with gaps are dear to rank: no more are used than this, and none if there are this many whole rows.
+const ENOUGH: usize = 200;
+/// Multiply-adds that ranking them may take: a few seconds.
+const BUDGET: f64 = 2e11;
+/// The same for each second of a fit that is given a time.
+const BUDGET_PER_SECOND: f64 = 2e9;
+const ARRAYS: [&str; 2] = ["unseen.surprises", "unseen.levels"];
+
+#[derive(Debug, Clone, Default)]
+pub struct Calibration {
+    /// Of whole rows, which are ranked among the model's draws only if a p-value is ever wanted.
+    pub surprises: Vec<f64>,
+    /// Of other rows, among the draws of the model that did not see them.
+    pub levels: Vec<f64>,
+}
+
+impl Calibration {
+    /// `rows` took no part in the model's training.
+    pub fn new(model: &Model, rows: &dyn Rows, max_time: Option<f64>, context: &Context) -> Result<Self> {
+        let budget = max_time.map_or(BUDGET, |seconds| seconds * BUDGET_PER_SECOND);
+        let (values, mut incomplete) = model.read_incomplete(rows)?;
+        let whole: Vec<usize> =
+            (0..rows.len()).filter(|row| incomplete.binary_search(row).is_err()).collect();
+        let is_empty =
+            |row: usize| values[row * rows.width()..][..rows.width()].iter().all(|value| value.is_nan());
+        incomplete.retain(|&row| whole.len() < ENOUGH && !is_empty(row));
+        incomplete.truncate(ENOUGH.min((budget / Reference::pattern_cost(model)) as usize));
+        let narrow = |values: Vec<f64>| {
+            values.into_iter().map(|value| f64::from(value.clamp(-1e30, 1e30) as f32)).collect()
+        };
+        Ok(Self {
+            surprises: narrow(model.surprises(&Subset::new(rows, &whole), context)?),
+            levels: narrow(model.levels_among_draws(&Subset::new(rows, &incomplete), context)?),
+        })
+    }
+
+    /// How many rows it rests on.
+    pub fn rows(&self) -> usize {
+        self.surprises.len() + self.levels.len()
+    }
+
+    /// Every row's level among the model's draws.
+    pub fn all_levels(&self, model: &Model, context: &Context) -> Result<Vec<f64>> {
+        let whole = &model.reference(context)?.whole;
+        Ok(self
+            .surprises
+            .iter()
+            .map(|&surprise| whole.level(surprise))
+            .chain(self.levels.iter().copied())
+            .collect())
+    }
+
+    pub fn arrays(&self) -> impl Iterator<Item = (&'static str, Array)> {
+        let array = |values: &Vec<f64>| Array { shape: vec![values.len()], values: values.clone() };
+        ARRAYS.into_iter().zip([array(&self.surprises), array(&self.levels)])
+    }
+
+    pub fn take_from(file: &mut Container) -> Result<Self> {
+        let [surprises, levels] = ARRAYS.map(|name| file.take(name, &[None]));
+        let (surprises, levels) = (surprises?.values, levels?.values);
+        if surprises.iter().any(|value| value.abs() > 2e30)
+            || levels.iter().any(|value| !(0.0..2e30).contains(value))
+        {
+            return Err(Container::damaged("its calibration is out of range"));
+        }
+        Ok(Self { surprises, levels })
+    }
+}

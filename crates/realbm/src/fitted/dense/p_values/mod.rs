@@ -1,0 +1,95 @@
+//! Calibrated p-values, in two steps.
+//!
+//! A row is first ranked among the model's own draws, with the same cells missing. That would be exact if the
+//! model were. The rank is then itself ranked among those of real rows that training did not fit.
+
+mod calibration;
+mod reference;
+mod tail;
+
+use std::collections::BTreeMap;
+
+pub use self::calibration::Calibration;
+pub use self::reference::Reference;
+use self::tail::Tail;
+use super::{Model, check_width};
+use crate::base::{Context, Result};
+use crate::data::{Rows, Span};
+use crate::kernels::parallel;
+
+const ROWS_PER_ROUND: usize = 1 << 14;
+/// With this many whole unseen rows, a whole row is ranked among them alone, which spares the draws.
+const AMPLE: usize = 512;
+
+impl Model {
+    /// For each row, the chance that an ordinary row, with the same cells missing, is at least as unlikely.
+    ///
+    /// A model that held no rows out can only take its own draws for ordinary rows. An empty row gets 1.
+    pub fn p_values(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        self.require_valid()?;
+        check_width(rows, self.width())?;
+        let (calibration, mut p_values) = (&self.calibration, Vec::with_capacity(rows.len()));
+        let direct = (calibration.surprises.len() >= AMPLE)
+            .then(|| Tail::by_rank(calibration.surprises.clone(), (1.0, 1.0)));
+        let mut among_unseen = None;
+        for first in (0..rows.len()).step_by(ROWS_PER_ROUND) {
+            let piece = Span::new(rows, first..first + ROWS_PER_ROUND);
+            let (levels, are_final) = self.levels(&piece, direct.as_ref(), context)?;
+            if among_unseen.is_none() && calibration.rows() > 0 && are_final.contains(&false) {
+                let unseen = calibration.all_levels(self, context)?;
+                among_unseen = Some(Tail::by_rank(unseen, (1.0, 2.0)).starting_at_zero());
+            }
+            p_values.extend(levels.into_iter().zip(are_final).map(|(level, is_final)| {
+                let level =
+                    among_unseen.as_ref().filter(|_| !is_final).map_or(level, |tail| tail.level(level));
+                (-level).exp().max(f64::MIN_POSITIVE)
+            }));
+        }
+        Ok(p_values)
+    }
+
+    /// How many rows that training did not fit stand behind [`p_values`](Self::p_values).
+    pub fn calibration_rows(&self) -> usize {
+        self.calibration.rows()
+    }
+
+    fn levels_among_draws(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        Ok(self.levels(rows, None, context)?.0)
+    }
+
+    /// Each row's level, and whether that came from `direct`, which whole rows use if it is given.
+    fn levels(
+        &self,
+        rows: &dyn Rows,
+        direct: Option<&Tail>,
+        context: &Context,
+    ) -> Result<(Vec<f64>, Vec<bool>)> {
+        let surprises = self.surprises(rows, context)?;
+        let (mut levels, mut are_direct) = (vec![0.0; rows.len()], vec![false; rows.len()]);
+        let (mut values, mut by_pattern) =
+            (vec![0.0; rows.width()], BTreeMap::<Vec<bool>, Vec<usize>>::new());
+        for (row, &surprise) in surprises.iter().enumerate() {
+            rows.read(row, &mut values);
+            match (values.iter().filter(|value| value.is_nan()).count(), direct) {
+                (0, Some(tail)) => (levels[row], are_direct[row]) = (tail.level(surprise), true),
+                (0, None) => levels[row] = self.reference(context)?.whole.level(surprise),
+                (gaps, _) if gaps == values.len() => {}
+                _ => by_pattern
+                    .entry(values.iter().map(|value| value.is_nan()).collect())
+                    .or_default()
+                    .push(row),
+            }
+        }
+        let patterns: Vec<_> = by_pattern.into_iter().collect();
+        for (index, round) in patterns.chunks(32).enumerate() {
+            let reference = self.reference(context)?;
+            let tail = |(pattern, _): &(Vec<bool>, _)| reference.with_missing(self, pattern, context);
+            let tails = context.install(|| parallel::try_map(round, tail))?;
+            for ((_, members), tail) in round.iter().zip(tails) {
+                members.iter().for_each(|&row| levels[row] = tail.level(surprises[row]));
+            }
+            context.progress("ranking rows with gaps", ((index + 1) * 32) as f64 / patterns.len() as f64);
+        }
+        Ok((levels, are_direct))
+    }
+}

@@ -1,0 +1,69 @@
+//! Drawing from a model.
+
+use super::Model;
+use crate::base::limits::room;
+use crate::base::{Context, Error, Result, Sampler};
+use crate::infer::samplers::draw::{Mixing, draw};
+use crate::infer::samplers::trace::{Step, trace};
+use crate::kernels::random::derive_seed;
+use crate::kernels::{LANES, Matrix, Random};
+
+/// Rows drawn from a model.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Samples {
+    /// One row after another, in the data's units.
+    pub values: Vec<f64>,
+    /// How well the chains mixed.
+    pub mixing: Mixing,
+}
+
+impl Model {
+    /// The network of a valid model, and samples to start its chains from.
+    pub(crate) fn for_sampling(&self) -> Result<(&crate::energy::Network, &[Matrix])> {
+        self.require_valid().map(|()| (&self.network, &self.starts[..]))
+    }
+
+    /// `count` near-independent rows. The context is warned if the chains disagree.
+    pub fn sample(&self, count: usize, seed: u64, context: &Context) -> Result<Samples> {
+        self.sample_within(count, seed, 1.0, context)
+    }
+
+    /// The same, with the share `patience` of the usual work allowed for burn-in and thinning.
+    pub(crate) fn sample_within(
+        &self,
+        count: usize,
+        seed: u64,
+        patience: f64,
+        context: &Context,
+    ) -> Result<Samples> {
+        self.require_valid()?;
+        let (preprocessor, mut values) = (&self.frame.preprocessor, room("n_samples", count, self.width())?);
+        let wanted = count * self.width();
+        let mut aside = Matrix::tile(self.width() - self.dim() - preprocessor.flat);
+        let mut random = Random::new(derive_seed(seed, u64::MAX), 0);
+        let keep = |z: &Matrix| {
+            random.fill_normal(aside.lanes_mut());
+            for lane in 0..LANES.min((wanted - values.len()) / self.width()) {
+                preprocessor.push_row(z.column(lane).chain(aside.column(lane)).map(f64::from), &mut values);
+            }
+        };
+        let mixing =
+            context.install(|| draw(&self.network, &self.starts, count, seed, patience, context, keep))?;
+        if values.iter().any(|value| !value.is_finite()) {
+            return Err(Error::InvalidModel("the model's energies overflow, so it cannot be sampled".into()));
+        }
+        for (index, value) in values.iter_mut().enumerate() {
+            *value = preprocessor.standardizer.legalise(index % self.width(), *value);
+        }
+        Ok(Samples { values, mixing })
+    }
+
+    /// The first `steps` transitions of one chain that starts at z = `start`.
+    #[doc(hidden)]
+    pub fn trace(&self, start: &[f64], sampler: Sampler, steps: usize, seed: u64) -> Result<Vec<Step>> {
+        self.require_valid()?;
+        self.definition.check_visible(start)?;
+        Ok(trace(&self.network, start, sampler, steps, seed))
+    }
+}

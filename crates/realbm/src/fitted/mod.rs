@@ -1,0 +1,4 @@
+//! Finished models, and their files.
+
+pub mod conv;
+pub mod dense;

@@ -1,0 +1,4 @@
+//! Gibbs sampling and annealing on whole images.
+
+pub mod annealing;
+pub mod gibbs;

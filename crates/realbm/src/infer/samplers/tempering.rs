@@ -1,0 +1,85 @@
+//! Parallel tempering: copies of each chain at inverse temperatures from 0 to 1 trade places, and so cross between modes.
+//!
+//! Even and odd pairs take turns, and tuning spaces the inverse temperatures for equal rejection (Syed et al. 2022).
+
+use super::spacing::equalise;
+use super::{Chains, Moves, Walker, share};
+use crate::base::state::checkpoint_state;
+use crate::energy::Network;
+use crate::kernels::random::derive_seed;
+use crate::kernels::{Lanes, Random};
+
+const SWEEPS_PER_TUNING: u64 = 32;
+
+/// 32 chains, with as many rungs under them as the moves ask for: none unless they temper.
+pub struct Ladder {
+    /// From λ = 0 up to the model.
+    rungs: Vec<Walker>,
+    lambdas: Vec<f32>,
+    respaced: Vec<f32>,
+    rejections: Vec<f64>,
+    sweeps: u64,
+}
+
+checkpoint_state!(Ladder: rungs, lambdas, rejections, sweeps);
+
+impl Ladder {
+    pub fn new(network: &Network, moves: Moves, seed: u64, stream: u64) -> Self {
+        let count = moves.rungs(network);
+        let walker = |rung| Walker::new(network, moves, Random::new(derive_seed(seed, stream), rung as u64));
+        let lambda = |rung: usize| if count == 1 { 1.0 } else { (rung as f32 / (count - 1) as f32).powi(3) };
+        let lambdas: Vec<f32> = (0..count).map(lambda).collect();
+        Self {
+            rungs: (0..count).map(walker).collect(),
+            respaced: lambdas.clone(),
+            lambdas,
+            rejections: vec![0.0; count - 1],
+            sweeps: 0,
+        }
+    }
+
+    /// The walker at λ = 1.
+    pub fn top(&mut self) -> &mut Walker {
+        let top = self.rungs.len() - 1;
+        &mut self.rungs[top]
+    }
+
+    pub fn chains(&self) -> &Chains {
+        &self.rungs[self.rungs.len() - 1].chains
+    }
+
+    /// See [`Walker::follow`].
+    pub fn follow(&mut self, network: &Network) {
+        self.rungs.iter_mut().for_each(|walker| walker.follow(network));
+    }
+
+    pub fn sweep(&mut self, network: &Network, tuning: bool) {
+        for (walker, &lambda) in self.rungs.iter_mut().zip(&self.lambdas) {
+            walker.sweep(network, lambda, tuning);
+        }
+        self.sweeps += 1;
+        for lower in (self.sweeps as usize % 2..self.rejections.len()).step_by(2) {
+            self.rejections[lower] += f64::from(1.0 - self.trade(network, lower));
+        }
+        if tuning && self.sweeps.is_multiple_of(SWEEPS_PER_TUNING) && self.rungs.len() > 2 {
+            equalise(&self.lambdas, &self.rejections, &mut self.respaced);
+            std::mem::swap(&mut self.lambdas, &mut self.respaced);
+            self.rejections.fill(0.1);
+        }
+    }
+
+    /// Offer trades between a rung and the next. Gives the share accepted.
+    fn trade(&mut self, network: &Network, lower: usize) -> f32 {
+        let (below, above) = self.rungs.split_at_mut(lower + 1);
+        let (below, above) = (&mut below[lower].chains, &mut above[0].chains);
+        let [low, high] = [&mut *below, &mut *above].map(|chains| {
+            [self.lambdas[lower], self.lambdas[lower + 1]]
+                .map(|lambda| network.free_energy(&mut chains.batch, lambda).0)
+        });
+        let gain =
+            Lanes::from_fn(|lane| ((low[0][lane] - low[1][lane]) + (high[1][lane] - high[0][lane])) as f32);
+        let accepted = below.random.accept(&gain);
+        below.batch.swap_lanes(&mut above.batch, &accepted);
+        share(&accepted)
+    }
+}

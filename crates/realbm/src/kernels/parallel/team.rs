@@ -1,0 +1,102 @@
+//! Threads for the inner loop of training, where an update takes a fraction of a millisecond.
+//!
+//! A general pool lets its workers sleep between jobs and deals tasks out anew each time, so every update would
+//! pay for wake-ups and for moving its matrices between caches. Here the workers stay awake, and task i goes to
+//! the same thread every time unless that thread falls behind.
+#![allow(unsafe_code)] // Lends a borrowed closure to other threads.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use std::time::Duration;
+
+struct Job<'a> {
+    count: usize,
+    task: &'a (dyn Fn(usize) + Sync),
+}
+
+/// On a cache line of its own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Counter(AtomicUsize);
+
+#[derive(Default)]
+pub struct Team {
+    job: AtomicPtr<()>,
+    /// For each thread, how many of its tasks nobody has claimed.
+    unclaimed: Vec<Counter>,
+    unfinished: Counter,
+    panicked: AtomicBool,
+    dismissed: AtomicBool,
+}
+
+/// Spin at first, then give way to other threads, and at last sleep.
+fn wait(idle: &mut u32) {
+    *idle = idle.saturating_add(1);
+    match *idle {
+        ..2_000 => std::hint::spin_loop(),
+        2_000..6_000 => std::thread::yield_now(),
+        _ => std::thread::sleep(Duration::from_micros(100)),
+    }
+}
+
+impl Team {
+    pub fn new(threads: usize) -> Self {
+        Self { unclaimed: (0..threads.max(1)).map(|_| Counter::default()).collect(), ..Self::default() }
+    }
+
+    pub fn dismiss(&self) {
+        self.dismissed.store(true, Relaxed);
+    }
+
+    /// Thread t owns tasks t, t + threads, and so on.
+    fn owned(&self, thread: usize, count: usize) -> usize {
+        count.saturating_sub(thread).div_ceil(self.unclaimed.len())
+    }
+
+    /// Do this thread's tasks, and then any that others have not begun.
+    fn work(&self, thread: usize) {
+        let threads = self.unclaimed.len();
+        for owner in (thread..threads).chain(0..thread) {
+            while let Ok(left) =
+                self.unclaimed[owner].0.fetch_update(AcqRel, Acquire, |left| left.checked_sub(1))
+            {
+                // SAFETY: `run` publishes the job before any task can be claimed, and does not return while one
+                // is unfinished, as this one is.
+                let job = unsafe { &*self.job.load(Acquire).cast::<Job<'_>>() };
+                let index = owner + threads * (self.owned(owner, job.count) - left);
+                if catch_unwind(AssertUnwindSafe(|| (job.task)(index))).is_err() {
+                    self.panicked.store(true, Relaxed);
+                }
+                self.unfinished.0.fetch_sub(1, Release);
+            }
+        }
+    }
+
+    /// For the leader alone.
+    pub(super) fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        let job = &Job { count, task };
+        self.job.store(std::ptr::from_ref(job).cast_mut().cast(), Release);
+        self.unfinished.0.store(job.count, Release);
+        for (thread, unclaimed) in self.unclaimed.iter().enumerate() {
+            unclaimed.0.store(self.owned(thread, job.count), Release);
+        }
+        self.work(0);
+        let mut idle = 0;
+        while self.unfinished.0.load(Acquire) > 0 {
+            wait(&mut idle);
+        }
+        assert!(!self.panicked.load(Relaxed), "a task panicked");
+    }
+
+    pub fn serve(&self, thread: usize) {
+        let mut idle = 0;
+        while !self.dismissed.load(Relaxed) {
+            if self.unclaimed[thread].0.load(Relaxed) > 0 {
+                self.work(thread);
+                idle = 0;
+            }
+            wait(&mut idle);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! A mean unit's weights are `reach ⊙ shift`, where `shift` is how far the unit moves z.
+//!
+//! Units may be centred: the visible bias then gives back `resting` times every unit's pull, so that changing
+//! a weight leaves the average z where it was.
+
+use super::column_sums::ColumnSums;
+use super::visible::VisibleCoordinates;
+use crate::energy::{MeanUnits, Visible};
+use crate::kernels::adam::Learned;
+use crate::kernels::{Matrix, vectorized};
+use crate::train::dense::plan::Recipe;
+
+#[derive(Debug, Clone)]
+pub struct MeanCoordinates {
+    shift: Learned,
+    bias: Learned,
+    resting: f32,
+    sums: ColumnSums,
+    given_back: Matrix,
+}
+
+impl MeanCoordinates {
+    pub fn new(layer: &MeanUnits, visible: &mut VisibleCoordinates, recipe: &Recipe) -> Self {
+        let (units, dim) = (layer.bias.len(), layer.weights.cols());
+        let shift =
+            Matrix::from_fn(units, dim, |unit, entry| layer.weights[unit][entry] / visible.reach[0][entry]);
+        for (entry, centre) in visible.centre.value[0].iter_mut().enumerate() {
+            *centre += recipe.resting * shift.column(entry).sum::<f32>();
+        }
+        Self {
+            sums: ColumnSums::new(&shift),
+            shift: Learned::new(shift, recipe.multipliers.weights),
+            bias: Learned::vector(units, recipe.multipliers.bias, |unit| layer.bias[unit]),
+            resting: recipe.resting,
+            given_back: Matrix::zeros(1, dim),
+        }
+    }
+
+    /// Undo the exchange that `pull_back` made, once the step is taken.
+    pub fn give_back(&mut self, slope: &mut MeanUnits) {
+        std::mem::swap(&mut self.shift.gradient, &mut slope.weights);
+    }
+
+    pub fn learned(&mut self) -> [&mut Learned; 2] {
+        [&mut self.shift, &mut self.bias]
+    }
+
+    pub fn write(&mut self, coordinates: &VisibleCoordinates, layer: &mut MeanUnits, visible: &mut Visible) {
+        let (shift, reach) = (&self.shift.value, coordinates.reach.lanes());
+        let pulls = self.sums.over_rows(&mut layer.weights, |unit, weights, sums| {
+            vectorized!(s => for (((weight, sum), shift), reach) in weights.iter_mut().zip(sums).zip(shift.row_lanes(unit)).zip(reach) {
+                weight.set(shift.get(s) * reach.get(s));
+                sum.add(weight.get(s));
+            });
+        });
+        visible.bias.iter_mut().zip(pulls).for_each(|(bias, pull)| *bias -= self.resting * pull);
+        layer.bias.copy_from_slice(&self.bias.value[0]);
+    }
+
+    pub fn pull_back(
+        &mut self,
+        coordinates: &VisibleCoordinates,
+        slope: &mut MeanUnits,
+        visible_slope: &mut Visible,
+    ) {
+        self.given_back[0]
+            .iter_mut()
+            .zip(&visible_slope.bias)
+            .for_each(|(back, slope)| *back = -self.resting * slope);
+        let (shift, reach, given_back) =
+            (&self.shift.value, coordinates.reach.lanes(), self.given_back.lanes());
+        // Working in place, and lending the same matrix back, keeps one matrix fewer in the cache.
+        std::mem::swap(&mut self.shift.gradient, &mut slope.weights);
+        let in_reach = self.sums.over_rows(&mut self.shift.gradient, |unit, gradient, sums| {
+            let shifts = shift.row_lanes(unit);
+            vectorized!(s => for (vector, (gradient, sum)) in gradient.iter_mut().zip(sums).enumerate() {
+                let slope = gradient.get(s) + given_back[vector].get(s);
+                gradient.set(slope * reach[vector].get(s));
+                sum.add(slope * shifts[vector].get(s));
+            });
+        });
+        visible_slope.precision.iter_mut().zip(in_reach).for_each(|(slope, more)| *slope += more);
+        self.bias.gradient[0].copy_from_slice(&slope.bias);
+    }
+}

@@ -1,0 +1,119 @@
+//! The coordinates that Adam moves in. They keep positive parameters positive and the ssRBM valid, and make a
+//! step of one size mean about as much for each.
+//!
+//! Each layer's coordinates can `write` the layer, and `pull_back` a gradient from it by the chain rule.
+
+mod column_sums;
+mod covariance;
+mod mean;
+mod spike_slab;
+#[cfg(test)]
+mod tests;
+mod visible;
+
+use covariance::CovarianceCoordinates;
+use mean::MeanCoordinates;
+use spike_slab::SpikeSlabCoordinates;
+use visible::VisibleCoordinates;
+
+use super::plan::Recipe;
+use crate::base::state::{CheckpointState, Codec};
+use crate::energy::Network;
+use crate::kernels::adam::Learned;
+
+/// Logarithms of positive parameters stay within this of 0.
+const LOG_LIMIT: f32 = 16.0;
+
+fn exp_limited(log: f32) -> f32 {
+    log.clamp(-LOG_LIMIT, LOG_LIMIT).exp()
+}
+
+fn log_limited(value: f32) -> f32 {
+    value.ln().clamp(-LOG_LIMIT, LOG_LIMIT)
+}
+
+#[derive(Debug, Clone)]
+pub struct Coordinates {
+    visible: VisibleCoordinates,
+    mean: Option<MeanCoordinates>,
+    covariance: Option<CovarianceCoordinates>,
+    spike_slab: Option<SpikeSlabCoordinates>,
+}
+
+impl CheckpointState for Coordinates {
+    fn transfer(&mut self, codec: &mut Codec<'_>) {
+        self.learned().for_each(|learned| learned.transfer(codec));
+    }
+}
+
+impl Coordinates {
+    /// The coordinates of `network`.
+    pub fn new(network: &Network, recipe: &Recipe) -> Self {
+        let mut visible = VisibleCoordinates::new(&network.visible, recipe);
+        let mean = network.mean.as_ref().map(|layer| MeanCoordinates::new(layer, &mut visible, recipe));
+        let mut coordinates = Self {
+            covariance: network.covariance.as_ref().map(|layer| CovarianceCoordinates::new(layer, recipe)),
+            spike_slab: network
+                .spike_slab
+                .as_ref()
+                .map(|layer| SpikeSlabCoordinates::new(layer, &network.visible, recipe)),
+            visible,
+            mean,
+        };
+        coordinates.learned().for_each(|learned| learned.momentum = recipe.momentum);
+        coordinates
+    }
+
+    /// Set the network's parameters.
+    pub fn write(&mut self, network: &mut Network) {
+        self.visible.write(&mut network.visible);
+        if let (Some(own), Some(layer)) = (&mut self.mean, &mut network.mean) {
+            own.write(&self.visible, layer, &mut network.visible);
+        }
+        if let (Some(own), Some(layer)) = (&mut self.covariance, &mut network.covariance) {
+            own.write(layer);
+        }
+        if let (Some(own), Some(layer)) = (&mut self.spike_slab, &mut network.spike_slab) {
+            own.write(&network.visible, layer);
+        }
+    }
+
+    /// Turn the gradient in the network's parameters into one in these coordinates. It is overwritten.
+    fn pull_back(&mut self, network: &Network, gradient: &mut Network) {
+        if let (Some(own), Some(slope)) = (&mut self.mean, &mut gradient.mean) {
+            own.pull_back(&self.visible, slope, &mut gradient.visible);
+        }
+        if let (Some(own), Some(layer), Some(slope)) =
+            (&mut self.covariance, &network.covariance, &mut gradient.covariance)
+        {
+            own.pull_back(layer, slope);
+        }
+        if let (Some(own), Some(layer), Some(slope)) =
+            (&mut self.spike_slab, &network.spike_slab, &mut gradient.spike_slab)
+        {
+            own.pull_back(&network.visible, layer, slope, &mut gradient.visible);
+        }
+        self.visible.pull_back(&network.visible, &gradient.visible);
+    }
+
+    /// Take Adam's step number `step` up the gradient in the network's parameters, which is overwritten.
+    pub fn climb(&mut self, network: &Network, gradient: &mut Network, rate: f32, step: u64) {
+        self.pull_back(network, gradient);
+        self.learned().for_each(|learned| learned.climb(rate, step));
+        if let (Some(own), Some(slope)) = (&mut self.mean, &mut gradient.mean) {
+            own.give_back(slope);
+        }
+    }
+
+    /// Take the other's values and moments, with no allocation.
+    pub fn copy_from(&mut self, other: &mut Self) {
+        self.learned().zip(other.learned()).for_each(|(own, other)| own.copy_from(other));
+    }
+
+    pub fn learned(&mut self) -> impl Iterator<Item = &mut Learned> {
+        let mean = self.mean.iter_mut().flat_map(MeanCoordinates::learned);
+        let covariance = self.covariance.iter_mut().flat_map(CovarianceCoordinates::learned);
+        let spike_slab = self.spike_slab.iter_mut().flat_map(SpikeSlabCoordinates::learned);
+        self.visible.learned().into_iter().chain(mean).chain(covariance).chain(spike_slab)
+    }
+}

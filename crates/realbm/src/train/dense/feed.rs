@@ -1,0 +1,234 @@
+//! Training rows in the model's space: mapped once if they are few, and otherwise read as they are needed.
+
+use super::completion::{GapChains, complete, has_incomplete_lane};
+use super::held_out::HeldOut;
+use super::smoothing;
+use crate::base::state::{CheckpointState, Codec};
+use crate::base::{Error, Result};
+use crate::data::Rows;
+use crate::data::preprocess::{Preprocessor, Tiles};
+use crate::energy::Network;
+use crate::fitted::dense::partial::Space;
+use crate::kernels::parallel;
+use crate::kernels::random::derive_seed;
+use crate::kernels::{LANES, Lanes, Matrix};
+
+/// Numbers that may be kept mapped; memory does not grow with the rows beyond it.
+const MOST_CACHED: usize = 1 << 22;
+/// Copies of a cached row, each with its own noise.
+const MOST_COPIES: usize = 64;
+/// With fewer copies, smoothing would only swap the rows for worse ones.
+const FEWEST_COPIES: usize = 8;
+/// Held-out rows that are passed over in a row before one is used after all.
+const MOST_SKIPS: u64 = 256;
+
+/// What is kept of the rows from one update to the next, and from one call to the next if they are the same.
+#[derive(Default)]
+pub struct Supply {
+    split: HeldOut,
+    cache: Option<Cache>,
+    len: usize,
+    stride: usize,
+}
+
+struct Cache {
+    fingerprint: u64,
+    copies: usize,
+    mapped: Matrix,
+    gaps: Option<GapChains>,
+    /// With gaps `mapped` holds one copy of each row, which changes, so each copy's smoothing is kept apart.
+    moves: Option<Matrix>,
+}
+
+impl CheckpointState for Supply {
+    fn transfer(&mut self, codec: &mut Codec<'_>) {
+        if let Some(Cache { mapped, gaps: Some(gaps), .. }) = &mut self.cache {
+            mapped.transfer(codec);
+            gaps.transfer(codec);
+        }
+    }
+}
+
+/// A supply with the rows that it was stocked from.
+pub struct Feed<'a> {
+    rows: &'a dyn Rows,
+    preprocessor: &'a Preprocessor,
+    supply: &'a Supply,
+}
+
+/// One tile's scratch space.
+pub struct Loader {
+    tiles: Tiles,
+    by_lane: Matrix,
+}
+
+impl Loader {
+    pub fn new(preprocessor: &Preprocessor) -> Self {
+        Self { tiles: Tiles::new(preprocessor), by_lane: Matrix::zeros(LANES, preprocessor.dim) }
+    }
+}
+
+/// A step near `len` over the golden ratio that visits every row once, with neighbours far apart.
+fn golden_stride(len: usize) -> usize {
+    fn coprime(a: usize, b: usize) -> bool {
+        if b == 0 { a == 1 } else { coprime(b, a % b) }
+    }
+    ((len as f64 * 0.618_033_988_75) as usize..).find(|&stride| coprime(len, stride)).unwrap_or(1)
+}
+
+/// The rows `chosen`, with training's noise, mapped, with a row for each.
+pub fn map_rows(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize], seed: u64) -> Result<Matrix> {
+    let mut mapped = Matrix::zeros(chosen.len(), preprocessor.dim);
+    let share = LANES * mapped.stride();
+    let scratch = parallel::Scratch::new(|| (Loader::new(preprocessor), Matrix::tile(preprocessor.dim)));
+    let tiles = mapped.lanes_mut().chunks_mut(share).zip(chosen.chunks(LANES)).enumerate();
+    parallel::try_map(tiles, |(tile, (out, chosen))| {
+        scratch.with(|(loader, z)| {
+            for (lane, &row) in chosen.iter().enumerate() {
+                loader.tiles.read(preprocessor, rows, row)?;
+                loader.tiles.add_noise(preprocessor, seed.wrapping_add((tile * LANES + lane) as u64));
+                loader.tiles.keep(lane);
+            }
+            loader.tiles.map(preprocessor, z);
+            loader.by_lane.transpose_from(z);
+            out.copy_from_slice(&loader.by_lane.lanes()[..out.len()]);
+            Ok(())
+        })
+    })?;
+    Ok(mapped)
+}
+
+/// Those of `candidates` that are not held out.
+pub fn training_rows(
+    preprocessor: &Preprocessor,
+    rows: &dyn Rows,
+    split: HeldOut,
+    candidates: impl Iterator<Item = usize>,
+) -> Result<Vec<usize>> {
+    if split.is_empty() {
+        return Ok(candidates.collect());
+    }
+    let (mut values, mut kept) = (vec![0.0; rows.width()], Vec::new());
+    for row in candidates {
+        preprocessor.standardizer.read(rows, row, &mut values)?;
+        if !split.holds(rows, row, &values) {
+            kept.push(row);
+        }
+    }
+    Ok(kept)
+}
+
+impl Cache {
+    /// `None` if every row is held out.
+    fn new(
+        (rows, fingerprint): (&dyn Rows, u64),
+        space: Space<'_>,
+        split: HeldOut,
+        copies: usize,
+        smoothing: f32,
+        seed: u64,
+    ) -> Result<Option<Self>> {
+        let kept = training_rows(space.0, rows, split, 0..rows.len())?;
+        if kept.is_empty() {
+            return Ok(None);
+        }
+        let mut gaps = GapChains::new(space.0, rows, &kept, seed);
+        let mut mapped =
+            map_rows(space.0, rows, &kept.repeat(if gaps.is_some() { 1 } else { copies }), seed)?;
+        if let Some(gaps) = &mut gaps {
+            gaps.advance(space, rows, 0, &mut mapped)?;
+        }
+        let mut moves = (smoothing > 0.0 && copies >= FEWEST_COPIES)
+            .then(|| smoothing::moves(&mapped, kept.len(), copies, smoothing, seed));
+        // Rows that never change take their moves once, and not at every use.
+        if let Some(moves) = moves.take_if(|_| gaps.is_none()) {
+            mapped.add_scaled_lanes(&moves, &Lanes::ONE);
+        }
+        Ok(Some(Self { fingerprint, copies, mapped, gaps, moves }))
+    }
+
+    fn len(&self) -> usize {
+        self.moves.as_ref().unwrap_or(&self.mapped).rows()
+    }
+
+    fn load(&self, place: usize, lane: usize, by_lane: &mut Matrix) {
+        let Some(moves) = &self.moves else {
+            return by_lane.row_lanes_mut(lane).copy_from_slice(self.mapped.row_lanes(place));
+        };
+        let moved = self.mapped[place % self.mapped.rows()].iter().zip(&moves[place]);
+        by_lane[lane].iter_mut().zip(moved).for_each(|(out, (z, shift))| *out = z + shift);
+    }
+}
+
+impl Supply {
+    /// Get ready to feed about `demand` of `rows`.
+    pub fn stock(
+        &mut self,
+        rows: &dyn Rows,
+        space: Space<'_>,
+        split: HeldOut,
+        demand: usize,
+        smoothing: f32,
+        seed: u64,
+    ) -> Result<()> {
+        if rows.is_empty() {
+            return Err(Error::data(format!("{}: there are no rows", rows.source())));
+        }
+        let room = MOST_CACHED / space.0.dim.next_multiple_of(LANES);
+        let mut cache = None;
+        if rows.len() <= demand.min(room) {
+            let (fingerprint, is_noisy) =
+                (rows.fingerprint(), space.0.standardizer.is_noisy() || smoothing > 0.0);
+            let earlier = self.cache.take().filter(|cache| cache.fingerprint == fingerprint);
+            // Rows that have come twice will come again, and a few copies would soon be learned by heart.
+            let room = if earlier.is_some() { room } else { demand.min(room) };
+            let copies = if is_noisy { (room / rows.len()).min(MOST_COPIES) } else { 1 };
+            cache = match earlier.filter(|cache| cache.copies == copies) {
+                None => Cache::new((rows, fingerprint), space, split, copies, smoothing, seed)?,
+                earlier => earlier,
+            };
+        }
+        let len = cache.as_ref().map_or(rows.len(), Cache::len);
+        *self = Self { split, cache, len, stride: golden_stride(len) };
+        Ok(())
+    }
+
+    /// Call before each update, to keep the cached rows' gaps drawn from the network.
+    pub fn follow(&mut self, rows: &dyn Rows, space: Space<'_>, batch: usize) -> Result<()> {
+        let Some(Cache { mapped, gaps: Some(gaps), .. }) = &mut self.cache else { return Ok(()) };
+        gaps.advance(space, rows, batch, mapped)
+    }
+
+    pub fn feed<'a>(&'a self, rows: &'a dyn Rows, preprocessor: &'a Preprocessor) -> Feed<'a> {
+        Feed { rows, preprocessor, supply: self }
+    }
+}
+
+impl Feed<'_> {
+    /// Fill `z` with the 32 rows from `position` on, in an endless order that passes every row in turn.
+    pub fn fill(&self, network: &Network, position: u64, loader: &mut Loader, z: &mut Matrix) -> Result<()> {
+        let (Self { rows, preprocessor, .. }, &Supply { split, len, stride, .. }) = (self, self.supply);
+        let first = (u128::from(position) * stride as u128 % len as u128) as usize;
+        let places = (0..LANES).zip(std::iter::successors(Some(first), |place| Some((place + stride) % len)));
+        if let Some(cache) = &self.supply.cache {
+            places.for_each(|(lane, place)| cache.load(place, lane, &mut loader.by_lane));
+            z.transpose_from(&loader.by_lane);
+            return Ok(());
+        }
+        for (lane, mut row) in places {
+            for skip in 0..MOST_SKIPS {
+                if !split.holds(*rows, row, loader.tiles.read(preprocessor, *rows, row)?) {
+                    break;
+                }
+                row = (derive_seed(position + lane as u64, skip) % len as u64) as usize;
+            }
+            loader.tiles.add_noise(preprocessor, position + lane as u64);
+            loader.tiles.keep(lane);
+        }
+        loader.tiles.map(preprocessor, z);
+        if has_incomplete_lane(z) {
+            complete((preprocessor, network), &loader.tiles.standard, None, position, z);
+        }
+        Ok(())
+    }
+}

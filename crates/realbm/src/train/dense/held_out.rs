@@ -1,0 +1,85 @@
+//! Which rows are held out. A row's own values decide, so copies stay together and no list of rows is kept.
+
+use crate::base::Result;
+use crate::data::Rows;
+use crate::data::preprocess::{Standardizer, spread_over};
+use crate::kernels::random::derive_seed;
+
+/// More held-out rows than this would tell little more.
+pub const MOST_ROWS: usize = 8192;
+/// With fewer distinct rows or groups than this, none can be spared.
+const FEWEST_KEYS: usize = 12;
+const ROWS_SURVEYED: usize = 1 << 17;
+/// Values are compared to this many parts of a standard deviation, so that a change of units changes nothing.
+const RESOLUTION: f64 = 4096.0;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct HeldOut {
+    seed: u64,
+    /// Rows whose keys are below this are held out.
+    threshold: u64,
+}
+
+impl HeldOut {
+    /// Hold out about `fraction` of the rows. Gives the numbers of up to [`MOST_ROWS`] of them.
+    pub fn choose(
+        rows: &dyn Rows,
+        standardizer: &Standardizer,
+        fraction: f64,
+        seed: u64,
+    ) -> Result<(Self, Vec<usize>)> {
+        let (mut split, mut values) =
+            (Self { seed: derive_seed(seed, 0), threshold: 0 }, vec![0.0; rows.width()]);
+        let key =
+            |row| standardizer.read(rows, row, &mut values).map(|()| (split.key(rows, row, &values), row));
+        let mut keys = spread_over(rows.len(), ROWS_SURVEYED).map(key).collect::<Result<Vec<_>>>()?;
+        keys.sort_unstable();
+        let distinct: Vec<u64> = keys.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect();
+        if distinct.len() < FEWEST_KEYS {
+            return Ok((split, Vec::new()));
+        }
+        // Rows that come in groups vary by group, so a large source still gives its full share.
+        let fraction = if rows.group(0).is_some() {
+            fraction
+        } else {
+            fraction.min((MOST_ROWS as f64 / rows.len() as f64).max(0.02))
+        };
+        let wanted = keys[((keys.len() as f64 * fraction) as usize).min(keys.len() - 1)].0;
+        split.threshold = wanted.clamp(distinct[1], distinct[distinct.len() - 2]);
+        keys.truncate(keys.partition_point(|key| key.0 < split.threshold));
+        Ok((split, spread_over(keys.len(), MOST_ROWS).map(|index| keys[index].1).collect()))
+    }
+
+    fn key(&self, rows: &dyn Rows, row: usize, standardised: &[f64]) -> u64 {
+        let mix = |key: u64, value: &f64| {
+            (key.rotate_left(23) ^ ((value * RESOLUTION + 1_000_000_000.318) as i64).cast_unsigned())
+                .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+        };
+        derive_seed(self.seed, rows.group(row).unwrap_or_else(|| standardised.iter().fold(0, mix)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.threshold == 0
+    }
+
+    pub fn holds(&self, rows: &dyn Rows, row: usize, standardised: &[f64]) -> bool {
+        !self.is_empty() && self.key(rows, row, standardised) < self.threshold
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Dense;
+
+    #[test]
+    fn copies_of_a_row_are_on_one_side() {
+        let values: Vec<f64> = (0..2000).map(|index| f64::from(index % 1700).sin()).collect();
+        let rows = Dense::new(&values, 2).unwrap();
+        let standardizer = Standardizer::fit(&rows, 0..1000).unwrap().0;
+        let held = HeldOut::choose(&rows, &standardizer, 0.1, 3).unwrap().1;
+        assert!((95..=105).contains(&held.len()));
+        assert!(held.iter().any(|&row| row < 150));
+        assert!((0..150).all(|row| held.contains(&row) == held.contains(&(row + 850))));
+    }
+}

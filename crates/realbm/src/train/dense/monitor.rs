@@ -1,0 +1,120 @@
+//! The likelihood of held-out rows during training, from a short annealing run.
+
+use super::watched_gaps::WatchedGaps;
+use crate::base::state::checkpoint_state;
+use crate::base::{Context, Result};
+use crate::data::Rows;
+use crate::data::preprocess::{Preprocessor, Tiles};
+use crate::energy::{Definition, Network};
+use crate::fitted::dense::Measurement;
+use crate::infer::normalizer::annealing::{Path, step_cost};
+use crate::infer::normalizer::{LogZ, exact};
+use crate::kernels::parallel;
+use crate::kernels::{LANES, Matrix};
+
+const STEPS: std::ops::RangeInclusive<f64> = 24.0..=2000.0;
+/// With no more hidden units than this, the exact sum is the cheaper.
+const FEW_UNITS: usize = 10;
+
+/// Some rows in the model's space.
+pub struct Watched {
+    tiles: Vec<Matrix>,
+    count: usize,
+    /// The mean of what their log density has beyond the network's part.
+    aside: f64,
+    gaps: Option<WatchedGaps>,
+}
+
+impl Watched {
+    pub fn new(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize]) -> Result<Self> {
+        let (chosen, gaps) = WatchedGaps::part(preprocessor, rows, chosen);
+        let (mut scratch, mut watched) =
+            (Tiles::new(preprocessor), Self { tiles: Vec::new(), count: chosen.len(), aside: 0.0, gaps });
+        for chosen in chosen.chunks(LANES) {
+            let mut z = Matrix::tile(preprocessor.dim);
+            scratch.load(preprocessor, rows, chosen.iter().copied(), &mut z)?;
+            watched.aside += scratch.log_density_aside(preprocessor).0[..chosen.len()].iter().sum::<f64>()
+                / watched.count as f64;
+            watched.tiles.push(z);
+        }
+        Ok(watched)
+    }
+
+    /// Their mean log density.
+    pub fn log_likelihood(&self, network: &Network, log_z: f64) -> f64 {
+        let total = |batch: &mut crate::energy::Batch, (index, z): (usize, &Matrix)| {
+            batch.z.copy_from(z);
+            network.respond(batch);
+            network.free_energy(batch, 1.0).0.iter().take(self.count - index * LANES).sum::<f64>()
+        };
+        let scratch = parallel::Scratch::new(|| network.batch());
+        let totals =
+            parallel::map(self.tiles.iter().enumerate(), |tile| scratch.with(|batch| total(batch, tile)));
+        let whole = self.aside - totals.iter().sum::<f64>() / self.count.max(1) as f64;
+        self.gaps.as_ref().map_or(whole, |gaps| whole + gaps.share * (gaps.mean(network) - whole)) - log_z
+    }
+
+    /// Their mean log density if z is standard normal.
+    pub fn gaussian_log_likelihood(&self, dim: usize) -> f64 {
+        self.log_likelihood(&Network::standard(dim), 0.5 * dim as f64 * std::f64::consts::TAU.ln())
+    }
+}
+
+pub struct Monitor {
+    pub train: Watched,
+    pub held_out: Watched,
+    pub held_out_gaussian: f64,
+    /// Some of the held-out rows, as they were given, to calibrate p-values on.
+    pub unseen: Vec<f64>,
+    pub path: Path,
+}
+
+checkpoint_state!(Monitor: path);
+
+impl Monitor {
+    /// About how far one of two equally good models can lead on so few held-out rows.
+    pub fn chance_gain(&self, dim: usize) -> f64 {
+        let rows = self.held_out.count + self.held_out.gaps.as_ref().map_or(0, WatchedGaps::rows);
+        0.35 * (dim as f64 / rows as f64).sqrt()
+    }
+
+    /// Measure `network`, whose chains stand at `samples`, in about `budget` multiply-adds.
+    pub fn measure(
+        &mut self,
+        network: &Network,
+        samples: &[Matrix],
+        update: u64,
+        budget: f64,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Measurement> {
+        let mut log_z = None;
+        if network.hidden_units() <= FEW_UNITS {
+            let definition = Definition::from_network(network, false);
+            log_z = exact::log_z(&definition, context)?
+                .map(|value| LogZ::exactly(value + definition.free_energy_constant()));
+        }
+        let log_z = match log_z {
+            Some(exact) => exact,
+            None => {
+                let steps = (budget / (step_cost(network) * samples.len() as f64))
+                    .clamp(*STEPS.start(), *STEPS.end());
+                let (found, standard_errors) =
+                    self.path.run(network, samples, steps as usize, seed, &context.silent())?;
+                // Choosing between measurements wants the likely error, with single standard errors, not a safe bound.
+                LogZ { error: 0.5 * (found.forward - found.reverse).abs() + standard_errors, ..found }
+            }
+        };
+        Ok(self.at_log_z(network, update, log_z))
+    }
+
+    /// `log_z` is less the free energy's constant.
+    pub fn at_log_z(&self, network: &Network, update: u64, log_z: LogZ) -> Measurement {
+        Measurement {
+            update,
+            train_log_likelihood: self.train.log_likelihood(network, log_z.value),
+            held_out_log_likelihood: self.held_out.log_likelihood(network, log_z.value),
+            error: log_z.error,
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! A stream's state as bytes: a JSON header, the model's file if there is one, and the buffered rows.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Online, Replay, Stage};
+use crate::base::{Error, Result, Settings};
+use crate::data::Rows;
+use crate::fitted::dense::Model;
+use crate::io::sealed::STREAM;
+
+#[derive(Serialize, Deserialize)]
+struct Header<R> {
+    settings: Settings,
+    stage: Stage,
+    replay: R,
+}
+
+impl Online {
+    /// Enough to go on elsewhere, with the buffered rows. Chains and the optimiser's averages start afresh.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let model = match (&self.model, &self.trainer) {
+            (Some(model), _) => model.to_bytes(),
+            (None, Some(trainer)) => trainer.model()?.to_bytes(),
+            (None, None) => Vec::new(),
+        };
+        let header = Header { settings: self.settings.clone(), stage: self.stage, replay: &self.replay };
+        let header = serde_json::to_vec(&header).map_err(|cause| Error::Format(cause.to_string()))?;
+        let rows: Vec<u8> = self.replay.values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        Ok(STREAM.close([&header[..], &model, &rows]))
+    }
+
+    /// Read what [`to_bytes`](Self::to_bytes) wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let [header, model, rows] = STREAM.open(bytes)?[..] else { return Err(STREAM.damaged()) };
+        let Header::<Replay> { settings, stage, mut replay } =
+            serde_json::from_slice(header).map_err(|_| STREAM.damaged())?;
+        let model = (!model.is_empty()).then(|| Model::from_bytes(model)).transpose()?;
+        replay.values = rows.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
+
+        let whole_rows = replay.len() * replay.width() * size_of::<f64>() == rows.len();
+        let consistent = match (stage, &model) {
+            (_, Some(model)) => model.width() == replay.width(),
+            (Stage::Gathering { fitted_rows }, None) => fitted_rows <= replay.len(),
+            (Stage::Stepping { .. }, None) => false,
+        };
+        if !(whole_rows && consistent) {
+            return Err(STREAM.damaged());
+        }
+        Ok(Self { replay, stage, model, ..Self::new(&settings)? })
+    }
+}
