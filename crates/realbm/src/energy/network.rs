@@ -1,9 +1,15 @@
 //! A whole model in f32, as samplers and training see it.
 
+use std::f64::consts::TAU;
+
 use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals};
 use super::{CovarianceUnits, MeanUnits, SpikeSlabUnits, Visible};
 use crate::base::state::{CheckpointState, Codec, checkpoint_state};
+use crate::kernels::product::{Left, Write, multiply};
 use crate::kernels::{LANES, Lanes, Matrix, Random, Sums};
+
+/// Entries of z among the summaries.
+const SUMMARISED_ENTRIES: usize = 12;
 
 /// A model's layers. A second network of the same shape holds a gradient.
 #[derive(Debug, Clone)]
@@ -33,6 +39,17 @@ impl CheckpointState for Batch {
 }
 
 impl Batch {
+    /// The visible units, as [`Network::place`] takes them.
+    pub fn sample(&self) -> &Matrix {
+        &self.z
+    }
+
+    /// Quantities that show whether chains agree: the squared length of z, and some of its entries.
+    pub fn summaries(&self) -> impl Iterator<Item = Lanes> {
+        let entries = self.z.lanes().iter().step_by(self.z.rows().div_ceil(SUMMARISED_ENTRIES)).copied();
+        std::iter::once(self.z.dot_lanes(&self.z)).chain(entries)
+    }
+
     /// Each hidden layer's units, as last expected or drawn.
     pub fn units(&self) -> impl Iterator<Item = &Matrix> {
         self.layers.iter().map(|layer| &layer.units)
@@ -116,6 +133,44 @@ impl Network {
     /// Compute the responses to `batch.z`. Every other method reads them.
     pub fn respond(&self, batch: &mut Batch) {
         self.layers().zip(&mut batch.layers).for_each(|(layer, activity)| layer.respond(&batch.z, activity));
+    }
+
+    /// Move the batch to `sample`.
+    pub fn place(&self, batch: &mut Batch, sample: &Matrix) {
+        batch.z.copy_from(sample);
+        self.respond(batch);
+    }
+
+    /// The same, in the lanes where `chosen` is 1.
+    pub fn place_lanes(&self, batch: &mut Batch, sample: &Matrix, chosen: &Lanes) {
+        batch.z.take_lanes(sample, chosen);
+        self.respond(batch);
+    }
+
+    /// Move the batch to `z = map · points`, by the first D rows of `map`.
+    pub fn place_mapped(&self, batch: &mut Batch, map: Left<'_>, points: &Matrix) {
+        multiply(batch.z.lanes_mut(), map.rows(0..self.dim()), points.lanes(), Write::Replace);
+        self.respond(batch);
+    }
+
+    /// The precision of the normal at λ = 0.
+    pub fn base_precision(&self) -> f32 {
+        self.visible.base_precision
+    }
+
+    /// Independent draws at λ = 0.
+    pub fn base_draws(&self, random: &mut Random) -> Batch {
+        let mut batch = self.batch();
+        random.fill_normal(batch.z.lanes_mut());
+        batch.z.scale_lanes(&Lanes([self.base_precision().sqrt().recip(); LANES]));
+        self.respond(&mut batch);
+        batch
+    }
+
+    /// `log ∫ exp(−F)` at λ = 0.
+    pub fn log_z_at_zero(&self) -> f64 {
+        let at_origin = self.free_energy(&mut self.batch(), 0.0).0[0];
+        0.5 * self.dim() as f64 * (TAU / f64::from(self.base_precision())).ln() - at_origin
     }
 
     /// Multiply each row by its scale, with no new product with z.

@@ -2,5 +2,8 @@
 
 pub mod conditional;
 pub mod conv;
+mod energy;
 pub mod normalizer;
 pub mod samplers;
+
+pub use energy::{AnnealingStep, Energy, TileEnergy};

@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::base::{Clock, Context, Error, Result, Sampler};
 use crate::energy::{CovarianceUnit, CovarianceUnits, MeanUnits, Network, SpikeSlabUnits};
 use crate::fitted::dense::Model;
-use crate::infer::samplers::{Moves, Walker};
+use crate::infer::samplers::{Chains, Moves};
+use crate::infer::{Energy, TileEnergy};
 use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::random::{orthogonal_rows, scalar_random};
 use crate::kernels::{LANES, Matrix, Random};
@@ -92,19 +93,19 @@ fn autocorrelation_time(series: &[[f64; LANES]]) -> f64 {
 }
 
 fn time(network: &Network, sampler: Sampler, start: &Matrix, seconds: f64, context: &Context) -> Result<Row> {
-    let mut walker = Walker::new(network, Moves::new(network, sampler, LEAPFROGS, 0), Random::new(1, 0));
-    walker.place(network, start);
+    let mut chains = Chains::new(network, Moves::new(network, sampler, LEAPFROGS, 0), Random::new(1, 0));
+    chains.place(network, start);
     for _ in 0..if sampler == Sampler::Hmc { 25 } else { 0 } {
         context.check()?;
-        walker.sweep(network, 1.0, true);
+        network.sweep(&mut chains, 1.0, true);
     }
     let (mut series, mut sweeps, began) = (Vec::new(), 0, Clock::start());
     while sweeps < FEWEST_SWEEPS || began.seconds() < seconds {
         context.check()?;
-        walker.sweep(network, 1.0, false);
+        network.sweep(&mut chains, 1.0, false);
         sweeps += 1;
         if series.len() < MOST_RECORDED {
-            let z = &walker.chains.batch.z;
+            let z = chains.sample();
             series.push(z.dot_lanes(z).0.map(|square| f64::from(square).ln()));
         }
     }
@@ -135,13 +136,12 @@ fn compare(
     if !(seconds.is_finite() && seconds > 0.0) {
         return Err(Error::setting("seconds", format!("must be a positive number, not {seconds}")));
     }
-    let mut walker = Walker::new(network, Moves::automatic(network).untempered(network), Random::new(0, 0));
-    start.inspect(|start| walker.place(network, start));
+    let mut chains = network.chains(start, 0, 0);
     for _ in 0..if network.filters().is_some() { 30 } else { 100 } {
         context.check()?;
-        walker.sweep(network, 1.0, true);
+        network.sweep(&mut chains, 1.0, true);
     }
-    samplers.iter().map(|&sampler| time(network, sampler, &walker.chains.batch.z, seconds, context)).collect()
+    samplers.iter().map(|&sampler| time(network, sampler, chains.sample(), seconds, context)).collect()
 }
 
 /// Time exact Gibbs, HMC and perturb-and-solve on an mcRBM, and Gibbs on an ssRBM, for each D in `dims`.

@@ -10,8 +10,8 @@ use serde::Serialize;
 use crate::base::{Context, Result};
 use crate::data::Rows;
 use crate::fitted::dense::Model;
-use crate::fitted::dense::partial::{Partial, for_each_row};
-use crate::infer::conditional::Effort;
+use crate::fitted::dense::partial::{for_each_row, row_seed};
+use crate::infer::conditional::{Effort, Posterior};
 
 /// A cell is named if it is as odd as a normal value this many standard deviations out.
 const NAMED_FROM: f64 = 3.0;
@@ -62,13 +62,13 @@ impl Model {
                 }
             }
             let Some((_, column)) = oddest else { break };
-            let (excess, partial) = self.without(&rest, column, log_density, Effort::Fine, context)?;
+            let (excess, found) = self.without(&rest, column, log_density, Effort::Fine, context)?;
             let deviation = (2.0 * excess.max(0.0)).sqrt();
             if deviation < NAMED_FROM && !(is_unlikely && causes.is_empty()) {
                 break;
             }
             causes.push(Cause { column, value: row[column], expected: f64::NAN, deviation });
-            (rest[column], log_density, posterior) = (f64::NAN, partial.log_density, Some(partial));
+            (rest[column], log_density, posterior) = (f64::NAN, found.log_density, Some(found));
         }
         if let Some(posterior) = posterior {
             for (&column, (mean, _)) in posterior.missing().iter().zip(posterior.moments()) {
@@ -90,13 +90,14 @@ impl Model {
         log_density: f64,
         effort: Effort,
         context: &Context,
-    ) -> Result<(f64, Partial<'_>)> {
+    ) -> Result<(f64, Posterior<'_>)> {
         let mut rest = row.to_vec();
         rest[column] = f64::NAN;
-        let partial = Partial::new(self.space(), &rest, effort, context)?;
-        let spread = partial.standard_moments()[partial.missing().partition_point(|&gap| gap < column)].1;
-        let log_peak =
-            self.space().0.standardizer.log_slope(column, row[column]) - (spread.max(1e-6) * TAU.sqrt()).ln();
-        Ok((log_peak - (log_density - partial.log_density), partial))
+        let posterior = self.joint().given(&rest, effort, row_seed(&rest), context)?;
+        let spread =
+            posterior.standard_moments()[posterior.missing().partition_point(|&other| other < column)].1;
+        let log_peak = self.joint().preprocessor.standardizer.log_slope(column, row[column])
+            - (spread.max(1e-6) * TAU.sqrt()).ln();
+        Ok((log_peak - (log_density - posterior.log_density), posterior))
     }
 }

@@ -8,6 +8,7 @@ use crate::base::{Context, Error, Result};
 use crate::data::preprocess::Tiles;
 use crate::data::{Image, Rows};
 use crate::fitted::dense::Model;
+use crate::infer::conditional::Joint;
 use crate::kernels::parallel;
 use crate::kernels::{LANES, Lanes, Sums, vectorized};
 
@@ -141,7 +142,7 @@ impl Model {
     }
 
     fn average_over(&self, cell: &Cell<'_>, out: &mut [f32], context: &Context) -> Result<()> {
-        let (preprocessor, network) = self.space();
+        let Joint { preprocessor, network } = self.joint();
         let (mut tiles, mut batch) = (Tiles::new(preprocessor), network.batch());
         let mut totals = vec![Sums::default(); out.len()];
         for first in (0..cell.len()).step_by(LANES) {

@@ -1,16 +1,16 @@
-//! Filling gaps, with posterior means or with draws.
+//! Filling missing cells, with posterior means or with draws.
 
 use crate::base::RowRef;
 use crate::base::limits::room;
 use crate::base::{Context, Error, Result};
 use crate::data::{Dense, Rows};
 use crate::fitted::dense::Model;
-use crate::fitted::dense::partial::{Partial, for_each_row, has_missing, row_seed};
-use crate::infer::conditional::Effort;
+use crate::fitted::dense::partial::{for_each_row, row_seed};
+use crate::infer::conditional::{Effort, has_missing};
 use crate::kernels::LANES;
 use crate::kernels::random::derive_seed;
 
-/// Rows with their gaps filled.
+/// Rows with their missing cells filled.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Imputed {
@@ -37,8 +37,8 @@ impl Model {
         let (mut values, incomplete) = self.read_incomplete(rows)?;
         let mut deviations = vec![0.0; values.len()];
         let work = |_, row: &[f64]| {
-            let partial = Partial::new(self.space(), row, Effort::Fine, context)?;
-            Ok(partial.missing().iter().copied().zip(partial.moments()).collect::<Vec<_>>())
+            let posterior = self.joint().given(row, Effort::Fine, row_seed(row), context)?;
+            Ok(posterior.missing().iter().copied().zip(posterior.moments()).collect::<Vec<_>>())
         };
         for_each_row(rows, &incomplete, context, work, |row, cells| {
             for (column, moments) in cells {
@@ -49,7 +49,7 @@ impl Model {
         Ok(Imputed { values, deviations })
     }
 
-    /// `count` copies of the rows, one after another, each with its gaps drawn afresh from their posterior.
+    /// `count` copies of the rows, one after another, each with its missing cells drawn afresh from their posterior.
     pub fn impute_draws(
         &self,
         rows: &dyn Rows,
@@ -102,7 +102,7 @@ impl Model {
 
     fn draw_tile(&self, row: &[f64], seed: u64, context: &Context) -> Result<Vec<f64>> {
         let seed = derive_seed(seed, row_seed(row));
-        Ok(Partial::seeded(self.space(), row, Effort::Fine, seed, context)?.draws(row, derive_seed(seed, 2)))
+        Ok(self.joint().given(row, Effort::Fine, seed, context)?.draws(derive_seed(seed, 2)))
     }
 }
 

@@ -48,7 +48,7 @@ impl ConvModel {
     }
 
     /// A model with `z = x`, and the parameters of an ssRBM in which `weights` and `penalty` have the shape
-    /// (units, k, k, channels), and `precision` and `visible_bias` have one entry a channel.
+    /// (units, k, k, channels), and `precision` and `visible_bias` have one entry per channel.
     pub fn from_params(params: &Params, stride: usize, border: Border) -> Result<Self> {
         Ok(Self::new(Definition::from_params(params, stride, border)?, None))
     }

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
-use super::marginal::{self, Real};
+use super::partial::{self, Real};
 use super::{Model, check_width};
 use crate::base::message;
 use crate::base::{Context, Error, Result};
 use crate::data::preprocess::{Preprocessor, Tiles, read_finite};
 use crate::data::{Rows, Span};
 use crate::energy::{Batch, Network};
+use crate::infer::conditional::Joint;
 use crate::kernels::parallel;
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::{LANES, Matrix};
@@ -17,7 +18,7 @@ use crate::kernels::{LANES, Matrix};
 const ROWS_PER_ROUND: usize = 1 << 15;
 const ROWS_PER_TASK: usize = 8 * LANES;
 
-/// A model's fit to some rows. Likelihoods are mean log densities, in nats a row.
+/// A model's fit to some rows. Likelihoods are mean log densities, in nats per row.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Evaluation {
@@ -44,9 +45,9 @@ struct Loaded {
 }
 
 /// `outputs` values for each row, from `work` on each tile. A row's result never depends on its neighbours.
-/// A row with gaps gets NaN, and is left to [`marginal`].
+/// A row with missing cells gets NaN, and is left to [`partial`].
 fn for_each_tile<T: Real>(
-    (preprocessor, network): (&Preprocessor, &Network),
+    Joint { preprocessor, network }: Joint<'_>,
     rows: &dyn Rows,
     outputs: usize,
     context: &Context,
@@ -98,44 +99,50 @@ fn far_out(value: f64, excess: f64) -> f64 {
     (value * excess * excess).clamp(-1e300, 1e300)
 }
 
-fn log_densities(
-    space: (&Preprocessor, &Network),
-    log_z: f64,
-    rows: &dyn Rows,
-    context: &Context,
-) -> Result<Vec<f64>> {
-    let mut scores = for_each_tile(space, rows, 1, context, |loaded, out| {
-        let (energies, aside) =
-            (space.1.free_energy(&mut loaded.batch, 1.0), loaded.tiles.log_density_aside(space.0));
+fn log_densities(joint: Joint<'_>, log_z: f64, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    let mut scores = for_each_tile(joint, rows, 1, context, |loaded, out| {
+        let (energies, aside) = (
+            joint.network.free_energy(&mut loaded.batch, 1.0),
+            loaded.tiles.log_density_aside(joint.preprocessor),
+        );
         for (lane, out) in out.iter_mut().enumerate() {
             *out = far_out(aside.0[lane] - energies.0[lane] - log_z, loaded.tiles.excess[lane]);
         }
     })?;
-    marginal::integrate(space, log_z, rows, &mut scores, context).map(|()| scores)
+    partial::integrate(joint, log_z, rows, &mut scores, context).map(|()| scores)
 }
 
 impl Model {
+    pub(crate) fn joint(&self) -> Joint<'_> {
+        Joint { preprocessor: &self.frame.preprocessor, network: &self.network }
+    }
+
     pub(crate) fn space(&self) -> (&Preprocessor, &Network) {
         (&self.frame.preprocessor, &self.network)
     }
 
     /// Minus each row's log density, without log Z.
     pub(crate) fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
-        Ok(log_densities(self.space(), 0.0, rows, context)?.into_iter().map(|score| -score).collect())
+        Ok(log_densities(self.joint(), 0.0, rows, context)?.into_iter().map(|score| -score).collect())
     }
 
     /// Each row's log density under the full Gaussian of the training data; nothing if there were none.
     pub(crate) fn gaussian_scores(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let Some(gaussian) = &self.frame.gaussian else { return Ok(Vec::new()) };
         let log_z = 0.5 * self.width() as f64 * std::f64::consts::TAU.ln();
-        log_densities((gaussian, &Network::standard(self.width())), log_z, rows, context)
+        log_densities(
+            Joint { preprocessor: gaussian, network: &Network::standard(self.width()) },
+            log_z,
+            rows,
+            context,
+        )
     }
 
-    /// Each row's normalised log density, in nats. For a row with gaps it is that of the known cells.
+    /// Each row's normalised log density, in nats. For a row with missing cells it is that of the known cells.
     pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         check_width(rows, self.width())?;
         log_densities(
-            self.space(),
+            self.joint(),
             self.log_z(context)?.value + self.definition.free_energy_constant(),
             rows,
             context,
@@ -177,7 +184,7 @@ impl Model {
     }
 
     fn features(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
-        for_each_tile(self.space(), rows, self.n_hidden(), context, |loaded, out| {
+        for_each_tile(self.joint(), rows, self.n_hidden(), context, |loaded, out| {
             self.network.expect(&mut loaded.batch);
             for (lane, row) in out.chunks_exact_mut(self.n_hidden()).enumerate() {
                 let mut entries = row.iter_mut();
@@ -188,7 +195,7 @@ impl Model {
         })
     }
 
-    /// The gradient of each row's log density. It is 0 in a gap.
+    /// The gradient of each row's log density. It is 0 in a missing cell.
     pub fn grad_log_density(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         self.require_valid()?;
         let mut slopes = self.averaged(rows, self.width(), context, |rows| self.slopes(rows, context))?;
@@ -206,7 +213,7 @@ impl Model {
 
     fn slopes(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let (preprocessor, dim, width) = (&self.frame.preprocessor, self.dim(), self.width());
-        let mut slopes = for_each_tile(self.space(), rows, width, context, |loaded, out| {
+        let mut slopes = for_each_tile(self.joint(), rows, width, context, |loaded, out| {
             let (mut force, mut inward, mut outward) =
                 (Matrix::tile(dim), Matrix::tile(width), Matrix::tile(width));
             self.network.force(&mut loaded.batch, 1.0, &mut force);
@@ -234,7 +241,7 @@ impl Model {
         Ok(slopes)
     }
 
-    /// z for each row; its posterior mean for a row with gaps.
+    /// z for each row; its posterior mean for a row with missing cells.
     pub fn to_model_space(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         self.averaged(rows, self.dim(), context, |rows| self.mapped(rows, context))
     }
@@ -242,7 +249,7 @@ impl Model {
     fn mapped(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let dim = self.dim();
         for_each_tile(
-            (&self.frame.preprocessor, &Network::standard(dim)),
+            Joint { network: &Network::standard(dim), ..self.joint() },
             rows,
             dim,
             context,
@@ -264,14 +271,14 @@ impl Model {
             read_finite(z, index, &mut row)?;
             self.frame.preprocessor.push_row(row.iter().copied(), &mut out);
         }
-        marginal::refuse(z, out, self.width())
+        partial::refuse(z, out, self.width())
     }
 
     /// `F(z) = −log Σ∫ exp(−E)` over the hidden units, constants included, for each row of `z`.
     pub fn free_energy(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let constant = self.definition.free_energy_constant();
         let energies = for_each_tile(
-            (&Preprocessor::identity(self.dim()), &self.network),
+            Joint { preprocessor: &Preprocessor::identity(self.dim()), ..self.joint() },
             z,
             1,
             context,
@@ -283,6 +290,6 @@ impl Model {
                 }
             },
         )?;
-        marginal::refuse(z, energies, 1)
+        partial::refuse(z, energies, 1)
     }
 }

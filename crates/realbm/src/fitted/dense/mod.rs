@@ -2,7 +2,6 @@
 
 mod density;
 mod inspect;
-mod marginal;
 mod p_values;
 pub(crate) mod partial;
 mod sampling;

@@ -1,44 +1,36 @@
-//! One row with gaps: the density of its known cells, and the posterior of the others.
+//! The second pass of a call over rows, for those with missing cells, which the first marks with NaN.
 
-use std::f64::consts::TAU;
-
+use super::{Model, check_width};
 use crate::base::message;
 use crate::base::{Context, Error, Result};
-use crate::data::Rows;
-use crate::data::preprocess::{Preprocessor, Standardizer};
-use crate::energy::Network;
-use crate::infer::conditional::{Cloud, Effort, Slice};
+use crate::data::{Dense, Rows};
+use crate::infer::conditional::{Effort, Joint, has_missing};
 use crate::kernels::parallel;
 use crate::kernels::random::derive_seed;
-use crate::kernels::{LANES, Matrix};
 
-/// A row farther out, in standard deviations, is brought in to here so that f32 holds its energy.
-const FARTHEST: f64 = 1e8;
 const ROWS_PER_ROUND: usize = 512;
-/// A point with less weight changes no mean, and may be too far out to map back to the data's units.
-const NEGLIGIBLE: f64 = 1e-7;
 
-/// The map into a network's space, and the network.
-pub type Space<'a> = (&'a Preprocessor, &'a Network);
-
-pub struct Partial<'a> {
-    standardizer: &'a Standardizer,
-    slice: Slice<'a>,
-    cloud: Cloud,
-    /// What the row was divided by to bring it within reach; nearly always 1.
-    excess: f64,
-    /// Of the known cells, in the data's units, before the network's log Z is taken off.
-    pub log_density: f64,
+/// A type of number that results come in.
+pub trait Real: Copy + Default + Send + Sync + Into<f64> {
+    fn narrow(value: f64) -> Self;
 }
 
-/// A hash of a row's values. Every NaN is the same, and so are the two zeros.
+impl Real for f32 {
+    fn narrow(value: f64) -> Self {
+        value as Self
+    }
+}
+
+impl Real for f64 {
+    fn narrow(value: f64) -> Self {
+        value
+    }
+}
+
+/// A hash of a row's values, so that its result is its own. Every NaN is the same, and so are the two zeros.
 pub fn row_seed(row: &[f64]) -> u64 {
     row.iter()
         .fold(0, |seed, value| derive_seed(seed, if value.is_nan() { 1 } else { (value + 0.0).to_bits() }))
-}
-
-pub fn has_missing(row: &[f64]) -> bool {
-    row.iter().any(|value| value.is_nan())
 }
 
 /// Do `work` on each of the `chosen` rows, on all threads, and hand `keep` the results in order.
@@ -72,114 +64,72 @@ pub fn for_each_row<T: Send>(
     Ok(())
 }
 
-impl<'a> Partial<'a> {
-    /// `row` has at least one NaN, and no infinity. The same row always gives the same result.
-    pub fn new(space: Space<'a>, row: &[f64], effort: Effort, context: &Context) -> Result<Self> {
-        Self::seeded(space, row, effort, row_seed(row), context)
+fn marked<T: Real>(results: &[T], outputs: usize) -> Vec<usize> {
+    let firsts = results.iter().step_by(outputs.max(1)).enumerate();
+    firsts.filter(|(_, first)| (**first).into().is_nan()).map(|(row, _)| row).collect()
+}
+
+/// Give each marked row the log density of its known cells. With none known, that is 0.
+pub fn integrate(
+    joint: Joint<'_>,
+    log_z: f64,
+    rows: &dyn Rows,
+    scores: &mut [f64],
+    context: &Context,
+) -> Result<()> {
+    let work = |_, row: &[f64]| match row.iter().all(|value| value.is_nan()) {
+        true => Ok(0.0),
+        false => Ok(joint.given(row, Effort::Fine, row_seed(row), context)?.log_density - log_z),
+    };
+    for_each_row(rows, &marked(scores, 1), context, work, |row, score| scores[row] = score)
+}
+
+impl Model {
+    /// The rows' values, checked, and the numbers of the rows with missing cells.
+    pub(crate) fn read_incomplete(&self, rows: &dyn Rows) -> Result<(Vec<f64>, Vec<usize>)> {
+        self.require_valid()?;
+        check_width(rows, self.width())?;
+        let (mut values, mut incomplete) = (vec![0.0; rows.len() * self.width()], Vec::new());
+        for (row, out) in values.chunks_exact_mut(self.width()).enumerate() {
+            self.joint().preprocessor.standardizer.read(rows, row, out)?;
+            rows.read(row, out);
+            incomplete.extend(has_missing(out).then_some(row));
+        }
+        Ok((values, incomplete))
     }
 
-    pub fn seeded(
-        (preprocessor, network): Space<'a>,
-        row: &[f64],
-        effort: Effort,
-        seed: u64,
+    /// `compute` for each row, which is averaged over the posterior of its missing cells. It gives `outputs` values per row.
+    pub(super) fn averaged<T: Real>(
+        &self,
+        rows: &dyn Rows,
+        outputs: usize,
         context: &Context,
-    ) -> Result<Self> {
-        let standardizer = &preprocessor.standardizer;
-        let known = || row.iter().copied().enumerate().filter(|(_, value)| !value.is_nan());
-        let mut standard = row.to_vec();
-        known().for_each(|(column, x)| {
-            standard[column] = standardizer.forward(column, x).clamp(f64::MIN, f64::MAX)
-        });
-        let excess = standard.iter().fold(FARTHEST, |most, value| value.abs().max(most)) / FARTHEST;
-        standard.iter_mut().for_each(|value| *value /= excess);
+        compute: impl Fn(&dyn Rows) -> Result<Vec<T>> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut results = compute(rows)?;
+        let work = |_, row: &[f64]| {
+            self.require_valid()?;
+            let completions = self.joint().given(row, Effort::Fine, row_seed(row), context)?.completions();
+            let completions = Dense::new(&completions, row.len())?;
+            let (each, count) = (compute(&completions)?, completions.len() as f64);
+            let mean = |output: usize| {
+                each[output..].iter().step_by(outputs).map(|&value| value.into() / count).sum()
+            };
+            Ok((0..outputs).map(mean).map(T::narrow).collect::<Vec<T>>())
+        };
+        for_each_row(rows, &marked(&results, outputs), context, work, |row, means| {
+            results[row * outputs..][..outputs].copy_from_slice(&means);
+        })?;
+        Ok(results)
+    }
+}
 
-        let slice = Slice::new(network, &preprocessor.basis, &standard);
-        let cloud = slice.explore(effort, seed, context)?;
-        let log_density = cloud.log_mass + preprocessor.log_determinant()
-            - 0.5 * (row.len() - preprocessor.dim) as f64 * TAU.ln()
-            + known().map(|(column, x)| standardizer.log_slope(column, x)).sum::<f64>();
-        if log_density.is_nan() {
-            return Err(Error::data("the model's energy overflows here"));
+/// A point in the model's space has no missing values.
+pub fn refuse(z: &dyn Rows, results: Vec<f64>, outputs: usize) -> Result<Vec<f64>> {
+    match marked(&results, outputs).first() {
+        Some(&row) => {
+            Err(Error::data(message![z.locate(row), ": a value is missing (NaN), which z cannot be"]))
         }
-        let log_density = (log_density * excess * excess).clamp(-1e300, 1e300);
-        Ok(Self { standardizer, slice, cloud, excess, log_density })
-    }
-
-    /// The columns of the gaps, ascending.
-    pub fn missing(&self) -> &[usize] {
-        &self.slice.missing
-    }
-
-    fn in_data_units(&self, column: usize, u: f64) -> f64 {
-        self.standardizer.legalise(column, self.standardizer.backward(column, u).clamp(f64::MIN, f64::MAX))
-    }
-
-    /// Each gap's posterior mean and standard deviation as u.
-    pub fn standard_moments(&self) -> Vec<(f64, f64)> {
-        self.moments_of(|_, u| u)
-    }
-
-    /// Each gap's posterior mean, moved to a value that its column can hold, and its standard deviation.
-    pub fn moments(&self) -> Vec<(f64, f64)> {
-        let moments = self.moments_of(|column, u| self.in_data_units(column, u)).into_iter();
-        moments
-            .zip(self.missing())
-            .map(|((mean, spread), &column)| (self.standardizer.legalise(column, mean), spread))
-            .collect()
-    }
-
-    fn moments_of(&self, value: impl Fn(usize, f64) -> f64) -> Vec<(f64, f64)> {
-        let (mut total, mut sums) = (0.0, vec![(0.0, 0.0); self.missing().len()]);
-        for (points, weights) in self.cloud.tiles.iter().zip(self.cloud.weights.chunks(LANES)) {
-            let cells = self.slice.cells(points);
-            for (lane, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > NEGLIGIBLE) {
-                total += weight;
-                let share = weight / total;
-                for ((u, &column), (mean, squares)) in cells.column(lane).zip(self.missing()).zip(&mut sums) {
-                    let value = value(column, f64::from(u) * self.excess);
-                    *squares += weight * (1.0 - share) * (value - *mean) * (value - *mean);
-                    *mean = (1.0 - share) * *mean + share * value;
-                }
-            }
-        }
-        sums.into_iter().map(|(mean, squares)| (mean, (squares / total).min(f64::MAX).sqrt())).collect()
-    }
-
-    /// Append `row`, completed in each lane's way.
-    fn complete(&self, row: &[f64], points: &Matrix, value: impl Fn(usize, f64) -> f64, out: &mut Vec<f64>) {
-        let cells = self.slice.cells(points);
-        for lane in 0..LANES {
-            let start = out.len();
-            out.extend_from_slice(row);
-            for (u, &column) in cells.column(lane).zip(self.missing()) {
-                out[start + column] = value(column, f64::from(u) * self.excess);
-            }
-        }
-    }
-
-    /// 32 near-independent completions of `row`, with values that the columns can hold.
-    pub fn draws(&self, row: &[f64], seed: u64) -> Vec<f64> {
-        let mut out = Vec::new();
-        self.complete(
-            row,
-            &self.slice.draw(&self.cloud, seed),
-            |column, u| self.in_data_units(column, u),
-            &mut out,
-        );
-        out
-    }
-
-    /// Completions of `row` that share the posterior evenly, to average a function over.
-    pub fn completions(&self, row: &[f64]) -> Vec<f64> {
-        const TILES: usize = 16;
-        let mut out = Vec::new();
-        let value = |column, u| self.standardizer.backward(column, u).clamp(f64::MIN, f64::MAX);
-        for tile in 0..TILES {
-            let positions =
-                std::array::from_fn(|lane| ((tile * LANES + lane) as f64 + 0.5) / (TILES * LANES) as f64);
-            self.complete(row, &self.cloud.points_at(positions), value, &mut out);
-        }
-        out
+        None => Ok(results),
     }
 }

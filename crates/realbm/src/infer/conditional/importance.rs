@@ -1,12 +1,13 @@
-//! Importance sampling on a slice, from evenly spread points and a proposal that is fitted to the posterior.
+//! Importance sampling in a subspace, from evenly spread points and a proposal that is fitted to the posterior.
 
 use std::f64::consts::PI;
 
 use faer::Side;
 use rand::Rng;
 
-use super::cloud::{normalise, worth};
-use super::{Cloud, Effort, Slice};
+use super::Effort;
+use super::particles::{Particles, effective_size, normalise};
+use super::subspace::Subspace;
 use crate::energy::Batch;
 use crate::kernels::linalg::{Mat64, product};
 use crate::kernels::product::{Write, multiply};
@@ -50,8 +51,8 @@ impl Proposal {
     }
 
     /// Add `count` tiles of points, with their log weights.
-    fn extend(&mut self, slice: &Slice<'_>, batch: &mut Batch, count: usize, found: &mut Found) {
-        let mut variates = slice.origin();
+    fn extend(&mut self, subspace: &Subspace<'_>, batch: &mut Batch, count: usize, found: &mut Found) {
+        let mut variates = subspace.origin();
         for _ in 0..count {
             let mut log_densities = Lanes::ZERO;
             for (variate, (phase, step)) in variates.lanes_mut().iter_mut().zip(&mut self.phases) {
@@ -67,7 +68,7 @@ impl Proposal {
             }
             let mut points = Matrix::tile(variates.rows());
             multiply(points.lanes_mut(), self.map.view(), variates.lanes(), Write::Replace);
-            let targets = slice.log_density(&points, batch).into_iter().zip(log_densities.0);
+            let targets = subspace.log_density(&points, batch).into_iter().zip(log_densities.0);
             found.log_weights.extend(targets.map(|(target, own)| target - f64::from(own) + self.log_volume));
             found.tiles.push(points);
         }
@@ -83,7 +84,7 @@ impl Proposal {
         let offsets = Mat64::from_fn(weights.len(), count, |point, axis| {
             weights[point].sqrt() * (at(point, axis) - mean[axis])
         });
-        let (found, kept) = (product(offsets.transpose(), offsets.as_ref()), worth(weights).recip());
+        let (found, kept) = (product(offsets.transpose(), offsets.as_ref()), effective_size(weights).recip());
         let entry = |row, col| INFLATION * found[(row, col)] + kept * self.covariance[(row, col)];
         Self::new(&mean, Mat64::from_fn(count, count, entry), random)
     }
@@ -100,7 +101,7 @@ impl Found {
     fn flattened(mut self, least: f64) -> Option<(Vec<Matrix>, Vec<f64>, bool)> {
         for halvings in 0..12 {
             let weights = normalise(&self.log_weights).0;
-            if worth(&weights) >= least {
+            if effective_size(&weights) >= least {
                 return Some((self.tiles, weights, halvings > 0));
             }
             self.log_weights.iter_mut().for_each(|weight| *weight *= 0.5);
@@ -110,17 +111,17 @@ impl Found {
 }
 
 /// `None` if the points cannot be brought to cover the posterior.
-pub fn explore(slice: &Slice<'_>, effort: Effort, random: &mut ScalarRandom) -> Option<Cloud> {
-    let count = slice.missing.len();
+pub fn explore(subspace: &Subspace<'_>, effort: Effort, random: &mut ScalarRandom) -> Option<Particles> {
+    let count = subspace.missing.len();
     let (tiles, wanted) = match effort {
         Effort::Rough => (1 + count.div_ceil(2), 24.0),
         Effort::Fine => (8 + count / 2, 240.0),
     };
     let mut proposal = Proposal::new(&vec![0.0; count], Mat64::identity(count, count), random)?;
-    let mut batch = slice.network.batch();
+    let mut batch = subspace.network.batch();
     for _ in 0..MOST_FITTINGS {
         let mut pilot = Found::default();
-        proposal.extend(slice, &mut batch, tiles, &mut pilot);
+        proposal.extend(subspace, &mut batch, tiles, &mut pilot);
         let (points, weights, is_loose) = pilot.flattened((6 + 3 * count) as f64)?;
         proposal = proposal.refitted(&points, &weights, random)?;
         if !is_loose {
@@ -129,11 +130,11 @@ pub fn explore(slice: &Slice<'_>, effort: Effort, random: &mut ScalarRandom) -> 
     }
     let mut found = Found::default();
     for round in 1..=MOST_ROUNDS {
-        proposal.extend(slice, &mut batch, tiles, &mut found);
+        proposal.extend(subspace, &mut batch, tiles, &mut found);
         let (weights, log_mass) = normalise(&found.log_weights);
-        let worth = worth(&weights);
-        if worth >= wanted || (round == MOST_ROUNDS && worth >= 0.25 * wanted) {
-            return Some(Cloud { tiles: found.tiles, weights, log_mass });
+        let size = effective_size(&weights);
+        if size >= wanted || (round == MOST_ROUNDS && size >= 0.25 * wanted) {
+            return Some(Particles { tiles: found.tiles, weights, log_mass });
         }
     }
     None

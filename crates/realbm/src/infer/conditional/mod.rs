@@ -1,28 +1,42 @@
-//! The posterior of one row's missing entries, and the mass under it, which is the density of the others.
+//! Some cells of a row given the others. A missing cell is NaN, and [`Joint`] is the way in:
 //!
-//! With the known entries fixed, `y = Bu` moves in a flat slice of the model's space. All 32 lanes work on
-//! the same row, so its result depends on no other. A few missing entries are integrated by [`importance`]
-//! sampling, which needs no mixing; many, or a posterior that it cannot cover, by [`annealing`].
+//! | Call | Gives | For |
+//! |---|---|---|
+//! | [`Joint::given`] | one row's [`Posterior`]: the density of its known cells, and moments and draws of the rest | scores, p-values, explanations, imputation, conditional samples |
+//! | [`Joint::complete`] | one more step of a chain on the missing cells of each of 32 rows | training |
+//!
+//! Before there is a network, [`Normal`] stands in for it. Restoration, whose evidence may be noisy, drives
+//! [`ObservedGibbs`] itself, which is the move under both calls.
+//!
+//! Softmax visible units would change neither call. [`Evidence`] would also hold the known levels, and
+//! [`ObservedGibbs`] would draw the others in each sweep. A particle would carry its levels, which importance
+//! sampling would propose beside the real cells, and [`Posterior`] would give their chances.
 
 mod annealing;
-mod cloud;
+mod completion;
+mod gibbs;
 mod importance;
+mod normal;
+mod particles;
+mod posterior;
+mod subspace;
 #[cfg(test)]
 mod tests;
 
-pub use cloud::Cloud;
+pub use completion::has_incomplete_lane;
+pub use gibbs::{Evidence, ObservedGibbs};
+pub use normal::Normal;
+pub use posterior::Posterior;
 
-use super::samplers::Chains;
-use super::samplers::observed::{Evidence, ObservedGibbs};
-use crate::base::{Context, Result};
-use crate::energy::{Batch, Network};
-use crate::kernels::linalg::dot;
-use crate::kernels::product::{Write, multiply};
-use crate::kernels::random::{derive_seed, scalar_random};
-use crate::kernels::{LANES, Matrix, Random};
+use crate::data::preprocess::Preprocessor;
+use crate::energy::Network;
 
-/// Sweeps that part the copies which resampling makes.
-const PARTING_SWEEPS: usize = 6;
+/// The distribution of all the cells of a row: the map into a network's space, and the network.
+#[derive(Clone, Copy)]
+pub struct Joint<'a> {
+    pub preprocessor: &'a Preprocessor,
+    pub network: &'a Network,
+}
 
 /// How closely to integrate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,140 +47,6 @@ pub enum Effort {
     Fine,
 }
 
-/// The rows that agree with one row's known entries.
-///
-/// A point is a tile with a coordinate w for each missing entry, and then a row of ones. The normal at λ = 0
-/// is standard in w, so f32 is enough however nearly the columns are tied.
-pub struct Slice<'a> {
-    network: &'a Network,
-    /// The missing entries, ascending.
-    pub missing: Vec<usize>,
-    /// For each of them, its factor on each row of a point.
-    to_cells: Matrix,
-    /// From a point to y.
-    to_y: Matrix,
-    /// `log |det ∂u/∂w|`.
-    log_volume: f64,
-}
-
-impl<'a> Slice<'a> {
-    /// `row` is u, with NaN in at least one entry.
-    pub fn new(network: &'a Network, basis: &Matrix, row: &[f64]) -> Self {
-        let missing: Vec<usize> = (0..row.len()).filter(|&entry| row[entry].is_nan()).collect();
-        let (width, count) = (row.len(), missing.len());
-        let root = f64::from(network.visible.base_precision).sqrt();
-        let weight = |entry: usize| if entry < network.dim() { root } else { 1.0 };
-        let known = |entry: usize| {
-            let terms = basis[entry].iter().zip(row).filter(|(_, value)| !value.is_nan());
-            terms.map(|(&factor, value)| f64::from(factor) * value).sum::<f64>()
-        };
-        // Gram and Schmidt's method. Each vector is a move in y, followed by the move in u that makes it.
-        let (mut vectors, mut log_volume) = (Vec::<Vec<f64>>::new(), 0.0);
-        for index in 0..=count {
-            let column = missing.get(index);
-            let in_y = |entry| column.map_or_else(|| known(entry), |&column| basis[entry][column].into());
-            let mut vector: Vec<f64> = (0..width).map(|entry| weight(entry) * in_y(entry)).collect();
-            vector.extend((0..count).map(|cell| f64::from(cell == index)));
-            for earlier in &vectors {
-                let along = dot(&earlier[..width], &vector);
-                vector.iter_mut().zip(earlier).for_each(|(own, earlier)| *own -= along * earlier);
-            }
-            if column.is_some() {
-                let length = dot(&vector[..width], &vector).sqrt();
-                vector.iter_mut().for_each(|entry| *entry /= length);
-                log_volume -= length.ln();
-            }
-            vectors.push(vector);
-        }
-        Self {
-            to_cells: Matrix::from_fn(count, count + 1, |cell, axis| vectors[axis][width + cell] as f32),
-            to_y: Matrix::from_fn(width, count + 1, |entry, axis| {
-                (vectors[axis][entry] / weight(entry)) as f32
-            }),
-            network,
-            missing,
-            log_volume,
-        }
-    }
-
-    /// Weighted points from the posterior, and `log ∫ exp(−F(z) − ½ |aside|²)` over the missing entries.
-    pub fn explore(&self, effort: Effort, seed: u64, context: &Context) -> Result<Cloud> {
-        context.check()?;
-        let mut cloud = match importance::explore(self, effort, &mut scalar_random(seed, 0)) {
-            Some(cloud) => cloud,
-            None => annealing::explore(self, effort, derive_seed(seed, 1), context)?,
-        };
-        cloud.log_mass += self.log_volume;
-        Ok(cloud)
-    }
-
-    /// 32 draws from the posterior.
-    pub fn draw(&self, cloud: &Cloud, seed: u64) -> Matrix {
-        let mut walker = SliceWalker::new(self, seed);
-        let positions = walker.chains.random.uniform_lanes().0.map(f64::from);
-        walker.place(&cloud.points_at(positions));
-        (0..PARTING_SWEEPS).for_each(|_| walker.sweep(1.0));
-        walker.gibbs.rows
-    }
-
-    /// The missing entries of u at each point.
-    pub fn cells(&self, points: &Matrix) -> Matrix {
-        let mut cells = Matrix::tile(self.missing.len());
-        multiply(cells.lanes_mut(), self.to_cells.view(), points.lanes(), Write::Replace);
-        cells
-    }
-
-    /// The log density at each point, without its normaliser.
-    fn log_density(&self, points: &Matrix, batch: &mut Batch) -> [f64; LANES] {
-        let (dim, count) = (self.network.dim(), self.missing.len());
-        multiply(batch.z.lanes_mut(), self.to_y.view().rows(0..dim), points.lanes(), Write::Replace);
-        self.network.respond(batch);
-        let mut energies = self.network.free_energy(batch, 1.0).0;
-        for entry in dim..self.to_y.rows() {
-            // In f64, because a row that breaks a tie is a thousand deviations out here.
-            let mut aside = [0.0; LANES];
-            for (&factor, coordinate) in self.to_y[entry].iter().zip(&points.lanes()[..=count]) {
-                aside.iter_mut().zip(coordinate.0).for_each(|(y, w)| *y += f64::from(factor) * f64::from(w));
-            }
-            energies.iter_mut().zip(aside).for_each(|(energy, y)| *energy += 0.5 * y * y);
-        }
-        energies.map(|energy| -energy)
-    }
-
-    /// The point w = 0 in every lane.
-    fn origin(&self) -> Matrix {
-        Matrix::from_fn(self.missing.len() + 1, LANES, |axis, _| f32::from(axis == self.missing.len()))
-    }
-}
-
-/// 32 Gibbs chains in a slice.
-struct SliceWalker<'a> {
-    network: &'a Network,
-    gibbs: ObservedGibbs,
-    /// Holds a point's last row at 1.
-    evidence: Evidence,
-    chains: Chains,
-}
-
-impl<'a> SliceWalker<'a> {
-    fn new(slice: &Slice<'a>, seed: u64) -> Self {
-        let (network, count) = (slice.network, slice.missing.len());
-        let precision =
-            Matrix::from_fn(count + 1, LANES, |axis, _| if axis == count { f32::INFINITY } else { 0.0 });
-        Self {
-            network,
-            gibbs: ObservedGibbs::new(network, &slice.to_y),
-            evidence: Evidence { values: slice.origin(), precision },
-            chains: Chains { batch: network.batch(), random: Random::new(seed, 0) },
-        }
-    }
-
-    fn place(&mut self, points: &Matrix) {
-        self.gibbs.rows.copy_from(points);
-        self.gibbs.place(self.network, &mut self.chains);
-    }
-
-    fn sweep(&mut self, lambda: f32) {
-        self.gibbs.apply(self.network, lambda, &self.evidence, &mut self.chains);
-    }
+pub fn has_missing(row: &[f64]) -> bool {
+    row.iter().any(|value| value.is_nan())
 }

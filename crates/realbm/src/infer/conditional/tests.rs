@@ -1,6 +1,11 @@
+use super::particles::Particles;
+use super::subspace::Subspace;
 use super::*;
+use crate::base::Context;
 use crate::energy::testing::{KINDS, random_definition};
 use crate::kernels::linalg::{log_sum_exp, mean_and_variance};
+use crate::kernels::random::scalar_random;
+use crate::kernels::{LANES, Matrix};
 
 /// Four entries, of which the last is set aside.
 fn basis() -> Matrix {
@@ -19,8 +24,7 @@ fn on_a_grid(network: &Network, row: [f64; 4]) -> (f64, f64) {
             let u = [row[0] as f32, at((first + lane) / SIDE), row[2] as f32, at((first + lane) % SIDE)];
             basis[entry].iter().zip(u).map(|(factor, u)| factor * u).sum::<f32>()
         };
-        batch.z = Matrix::from_fn(3, LANES, y);
-        network.respond(&mut batch);
+        network.place(&mut batch, &Matrix::from_fn(3, LANES, y));
         let energies = network.free_energy(&mut batch, 1.0).0;
         logs.extend((0..LANES).map(|lane| -energies[lane] - 0.5 * f64::from(y(3, lane)).powi(2)));
     }
@@ -43,20 +47,22 @@ fn both_methods_match_a_grid() {
     for kind in KINDS {
         let mut network = random_definition(kind, 3, 5).network();
         network.cover_whitened_data();
-        let (slice, (log_mass, mean)) = (Slice::new(&network, &basis(), &row), on_a_grid(&network, row));
+        let (subspace, (log_mass, mean)) =
+            (Subspace::new(&network, &basis(), &row), on_a_grid(&network, row));
         let by_importance =
-            |seed| importance::explore(&slice, Effort::Fine, &mut scalar_random(seed, 0)).unwrap();
-        let by_annealing = |seed| annealing::explore(&slice, Effort::Fine, seed, &context).unwrap();
+            |seed| importance::explore(&subspace, Effort::Fine, &mut scalar_random(seed, 0)).unwrap();
+        let by_annealing = |seed| annealing::explore(&subspace, Effort::Fine, seed, &context).unwrap();
         let methods = [
-            ("importance", &by_importance as &dyn Fn(u64) -> Cloud, 0.03),
+            ("importance", &by_importance as &dyn Fn(u64) -> Particles, 0.03),
             ("annealing", &by_annealing, 0.1),
         ];
         for (name, method, most) in methods {
-            let clouds: Vec<Cloud> = (0..40).map(method).collect();
-            let masses: Vec<f64> = clouds.iter().map(|cloud| cloud.log_mass + slice.log_volume).collect();
+            let runs: Vec<Particles> = (0..40).map(method).collect();
+            let masses: Vec<f64> =
+                runs.iter().map(|particles| particles.log_mass + subspace.log_volume).collect();
             assert_centred(&format!("the {kind}'s mass by {name}"), &masses, log_mass, most);
-            let drawn = |(seed, cloud)| slice.cells(&slice.draw(cloud, seed))[0].to_vec();
-            let draws: Vec<f64> = (100..).zip(&clouds).flat_map(drawn).map(f64::from).collect();
+            let drawn = |(seed, particles)| subspace.cells(&subspace.draw(particles, seed))[0].to_vec();
+            let draws: Vec<f64> = (100..).zip(&runs).flat_map(drawn).map(f64::from).collect();
             assert_centred(&format!("the {kind}'s draws by {name}"), &draws, mean, 3.0);
         }
     }

@@ -1,4 +1,5 @@
 //! Gibbs sampling and annealing on whole images.
 
 pub mod annealing;
+mod draw;
 pub mod gibbs;

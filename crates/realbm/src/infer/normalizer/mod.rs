@@ -1,12 +1,16 @@
 //! log Z: by an exact sum or quadrature where that is affordable, and otherwise by annealing both ways.
 
-pub mod annealing;
+mod annealing;
 pub mod exact;
+mod path;
 mod quadrature;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
+
+pub use annealing::step_cost;
+pub use path::Path;
 
 use crate::base::{Context, Error, Result};
 use crate::energy::{Definition, Network};
@@ -36,7 +40,7 @@ impl LogZ {
 
     /// From the log weights of chains that were annealed `up` from a distribution whose log Z is `base`, and `down` to
     /// it. Beside it comes the sum of the two standard errors.
-    pub(crate) fn from_weights(base: f64, up: &[f64], down: &[f64]) -> Result<(Self, f64)> {
+    fn from_weights(base: f64, up: &[f64], down: &[f64]) -> Result<(Self, f64)> {
         let (up, down) = (log_mean(up), log_mean(down));
         let (forward, reverse) = (base + up.0, base - down.0);
         // A few large weights can go unseen, so the standard errors run low.

@@ -3,7 +3,7 @@
 //! Image patches span orders of magnitude in contrast, which Gibbs crosses slowly. The responses scale
 //! with z, so a proposal needs no product with it.
 
-use super::{Chains, Transition};
+use super::{ChainState, Transition};
 use crate::energy::Network;
 use crate::kernels::{Lanes, vectorized};
 
@@ -21,7 +21,12 @@ impl Contrast {
 }
 
 impl Transition for Contrast {
-    fn apply(&mut self, network: &Network, lambda: f32, Chains { batch, random }: &mut Chains) -> Lanes {
+    fn apply(
+        &mut self,
+        network: &Network,
+        lambda: f32,
+        ChainState { batch, random }: &mut ChainState,
+    ) -> Lanes {
         let (mut current, mut scale, mut accepted) =
             (network.free_energy(batch, lambda), Lanes::ONE, Lanes::ZERO);
         let dim = network.dim() as f32;

@@ -1,12 +1,8 @@
 //! How well chains have mixed: split R-hat and autocorrelation time, on ranks so that heavy tails do no harm.
 
-use super::Chains;
-use crate::energy::Network;
+use crate::infer::TileEnergy;
 use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::{LANES, Lanes};
-
-/// Entries of z that are watched, beside the free energy and the length of z.
-const WATCHED_ENTRIES: usize = 12;
 
 /// The worst figures over the watched quantities.
 #[derive(Debug, Clone, Copy)]
@@ -21,11 +17,9 @@ pub struct Diagnosis {
 pub struct Recording(Vec<Vec<Lanes>>);
 
 impl Recording {
-    pub fn record(&mut self, network: &Network, chains: &mut Chains) {
-        let free_energy = Lanes(network.free_energy(&mut chains.batch, 1.0).0.map(|value| value as f32));
-        let z = &chains.batch.z;
-        let entries = z.lanes().iter().step_by(z.rows().div_ceil(WATCHED_ENTRIES)).copied();
-        for (quantity, value) in [free_energy, z.dot_lanes(z)].into_iter().chain(entries).enumerate() {
+    pub fn record<E: TileEnergy>(&mut self, energy: &E, chains: &mut E::Chains) {
+        let free_energy = Lanes(energy.free_energies(chains, 1.0).0.map(|value| value as f32));
+        for (quantity, value) in std::iter::once(free_energy).chain(E::summaries(chains)).enumerate() {
             self.0.resize(self.0.len().max(quantity + 1), Vec::new());
             self.0[quantity].push(value);
         }

@@ -7,6 +7,7 @@ use super::spacing::dense_at_ends;
 use super::{Ladder, Moves};
 use crate::base::{Context, Result};
 use crate::energy::Network;
+use crate::infer::TileEnergy;
 use crate::kernels::parallel;
 use crate::kernels::{LANES, Matrix};
 
@@ -58,11 +59,11 @@ pub fn settle(
     let start = |tile: usize| {
         let mut ladder = Ladder::new(network, moves, seed, tile as u64);
         if tile.is_multiple_of(2) && !starts.is_empty() {
-            ladder.top().place(network, &starts[tile / 2 % starts.len()]);
+            ladder.top_mut().place(network, &starts[tile / 2 % starts.len()]);
         } else {
             for lambda in dense_at_ends(POINTS) {
                 context.check()?;
-                ladder.top().sweep(network, lambda, true);
+                network.sweep(ladder.top_mut(), lambda, true);
             }
         }
         Ok(ladder)
@@ -78,7 +79,7 @@ pub fn settle(
                 let tuning = sweep < POINTS / 2 * stride;
                 ladder.sweep(network, tuning);
                 if !tuning && sweep.is_multiple_of(stride) {
-                    recording.record(network, &mut ladder.top().chains);
+                    recording.record(network, ladder.top_mut());
                 }
             }
             Ok(recording)
@@ -115,7 +116,7 @@ pub fn draw(
         parallel::try_map(&mut ladders, |ladder| {
             (0..thinning).try_for_each(|_| context.check().map(|()| ladder.sweep(network, false)))
         })?;
-        ladders.iter().for_each(|ladder| keep(&ladder.chains().batch.z));
+        ladders.iter().for_each(|ladder| keep(ladder.top().sample()));
         context.progress("sampling", (round + 1) as f64 / rounds as f64);
     }
 

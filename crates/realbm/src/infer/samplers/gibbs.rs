@@ -1,6 +1,6 @@
 //! Block Gibbs: all hidden units given z, then z given them. Exact, with no step size and no rejection.
 
-use super::{Chains, Transition};
+use super::{ChainState, Transition};
 use crate::energy::{Conditional, Network};
 use crate::kernels::cholesky::Systems;
 use crate::kernels::{Lanes, vectorized};
@@ -21,10 +21,10 @@ impl Gibbs {
 }
 
 impl Transition for Gibbs {
-    fn apply(&mut self, network: &Network, lambda: f32, chains: &mut Chains) -> Lanes {
-        network.draw_hidden(&mut chains.batch, lambda, &mut chains.random, &mut self.conditional);
-        let (Conditional { pull, diagonal, gates }, z) = (&self.conditional, chains.batch.z.lanes_mut());
-        chains.random.fill_normal(z);
+    fn apply(&mut self, network: &Network, lambda: f32, state: &mut ChainState) -> Lanes {
+        network.draw_hidden(&mut state.batch, lambda, &mut state.random, &mut self.conditional);
+        let (Conditional { pull, diagonal, gates }, z) = (&self.conditional, state.batch.z.lanes_mut());
+        state.random.fill_normal(z);
         if let (Some(systems), Some(filters)) = (&mut self.systems, network.filters()) {
             systems.assemble(diagonal, filters, gates);
             systems.right_side().copy_from_slice(pull.lanes());
@@ -36,7 +36,7 @@ impl Transition for Gibbs {
                 z.set(pull.get(s).mul_add(deviation, z.get(s)) * deviation);
             });
         }
-        network.respond(&mut chains.batch);
+        network.respond(&mut state.batch);
         Lanes::ONE
     }
 }

@@ -1,6 +1,6 @@
 //! Hamiltonian Monte Carlo on the free energy: the book's sampler for the mcRBM and mPoT.
 
-use super::{Chains, Transition};
+use super::{ChainState, Transition};
 use crate::energy::{Batch, Network};
 use crate::kernels::{Lanes, Matrix, vectorized};
 
@@ -41,7 +41,7 @@ impl Hmc {
         &mut self,
         network: &Network,
         lambda: f32,
-        chains: &mut Chains,
+        state: &mut ChainState,
         mut visit: impl FnMut(&Matrix),
     ) -> Lanes {
         let Self { proposal, momentum, force, reach, .. } = self;
@@ -52,13 +52,13 @@ impl Hmc {
             }
         }
         // A step that varies breaks up periodic orbits.
-        let step = Lanes(chains.random.uniform_lanes().0.map(|uniform| self.step * (0.5 + uniform)));
-        chains.random.fill_normal(momentum.lanes_mut());
+        let step = Lanes(state.random.uniform_lanes().0.map(|uniform| self.step * (0.5 + uniform)));
+        state.random.fill_normal(momentum.lanes_mut());
         let (start, start_kinetic) =
-            (network.free_energy(&mut chains.batch, lambda), momentum.dot_lanes(momentum));
+            (network.free_energy(&mut state.batch, lambda), momentum.dot_lanes(momentum));
 
-        network.force(&mut chains.batch, lambda, force);
-        proposal.z.copy_from(&chains.batch.z);
+        network.force(&mut state.batch, lambda, force);
+        proposal.z.copy_from(&state.batch.z);
         for leap in 0..self.leapfrogs {
             Self::advance(momentum, force, reach, &step, if leap == 0 { 0.5 } else { 1.0 });
             Self::advance(&mut proposal.z, momentum, reach, &step, 1.0);
@@ -74,15 +74,15 @@ impl Hmc {
                 (start.0[lane] - end.0[lane]) as f32 + 0.5 * (start_kinetic.0[lane] - end_kinetic.0[lane]);
             if gain.is_finite() { gain } else { f32::MIN }
         });
-        let accepted = chains.random.accept(&gain);
-        chains.batch.swap_lanes(proposal, &accepted);
+        let accepted = state.random.accept(&gain);
+        state.batch.swap_lanes(proposal, &accepted);
         accepted
     }
 }
 
 impl Transition for Hmc {
-    fn apply(&mut self, network: &Network, lambda: f32, chains: &mut Chains) -> Lanes {
-        self.travel(network, lambda, chains, |_| {})
+    fn apply(&mut self, network: &Network, lambda: f32, state: &mut ChainState) -> Lanes {
+        self.travel(network, lambda, state, |_| {})
     }
 
     fn tune(&mut self, accepted: f32) {

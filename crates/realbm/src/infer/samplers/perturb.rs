@@ -4,7 +4,7 @@
 //! that, so the move is made reversible and given an accept step (Gilavert, Moussaoui and Idier 2014): solve
 //! `J u = η + J z` from zero, propose `z′ = u − z`, and accept with `exp(residualᵀ(z′ − z))`.
 
-use super::{Chains, Transition};
+use super::{ChainState, Transition};
 use crate::energy::{Conditional, Network};
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::{Lanes, Matrix, vectorized};
@@ -103,7 +103,12 @@ impl PerturbSolve {
 }
 
 impl Transition for PerturbSolve {
-    fn apply(&mut self, network: &Network, lambda: f32, Chains { batch, random }: &mut Chains) -> Lanes {
+    fn apply(
+        &mut self,
+        network: &Network,
+        lambda: f32,
+        ChainState { batch, random }: &mut ChainState,
+    ) -> Lanes {
         let Some(filters) = network.filters() else { return Lanes::ZERO };
         network.draw_hidden(batch, lambda, random, &mut self.conditional);
         random.fill_normal(self.residual.lanes_mut());

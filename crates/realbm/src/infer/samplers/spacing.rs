@@ -11,16 +11,16 @@ pub fn dense_at_ends(count: usize) -> Vec<f32> {
 
 /// Fill `out` with inverse temperatures from first to last of `lambdas` that share evenly the `difficulty` between each two.
 pub fn equalise(lambdas: &[f32], difficulty: &[f64], out: &mut [f32]) {
-    let bounded = |gap: usize| if difficulty[gap].is_finite() { difficulty[gap].max(1e-9) } else { 1e3 };
+    let bounded = |step: usize| if difficulty[step].is_finite() { difficulty[step].max(1e-9) } else { 1e3 };
     let share = (0..difficulty.len()).map(bounded).sum::<f64>() / (out.len() - 1) as f64;
-    let (mut gap, mut passed) = (0, 0.0);
+    let (mut step, mut passed) = (0, 0.0);
     for (index, lambda) in out.iter_mut().enumerate() {
-        while gap + 1 < difficulty.len() && passed + bounded(gap) < share * index as f64 {
-            passed += bounded(gap);
-            gap += 1;
+        while step + 1 < difficulty.len() && passed + bounded(step) < share * index as f64 {
+            passed += bounded(step);
+            step += 1;
         }
-        let along = ((share * index as f64 - passed) / bounded(gap)).clamp(0.0, 1.0) as f32;
-        *lambda = lambdas[gap] + along * (lambdas[gap + 1] - lambdas[gap]);
+        let along = ((share * index as f64 - passed) / bounded(step)).clamp(0.0, 1.0) as f32;
+        *lambda = lambdas[step] + along * (lambdas[step + 1] - lambdas[step]);
     }
     out[out.len() - 1] = lambdas[lambdas.len() - 1];
 }
@@ -30,7 +30,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn hard_gaps_get_more_lambdas() {
+    fn hard_steps_get_more_lambdas() {
         let mut out = [0.0; 5];
         equalise(&[0.0, 0.75, 1.0], &[3.0, 1.0], &mut out);
         assert_eq!(out, [0.0, 0.25, 0.5, 0.75, 1.0]);

@@ -3,18 +3,19 @@
 //! Even and odd pairs take turns, and tuning spaces the inverse temperatures for equal rejection (Syed et al. 2022).
 
 use super::spacing::equalise;
-use super::{Chains, Moves, Walker, share};
+use super::{Chains, Moves, share};
 use crate::base::state::checkpoint_state;
 use crate::energy::Network;
+use crate::infer::TileEnergy;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{Lanes, Random};
 
 const SWEEPS_PER_TUNING: u64 = 32;
 
 /// 32 chains, with as many rungs under them as the moves ask for: none unless they temper.
-pub struct Ladder {
+pub struct Ladder<E: TileEnergy = Network> {
     /// From λ = 0 up to the model.
-    rungs: Vec<Walker>,
+    rungs: Vec<E::Chains>,
     lambdas: Vec<f32>,
     respaced: Vec<f32>,
     rejections: Vec<f64>,
@@ -25,41 +26,41 @@ checkpoint_state!(Ladder: rungs, lambdas, rejections, sweeps);
 
 impl Ladder {
     pub fn new(network: &Network, moves: Moves, seed: u64, stream: u64) -> Self {
-        let count = moves.rungs(network);
-        let walker = |rung| Walker::new(network, moves, Random::new(derive_seed(seed, stream), rung as u64));
-        let lambda = |rung: usize| if count == 1 { 1.0 } else { (rung as f32 / (count - 1) as f32).powi(3) };
-        let lambdas: Vec<f32> = (0..count).map(lambda).collect();
-        Self {
-            rungs: (0..count).map(walker).collect(),
-            respaced: lambdas.clone(),
-            lambdas,
-            rejections: vec![0.0; count - 1],
-            sweeps: 0,
-        }
+        let rung = |rung| Chains::new(network, moves, Random::new(derive_seed(seed, stream), rung as u64));
+        Self::from_rungs((0..moves.rungs(network)).map(rung).collect())
     }
 
-    /// The walker at λ = 1.
-    pub fn top(&mut self) -> &mut Walker {
+    /// See [`Chains::follow`].
+    pub fn follow(&mut self, network: &Network) {
+        self.rungs.iter_mut().for_each(|chains| chains.follow(network));
+    }
+}
+
+impl<E: TileEnergy> Ladder<E> {
+    pub fn from_rungs(rungs: Vec<E::Chains>) -> Self {
+        let count = rungs.len();
+        let lambda = |rung: usize| if count == 1 { 1.0 } else { (rung as f32 / (count - 1) as f32).powi(3) };
+        let lambdas: Vec<f32> = (0..count).map(lambda).collect();
+        Self { rungs, respaced: lambdas.clone(), lambdas, rejections: vec![0.0; count - 1], sweeps: 0 }
+    }
+
+    /// The chains at λ = 1.
+    pub fn top(&self) -> &E::Chains {
+        &self.rungs[self.rungs.len() - 1]
+    }
+
+    pub fn top_mut(&mut self) -> &mut E::Chains {
         let top = self.rungs.len() - 1;
         &mut self.rungs[top]
     }
 
-    pub fn chains(&self) -> &Chains {
-        &self.rungs[self.rungs.len() - 1].chains
-    }
-
-    /// See [`Walker::follow`].
-    pub fn follow(&mut self, network: &Network) {
-        self.rungs.iter_mut().for_each(|walker| walker.follow(network));
-    }
-
-    pub fn sweep(&mut self, network: &Network, tuning: bool) {
-        for (walker, &lambda) in self.rungs.iter_mut().zip(&self.lambdas) {
-            walker.sweep(network, lambda, tuning);
+    pub fn sweep(&mut self, energy: &E, tuning: bool) {
+        for (chains, &lambda) in self.rungs.iter_mut().zip(&self.lambdas) {
+            energy.sweep(chains, lambda, tuning);
         }
         self.sweeps += 1;
         for lower in (self.sweeps as usize % 2..self.rejections.len()).step_by(2) {
-            self.rejections[lower] += f64::from(1.0 - self.trade(network, lower));
+            self.rejections[lower] += f64::from(1.0 - self.trade(energy, lower));
         }
         if tuning && self.sweeps.is_multiple_of(SWEEPS_PER_TUNING) && self.rungs.len() > 2 {
             equalise(&self.lambdas, &self.rejections, &mut self.respaced);
@@ -69,17 +70,15 @@ impl Ladder {
     }
 
     /// Offer trades between a rung and the next. Gives the share accepted.
-    fn trade(&mut self, network: &Network, lower: usize) -> f32 {
+    fn trade(&mut self, energy: &E, lower: usize) -> f32 {
         let (below, above) = self.rungs.split_at_mut(lower + 1);
-        let (below, above) = (&mut below[lower].chains, &mut above[0].chains);
+        let (below, above) = (&mut below[lower], &mut above[0]);
         let [low, high] = [&mut *below, &mut *above].map(|chains| {
             [self.lambdas[lower], self.lambdas[lower + 1]]
-                .map(|lambda| network.free_energy(&mut chains.batch, lambda).0)
+                .map(|lambda| energy.free_energies(chains, lambda).0)
         });
         let gain =
             Lanes::from_fn(|lane| ((low[0][lane] - low[1][lane]) + (high[1][lane] - high[0][lane])) as f32);
-        let accepted = below.random.accept(&gain);
-        below.batch.swap_lanes(&mut above.batch, &accepted);
-        share(&accepted)
+        share(&E::exchange(below, above, &gain))
     }
 }

@@ -5,11 +5,11 @@ use rand::RngExt;
 use super::contrast::Contrast;
 use super::gibbs::Gibbs;
 use super::hmc::Hmc;
-use super::observed::{Evidence, ObservedGibbs};
 use super::perturb::PerturbSolve;
 use super::*;
 use crate::base::Sampler;
 use crate::energy::testing::{KINDS, random_definition};
+use crate::infer::conditional::{Evidence, ObservedGibbs};
 use crate::kernels::Matrix;
 use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::random::scalar_random;
@@ -93,11 +93,10 @@ impl Exact {
     }
 }
 
-fn placed(network: &Network, start: &Matrix, seed: u64) -> Chains {
-    let mut chains = Chains::new(network, Random::new(seed, 2));
-    chains.batch.z.copy_from(start);
-    network.respond(&mut chains.batch);
-    chains
+fn placed(network: &Network, start: &Matrix, seed: u64) -> ChainState {
+    let mut state = ChainState::new(network, Random::new(seed, 2));
+    network.place(&mut state.batch, start);
+    state
 }
 
 #[test]
@@ -118,11 +117,11 @@ fn each_move_keeps_the_distribution_at_each_lambda() {
         }
         for (name, mut transition) in moves {
             exact.assert_kept_by(&format!("{name} on the {kind} at lambda {lambda}"), |start, seed| {
-                let mut chains = placed(&network, start, seed);
+                let mut state = placed(&network, start, seed);
                 for _ in 0..SWEEPS {
-                    transition.apply(&network, lambda, &mut chains);
+                    transition.apply(&network, lambda, &mut state);
                 }
-                chains.batch.z
+                state.batch.z
             });
         }
     }
@@ -138,7 +137,7 @@ fn tempering_reaches_the_distribution() {
             |_, seed| {
                 let mut ladder = Ladder::new(&network, moves, seed, 0);
                 (0..100).for_each(|sweep| ladder.sweep(&network, sweep < 40));
-                ladder.chains().batch.z.clone()
+                ladder.top().sample().clone()
             },
         );
     }
@@ -165,10 +164,10 @@ fn observed_gibbs_keeps_the_posterior() {
         let evidence = Evidence { values: known(0.7), precision: known(precision) };
         let mut sampler = ObservedGibbs::new(&network, &basis);
         exact.assert_kept_by(&format!("the {kind} seen at precision {precision}"), |start, seed| {
-            let mut chains = placed(&network, start, seed);
-            (0..SWEEPS).for_each(|_| sampler.apply(&network, 1.0, &evidence, &mut chains));
+            let mut state = placed(&network, start, seed);
+            (0..SWEEPS).for_each(|_| sampler.apply(&network, 1.0, &evidence, &mut state));
             assert!(precision.is_finite() || sampler.rows[0].iter().all(|&value| value == 0.7));
-            chains.batch.z
+            state.batch.z
         });
     }
 }

@@ -1,7 +1,7 @@
 //! One chain, step by step, for showing how a sampler moves.
 
 use super::hmc::Hmc;
-use super::{Chains, Ladder, Moves, Transition, share};
+use super::{ChainState, Ladder, Moves, Transition, share};
 use crate::base::Sampler;
 use crate::energy::Network;
 use crate::kernels::{Lanes, Matrix, Random};
@@ -37,27 +37,26 @@ pub fn trace(network: &Network, start: &[f64], sampler: Sampler, steps: usize, s
         return trace_hmc(network, &origin, steps, seed);
     }
     let mut ladder = Ladder::new(network, Moves::new(network, sampler, LEAPFROGS, 0), seed, 0);
-    ladder.top().place(network, &origin);
+    ladder.top_mut().place(network, &origin);
     let step = |_| {
-        let before: Vec<f64> = first_lane(&ladder.chains().batch.z).collect();
+        let before: Vec<f64> = first_lane(ladder.top().sample()).collect();
         ladder.sweep(network, false);
-        let proposal: Vec<f64> = first_lane(&ladder.chains().batch.z).collect();
+        let proposal: Vec<f64> = first_lane(ladder.top().sample()).collect();
         Step { accepted: proposal != before, proposal, path: Vec::new() }
     };
     (0..steps).map(step).collect()
 }
 
 fn trace_hmc(network: &Network, origin: &Matrix, steps: usize, seed: u64) -> Vec<Step> {
-    let (mut hmc, mut chains) = (Hmc::new(network, LEAPFROGS), Chains::new(network, Random::new(seed, 0)));
+    let (mut hmc, mut state) = (Hmc::new(network, LEAPFROGS), ChainState::new(network, Random::new(seed, 0)));
     for _ in 0..TUNING_SWEEPS {
-        let accepted = hmc.apply(network, 1.0, &mut chains);
+        let accepted = hmc.apply(network, 1.0, &mut state);
         hmc.tune(share(&accepted));
     }
-    chains.batch.z.copy_from(origin);
-    network.respond(&mut chains.batch);
+    network.place(&mut state.batch, origin);
     let step = |_| {
         let mut path = Vec::new();
-        let accepted = hmc.travel(network, 1.0, &mut chains, |z| path.extend(first_lane(z)));
+        let accepted = hmc.travel(network, 1.0, &mut state, |z| path.extend(first_lane(z)));
         Step { proposal: path[path.len() - network.dim()..].to_vec(), accepted: accepted.0[0] == 1.0, path }
     };
     (0..steps).map(step).collect()

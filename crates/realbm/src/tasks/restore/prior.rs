@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use crate::base::{Error, Result};
 use crate::energy::{MeanField, Network};
 use crate::fitted::dense::Model;
+use crate::infer::conditional::Joint;
 use crate::kernels::Matrix;
 use crate::kernels::linalg::{Mat64, eigen, product};
 
@@ -47,7 +48,8 @@ impl<'a> Prior<'a> {
     /// `given`, or else the built-in prior.
     pub fn new(given: Option<&'a Model>) -> Result<Self> {
         let model = given.unwrap_or_else(|| &BUILT_IN);
-        let ((side, channels), (preprocessor, network)) = (model.require_patches("prior")?, model.space());
+        let ((side, channels), Joint { preprocessor, network }) =
+            (model.require_patches("prior")?, model.joint());
         model.require_valid()?;
         if preprocessor.standardizer.is_warped() {
             return Err(Error::data(

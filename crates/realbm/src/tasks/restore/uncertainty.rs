@@ -3,8 +3,8 @@
 use super::canvas::{Canvas, Cover, Group, Lattice, Votes};
 use super::job::Job;
 use crate::base::Result;
-use crate::infer::samplers::Chains;
-use crate::infer::samplers::observed::{Evidence, ObservedGibbs};
+use crate::infer::conditional::{Evidence, ObservedGibbs};
+use crate::infer::samplers::ChainState;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Lanes, Matrix, Random};
 
@@ -57,15 +57,15 @@ pub fn variances(job: &Job<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64) ->
             }
         }
         centre(&mut start, &mut evidence.values, prior.channels);
-        let mut chains = Chains::new(network, Random::new(seed, group.corners[0] as u64));
+        let mut state = ChainState::new(network, Random::new(seed, group.corners[0] as u64));
         gibbs.rows.copy_from(&start);
         gibbs.rows.scale_lanes(&Lanes([1.0 - ROUGHNESS; LANES]));
         gibbs.rows.add_scaled_lanes(&evidence.values, &Lanes([ROUGHNESS; LANES]));
-        gibbs.place(network, &mut chains);
-        (0..BURN_IN).for_each(|_| gibbs.apply(network, 1.0, &evidence, &mut chains));
+        gibbs.place(network, &mut state);
+        (0..BURN_IN).for_each(|_| gibbs.apply(network, 1.0, &evidence, &mut state));
         votes.values.lanes_mut().fill(Lanes::ZERO);
         for _ in 0..DRAWS {
-            gibbs.apply(network, 1.0, &evidence, &mut chains);
+            gibbs.apply(network, 1.0, &evidence, &mut state);
             for ((sum, drawn), start) in
                 votes.values.lanes_mut().iter_mut().zip(gibbs.rows.lanes()).zip(start.lanes())
             {

@@ -1,6 +1,6 @@
 //! Training rows in the model's space: mapped once if they are few, and otherwise read as they are needed.
 
-use super::completion::{GapChains, complete, has_incomplete_lane};
+use super::completion::Completions;
 use super::held_out::HeldOut;
 use super::smoothing;
 use crate::base::state::{CheckpointState, Codec};
@@ -8,7 +8,7 @@ use crate::base::{Error, Result};
 use crate::data::Rows;
 use crate::data::preprocess::{Preprocessor, Tiles};
 use crate::energy::Network;
-use crate::fitted::dense::partial::Space;
+use crate::infer::conditional::{Joint, has_incomplete_lane};
 use crate::kernels::parallel;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Lanes, Matrix};
@@ -35,22 +35,22 @@ struct Cache {
     fingerprint: u64,
     copies: usize,
     mapped: Matrix,
-    gaps: Option<GapChains>,
-    /// With gaps `mapped` holds one copy of each row, which changes, so each copy's smoothing is kept apart.
+    completions: Option<Completions>,
+    /// With missing cells `mapped` holds one copy of each row, which changes, so each copy's smoothing is kept apart.
     moves: Option<Matrix>,
 }
 
 impl CheckpointState for Supply {
     fn transfer(&mut self, codec: &mut Codec<'_>) {
-        if let Some(Cache { mapped, gaps: Some(gaps), .. }) = &mut self.cache {
+        if let Some(Cache { mapped, completions: Some(completions), .. }) = &mut self.cache {
             mapped.transfer(codec);
-            gaps.transfer(codec);
+            completions.transfer(codec);
         }
     }
 }
 
 /// A supply with the rows that it was stocked from.
-pub struct Feed<'a> {
+pub struct Batches<'a> {
     rows: &'a dyn Rows,
     preprocessor: &'a Preprocessor,
     supply: &'a Supply,
@@ -122,29 +122,29 @@ impl Cache {
     /// `None` if every row is held out.
     fn new(
         (rows, fingerprint): (&dyn Rows, u64),
-        space: Space<'_>,
+        joint @ Joint { preprocessor, .. }: Joint<'_>,
         split: HeldOut,
         copies: usize,
         smoothing: f32,
         seed: u64,
     ) -> Result<Option<Self>> {
-        let kept = training_rows(space.0, rows, split, 0..rows.len())?;
+        let kept = training_rows(preprocessor, rows, split, 0..rows.len())?;
         if kept.is_empty() {
             return Ok(None);
         }
-        let mut gaps = GapChains::new(space.0, rows, &kept, seed);
+        let mut completions = Completions::new(preprocessor, rows, &kept, seed);
         let mut mapped =
-            map_rows(space.0, rows, &kept.repeat(if gaps.is_some() { 1 } else { copies }), seed)?;
-        if let Some(gaps) = &mut gaps {
-            gaps.advance(space, rows, 0, &mut mapped)?;
+            map_rows(preprocessor, rows, &kept.repeat(if completions.is_some() { 1 } else { copies }), seed)?;
+        if let Some(completions) = &mut completions {
+            completions.advance(joint, rows, 0, &mut mapped)?;
         }
         let mut moves = (smoothing > 0.0 && copies >= FEWEST_COPIES)
             .then(|| smoothing::moves(&mapped, kept.len(), copies, smoothing, seed));
         // Rows that never change take their moves once, and not at every use.
-        if let Some(moves) = moves.take_if(|_| gaps.is_none()) {
+        if let Some(moves) = moves.take_if(|_| completions.is_none()) {
             mapped.add_scaled_lanes(&moves, &Lanes::ONE);
         }
-        Ok(Some(Self { fingerprint, copies, mapped, gaps, moves }))
+        Ok(Some(Self { fingerprint, copies, mapped, completions, moves }))
     }
 
     fn len(&self) -> usize {
@@ -165,7 +165,7 @@ impl Supply {
     pub fn stock(
         &mut self,
         rows: &dyn Rows,
-        space: Space<'_>,
+        (preprocessor, network): (&Preprocessor, &Network),
         split: HeldOut,
         demand: usize,
         smoothing: f32,
@@ -174,17 +174,24 @@ impl Supply {
         if rows.is_empty() {
             return Err(Error::data(format!("{}: there are no rows", rows.source())));
         }
-        let room = MOST_CACHED / space.0.dim.next_multiple_of(LANES);
+        let room = MOST_CACHED / preprocessor.dim.next_multiple_of(LANES);
         let mut cache = None;
         if rows.len() <= demand.min(room) {
             let (fingerprint, is_noisy) =
-                (rows.fingerprint(), space.0.standardizer.is_noisy() || smoothing > 0.0);
+                (rows.fingerprint(), preprocessor.standardizer.is_noisy() || smoothing > 0.0);
             let earlier = self.cache.take().filter(|cache| cache.fingerprint == fingerprint);
             // Rows that have come twice will come again, and a few copies would soon be learned by heart.
             let room = if earlier.is_some() { room } else { demand.min(room) };
             let copies = if is_noisy { (room / rows.len()).min(MOST_COPIES) } else { 1 };
             cache = match earlier.filter(|cache| cache.copies == copies) {
-                None => Cache::new((rows, fingerprint), space, split, copies, smoothing, seed)?,
+                None => Cache::new(
+                    (rows, fingerprint),
+                    Joint { preprocessor, network },
+                    split,
+                    copies,
+                    smoothing,
+                    seed,
+                )?,
                 earlier => earlier,
             };
         }
@@ -193,18 +200,25 @@ impl Supply {
         Ok(())
     }
 
-    /// Call before each update, to keep the cached rows' gaps drawn from the network.
-    pub fn follow(&mut self, rows: &dyn Rows, space: Space<'_>, batch: usize) -> Result<()> {
-        let Some(Cache { mapped, gaps: Some(gaps), .. }) = &mut self.cache else { return Ok(()) };
-        gaps.advance(space, rows, batch, mapped)
+    /// Call before each update, to keep the cached rows' missing cells drawn from the network.
+    pub fn follow(
+        &mut self,
+        rows: &dyn Rows,
+        (preprocessor, network): (&Preprocessor, &Network),
+        batch: usize,
+    ) -> Result<()> {
+        let Some(Cache { mapped, completions: Some(completions), .. }) = &mut self.cache else {
+            return Ok(());
+        };
+        completions.advance(Joint { preprocessor, network }, rows, batch, mapped)
     }
 
-    pub fn feed<'a>(&'a self, rows: &'a dyn Rows, preprocessor: &'a Preprocessor) -> Feed<'a> {
-        Feed { rows, preprocessor, supply: self }
+    pub fn feed<'a>(&'a self, rows: &'a dyn Rows, preprocessor: &'a Preprocessor) -> Batches<'a> {
+        Batches { rows, preprocessor, supply: self }
     }
 }
 
-impl Feed<'_> {
+impl Batches<'_> {
     /// Fill `z` with the 32 rows from `position` on, in an endless order that passes every row in turn.
     pub fn fill(&self, network: &Network, position: u64, loader: &mut Loader, z: &mut Matrix) -> Result<()> {
         let (Self { rows, preprocessor, .. }, &Supply { split, len, stride, .. }) = (self, self.supply);
@@ -227,7 +241,7 @@ impl Feed<'_> {
         }
         loader.tiles.map(preprocessor, z);
         if has_incomplete_lane(z) {
-            complete((preprocessor, network), &loader.tiles.standard, None, position, z);
+            Joint { preprocessor, network }.complete(&loader.tiles.standard, None, position, z);
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use super::average::Average;
 use super::coordinates::Coordinates;
-use super::feed::{Feed, Loader};
+use super::feed::{Batches, Loader};
 use super::plan::Plan;
 use crate::base::Result;
 use crate::base::state::{CheckpointState, Codec, checkpoint_state};
@@ -45,7 +45,7 @@ pub struct Learner {
     steps: usize,
     restart: f32,
     average: Option<Average>,
-    /// Rows taken from the feed so far.
+    /// Rows taken for batches so far.
     position: u64,
     /// Updates since the chains were made.
     age: u64,
@@ -122,26 +122,22 @@ impl Learner {
     }
 
     /// Each tile of data is first mapped by one of `symmetries`, or by none.
-    pub fn update(&mut self, feed: &Feed<'_>, symmetries: &[Matrix], rate: f32) -> Result<()> {
+    pub fn update(&mut self, batches: &Batches<'_>, symmetries: &[Matrix], rate: f32) -> Result<()> {
         let (network, position, steps) = (&self.network, self.position, self.steps);
         let restart = if self.age == 0 { 1.0 } else { self.restart };
         let chain_weights = Lanes::from_fn(|_| -1.0 / (self.chains.len() * LANES) as f32);
         let work_chains = |index: usize, ChainTile { ladder, loader, rows }: &mut ChainTile| {
             ladder.follow(network);
             if restart > 0.0 {
-                let chains = &mut ladder.top().chains;
-                let chosen =
-                    Lanes(chains.random.uniform_lanes().0.map(|uniform| f32::from(uniform < restart)));
-                feed.fill(network, position + (index * LANES) as u64, loader, rows)?;
-                chains.batch.z.take_lanes(rows, &chosen);
-                network.respond(&mut chains.batch);
+                batches.fill(network, position + (index * LANES) as u64, loader, rows)?;
+                ladder.top_mut().restart(network, rows, restart);
             }
             (0..steps).for_each(|_| ladder.sweep(network, true));
-            network.tally(&mut ladder.top().chains.batch, &chain_weights);
+            network.tally(&mut ladder.top_mut().state.batch, &chain_weights);
             Ok(())
         };
         let work_data = |index: usize, tile: &mut DataTile| {
-            feed.fill(network, position + (index * LANES) as u64, &mut tile.loader, &mut tile.batch.z)?;
+            batches.fill(network, position + (index * LANES) as u64, &mut tile.loader, &mut tile.batch.z)?;
             let choice = (derive_seed(position, index as u64) % (symmetries.len() as u64 + 1)) as usize;
             if let Some(map) = symmetries.get(choice) {
                 std::mem::swap(&mut tile.batch.z, &mut tile.unturned);
@@ -165,7 +161,7 @@ impl Learner {
         self.gradient.collect_gradient(data.len() + chains.len(), |tile| {
             match tile.checked_sub(data.len()) {
                 None => &data[tile].batch,
-                Some(tile) => &chains[tile].ladder.chains().batch,
+                Some(tile) => &chains[tile].ladder.top().state.batch,
             }
         });
         self.adam_steps += 1;
@@ -190,7 +186,7 @@ impl Learner {
 
     /// Where the chains stand, a tile at a time.
     pub fn samples(&self) -> impl Iterator<Item = &Matrix> {
-        self.chains.iter().map(|tile| &tile.ladder.chains().batch.z)
+        self.chains.iter().map(|tile| tile.ladder.top().sample())
     }
 
     pub fn has_diverged(&mut self) -> bool {

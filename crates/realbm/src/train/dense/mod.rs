@@ -8,6 +8,7 @@ mod filled;
 mod fit;
 mod folds;
 mod held_out;
+mod incomplete;
 mod learner;
 mod monitor;
 mod online;
@@ -17,7 +18,6 @@ mod smoothing;
 mod start;
 mod symmetry;
 mod trainer;
-mod watched_gaps;
 
 pub use fit::{fit, fit_recorded};
 pub use online::Online;

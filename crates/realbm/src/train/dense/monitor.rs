@@ -1,14 +1,13 @@
 //! The likelihood of held-out rows during training, from a short annealing run.
 
-use super::watched_gaps::WatchedGaps;
+use super::incomplete::IncompleteRows;
 use crate::base::state::checkpoint_state;
 use crate::base::{Context, Result};
 use crate::data::Rows;
 use crate::data::preprocess::{Preprocessor, Tiles};
 use crate::energy::{Definition, Network};
 use crate::fitted::dense::Measurement;
-use crate::infer::normalizer::annealing::{Path, step_cost};
-use crate::infer::normalizer::{LogZ, exact};
+use crate::infer::normalizer::{LogZ, Path, exact, step_cost};
 use crate::kernels::parallel;
 use crate::kernels::{LANES, Matrix};
 
@@ -22,14 +21,16 @@ pub struct Watched {
     count: usize,
     /// The mean of what their log density has beyond the network's part.
     aside: f64,
-    gaps: Option<WatchedGaps>,
+    incomplete: Option<IncompleteRows>,
 }
 
 impl Watched {
     pub fn new(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize]) -> Result<Self> {
-        let (chosen, gaps) = WatchedGaps::part(preprocessor, rows, chosen);
-        let (mut scratch, mut watched) =
-            (Tiles::new(preprocessor), Self { tiles: Vec::new(), count: chosen.len(), aside: 0.0, gaps });
+        let (chosen, incomplete) = IncompleteRows::part(preprocessor, rows, chosen);
+        let (mut scratch, mut watched) = (
+            Tiles::new(preprocessor),
+            Self { tiles: Vec::new(), count: chosen.len(), aside: 0.0, incomplete },
+        );
         for chosen in chosen.chunks(LANES) {
             let mut z = Matrix::tile(preprocessor.dim);
             scratch.load(preprocessor, rows, chosen.iter().copied(), &mut z)?;
@@ -43,15 +44,15 @@ impl Watched {
     /// Their mean log density.
     pub fn log_likelihood(&self, network: &Network, log_z: f64) -> f64 {
         let total = |batch: &mut crate::energy::Batch, (index, z): (usize, &Matrix)| {
-            batch.z.copy_from(z);
-            network.respond(batch);
+            network.place(batch, z);
             network.free_energy(batch, 1.0).0.iter().take(self.count - index * LANES).sum::<f64>()
         };
         let scratch = parallel::Scratch::new(|| network.batch());
         let totals =
             parallel::map(self.tiles.iter().enumerate(), |tile| scratch.with(|batch| total(batch, tile)));
         let whole = self.aside - totals.iter().sum::<f64>() / self.count.max(1) as f64;
-        self.gaps.as_ref().map_or(whole, |gaps| whole + gaps.share * (gaps.mean(network) - whole)) - log_z
+        self.incomplete.as_ref().map_or(whole, |rows| whole + rows.share * (rows.mean(network) - whole))
+            - log_z
     }
 
     /// Their mean log density if z is standard normal.
@@ -74,7 +75,7 @@ checkpoint_state!(Monitor: path);
 impl Monitor {
     /// About how far one of two equally good models can lead on so few held-out rows.
     pub fn chance_gain(&self, dim: usize) -> f64 {
-        let rows = self.held_out.count + self.held_out.gaps.as_ref().map_or(0, WatchedGaps::rows);
+        let rows = self.held_out.count + self.held_out.incomplete.as_ref().map_or(0, IncompleteRows::rows);
         0.35 * (dim as f64 / rows as f64).sqrt()
     }
 

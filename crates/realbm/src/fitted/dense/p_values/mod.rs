@@ -73,7 +73,7 @@ impl Model {
             match (values.iter().filter(|value| value.is_nan()).count(), direct) {
                 (0, Some(tail)) => (levels[row], are_direct[row]) = (tail.level(surprise), true),
                 (0, None) => levels[row] = self.reference(context)?.whole.level(surprise),
-                (gaps, _) if gaps == values.len() => {}
+                (missing, _) if missing == values.len() => {}
                 _ => by_pattern
                     .entry(values.iter().map(|value| value.is_nan()).collect())
                     .or_default()
@@ -88,7 +88,10 @@ impl Model {
             for ((_, members), tail) in round.iter().zip(tails) {
                 members.iter().for_each(|&row| levels[row] = tail.level(surprises[row]));
             }
-            context.progress("ranking rows with gaps", ((index + 1) * 32) as f64 / patterns.len() as f64);
+            context.progress(
+                "ranking rows with missing values",
+                ((index + 1) * 32) as f64 / patterns.len() as f64,
+            );
         }
         Ok((levels, are_direct))
     }

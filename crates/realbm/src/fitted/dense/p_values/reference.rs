@@ -9,7 +9,6 @@ use super::tail::Tail;
 use crate::base::{Context, Result};
 use crate::data::Dense;
 use crate::fitted::dense::Model;
-use crate::fitted::dense::partial::Partial;
 use crate::infer::conditional::Effort;
 use crate::kernels::LANES;
 use crate::kernels::parallel;
@@ -19,7 +18,7 @@ const DRAWS: usize = 4096;
 const PATIENCE: f64 = 0.02;
 /// The share of the draws that a fitted tail stands in for.
 const TAIL_SHARE: f64 = 0.04;
-/// Patterns of gaps whose tails are remembered.
+/// Patterns of missing cells whose tails are remembered.
 const MOST_PATTERNS: usize = 2048;
 
 #[derive(Debug)]
@@ -61,7 +60,7 @@ impl Reference {
 
     /// About how many multiply-adds the tail of a pattern takes.
     pub(super) fn pattern_cost(model: &Model) -> f64 {
-        let (network, tiles) = (model.space().1, 2 * model.width() * draws_per_pattern(model.width()));
+        let (network, tiles) = (model.joint().network, 2 * model.width() * draws_per_pattern(model.width()));
         (tiles * LANES) as f64 * (network.response_cost() + network.pass_cost()) as f64
     }
 
@@ -77,7 +76,7 @@ impl Reference {
             return Ok(tail.clone());
         }
         let (width, count) = (pattern.len(), draws_per_pattern(pattern.len()));
-        let seen = pattern.iter().filter(|&&gap| !gap).count() as f64 / width as f64;
+        let seen = pattern.iter().filter(|&&missing| !missing).count() as f64 / width as f64;
         // The more cells are seen, the more the tail is made of draws that were surprising whole, so those
         // are taken closer together, and count for less.
         let bend = 0.9 * seen;
@@ -85,9 +84,10 @@ impl Reference {
             let along = (index as f64 + 0.5) / count as f64;
             let rank = (along * (1.0 - bend + bend * along) * DRAWS as f64) as usize;
             let cells = self.draws[rank * width..][..width].iter().zip(pattern);
-            let row: Vec<f64> = cells.map(|(&value, &gap)| if gap { f64::NAN } else { value }).collect();
-            let partial = Partial::seeded(model.space(), &row, Effort::Rough, index as u64, context)?;
-            Ok((-partial.log_density, 1.0 - bend + 2.0 * bend * along))
+            let row: Vec<f64> =
+                cells.map(|(&value, &missing)| if missing { f64::NAN } else { value }).collect();
+            let posterior = model.joint().given(&row, Effort::Rough, index as u64, context)?;
+            Ok((-posterior.log_density, 1.0 - bend + 2.0 * bend * along))
         };
         let points = parallel::try_map(0..count, point)?;
         let prior = (1.0 + (self.whole.excess - 1.0) * seen.sqrt(), 16.0);

@@ -1,14 +1,14 @@
-//! The monitored rows that have gaps, each by the density of its known cells.
+//! The monitored rows that have missing cells, each by the density of its known cells.
 
 use crate::base::Context;
 use crate::data::Rows;
 use crate::data::preprocess::{Preprocessor, spread_over};
 use crate::energy::Network;
-use crate::fitted::dense::partial::{Partial, has_missing};
-use crate::infer::conditional::Effort;
+use crate::fitted::dense::partial::row_seed;
+use crate::infer::conditional::{Effort, Joint, has_missing};
 use crate::kernels::parallel;
 
-pub struct WatchedGaps {
+pub struct IncompleteRows {
     preprocessor: Preprocessor,
     /// Some of the rows, since each is an integral.
     values: Vec<f64>,
@@ -16,7 +16,7 @@ pub struct WatchedGaps {
     pub share: f64,
 }
 
-impl WatchedGaps {
+impl IncompleteRows {
     /// Those of `chosen` that are whole, and the others if there are any. Empty rows say nothing, and are neither.
     pub fn part(
         preprocessor: &Preprocessor,
@@ -51,10 +51,9 @@ impl WatchedGaps {
 
     /// Their mean log density, before log Z is taken off. NaN if the energies overflow.
     pub fn mean(&self, network: &Network) -> f64 {
-        let context = Context::new();
+        let (joint, context) = (Joint { preprocessor: &self.preprocessor, network }, Context::new());
         let log_density = |row: &[f64]| {
-            Partial::new((&self.preprocessor, network), row, Effort::Rough, &context)
-                .map_or(f64::NAN, |row| row.log_density)
+            joint.given(row, Effort::Rough, row_seed(row), &context).map_or(f64::NAN, |row| row.log_density)
         };
         let each = parallel::map(self.values.chunks(self.preprocessor.width()), log_density);
         each.iter().sum::<f64>() / each.len() as f64

@@ -4,8 +4,8 @@
 //! Given the hidden units u is Gaussian with precision `BᵀJB`, dense for every model. Noise adds to its
 //! diagonal, and a fixed entry takes its row and column out.
 
-use super::Chains;
 use crate::energy::{Conditional, Network};
+use crate::infer::samplers::ChainState;
 use crate::kernels::cholesky::Systems;
 use crate::kernels::product::{Write, multiply, multiply_matrices};
 use crate::kernels::{Lanes, Matrix, vectorized};
@@ -56,16 +56,14 @@ impl ObservedGibbs {
     }
 
     /// Move the chains to [`rows`](Self::rows).
-    pub fn place(&self, network: &Network, chains: &mut Chains) {
-        let to_z = self.directions.view().rows(0..network.dim());
-        multiply(chains.batch.z.lanes_mut(), to_z, self.rows.lanes(), Write::Replace);
-        network.respond(&mut chains.batch);
+    pub fn place(&self, network: &Network, state: &mut ChainState) {
+        network.place_mapped(&mut state.batch, self.directions.view(), &self.rows);
     }
 
     /// One sweep, which leaves the posterior under `evidence` unchanged.
-    pub fn apply(&mut self, network: &Network, lambda: f32, evidence: &Evidence, chains: &mut Chains) {
+    pub fn apply(&mut self, network: &Network, lambda: f32, evidence: &Evidence, state: &mut ChainState) {
         let (dim, height) = (network.dim(), self.gates.rows() - self.conditional.gates.rows());
-        network.draw_hidden(&mut chains.batch, lambda, &mut chains.random, &mut self.conditional);
+        network.draw_hidden(&mut state.batch, lambda, &mut state.random, &mut self.conditional);
         self.gates.lanes_mut()[..dim].copy_from_slice(self.conditional.diagonal.lanes());
         self.gates.lanes_mut()[height..].copy_from_slice(self.conditional.gates.lanes());
         multiply(
@@ -83,12 +81,12 @@ impl ObservedGibbs {
         self.take_out_fixed(evidence);
         self.systems.right_side().copy_from_slice(self.pull.lanes());
         self.systems.factor();
-        chains.random.fill_normal(self.rows.lanes_mut());
+        state.random.fill_normal(self.rows.lanes_mut());
         self.systems.solve(self.rows.lanes_mut());
         vectorized!(s => for (entry, row) in self.rows.lanes_mut().iter_mut().enumerate() {
             row.set(precision[entry].get(s).if_below(f32::INFINITY, row.get(s), values[entry].get(s)));
         });
-        self.place(network, chains);
+        self.place(network, state);
     }
 
     /// Move each fixed entry's coupling into the others' pull.

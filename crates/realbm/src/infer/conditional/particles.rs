@@ -2,7 +2,7 @@
 
 use crate::kernels::{LANES, Matrix};
 
-pub struct Cloud {
+pub struct Particles {
     pub tiles: Vec<Matrix>,
     /// For each lane of each tile. They add up to 1.
     pub weights: Vec<f64>,
@@ -21,11 +21,11 @@ pub fn normalise(log_weights: &[f64]) -> (Vec<f64>, f64) {
 }
 
 /// How many points of equal weight these are worth.
-pub fn worth(weights: &[f64]) -> f64 {
+pub fn effective_size(weights: &[f64]) -> f64 {
     weights.iter().map(|weight| weight * weight).sum::<f64>().recip()
 }
 
-impl Cloud {
+impl Particles {
     pub(super) fn new(tiles: Vec<Matrix>, log_weights: &[f64]) -> Self {
         let (weights, log_mass) = normalise(log_weights);
         Self { tiles, weights, log_mass }

@@ -1,0 +1,84 @@
+//! A Gaussian that EM fits to rows with missing cells, and its conditionals, which are exact.
+
+use faer::Side;
+use faer::linalg::solvers::DenseSolveCore;
+use rand_distr::{Distribution, StandardNormal};
+
+use super::has_missing;
+use crate::base::Context;
+use crate::kernels::linalg::{Mat64, dot, invert_definite, product};
+use crate::kernels::random::scalar_random;
+
+const ITERATIONS: std::ops::RangeInclusive<usize> = 4..=40;
+/// Multiply-adds for all the iterations.
+const BUDGET: usize = 1 << 28;
+
+pub struct Normal {
+    pub mean: Vec<f64>,
+    precision: Mat64,
+}
+
+impl Normal {
+    /// `sample` holds roughly standard rows of this `width`, one after another.
+    pub fn fit(sample: &[f64], width: usize, context: &Context) -> Self {
+        let mut normal = Self { mean: vec![0.0; width], precision: Mat64::identity(width, width) };
+        let affordable = BUDGET / (sample.len() * (width + 200)).max(1);
+        for _ in 0..affordable.clamp(*ITERATIONS.start(), *ITERATIONS.end()) {
+            let Some(better) = context.check().ok().and_then(|()| normal.improved(sample)) else { break };
+            normal = better;
+        }
+        normal
+    }
+
+    /// Draw the missing cells of `row` given the others. Gives their columns, or none if that cannot be done.
+    pub fn complete(&self, row: &mut [f64], seed: u64) -> Vec<usize> {
+        let Some((missing, covariance)) = self.condition(row) else { return Vec::new() };
+        if let Ok(factor) = covariance.llt(Side::Lower) {
+            let mut random = scalar_random(seed, 0);
+            let noise: Vec<f64> = missing.iter().map(|_| StandardNormal.sample(&mut random)).collect();
+            for (index, &column) in missing.iter().enumerate() {
+                row[column] += (0..=index).map(|at| factor.L()[(index, at)] * noise[at]).sum::<f64>();
+            }
+        }
+        missing
+    }
+
+    /// Put the conditional mean in the missing cells. Gives their columns, and their covariance.
+    fn condition(&self, row: &mut [f64]) -> Option<(Vec<usize>, Mat64)> {
+        let missing: Vec<usize> = (0..row.len()).filter(|&column| row[column].is_nan()).collect();
+        let pull = |&column: &usize| {
+            let terms = self.precision.col_as_slice(column).iter().zip(&*row).zip(&self.mean);
+            terms.filter(|((_, u), _)| !u.is_nan()).map(|((factor, u), mean)| factor * (mean - u)).sum()
+        };
+        let pulls: Vec<f64> = missing.iter().map(pull).collect();
+        let block =
+            Mat64::from_fn(missing.len(), missing.len(), |a, b| self.precision[(missing[a], missing[b])]);
+        let covariance = block.llt(Side::Lower).ok()?.inverse();
+        for (index, &column) in missing.iter().enumerate() {
+            row[column] = self.mean[column] + dot(covariance.col_as_slice(index), &pulls);
+        }
+        Some((missing, covariance))
+    }
+
+    /// One step of EM.
+    fn improved(&self, sample: &[f64]) -> Option<Self> {
+        let (width, mut rows) = (self.mean.len(), sample.to_vec());
+        let (count, mut scatter) = ((sample.len() / width).max(1) as f64, Mat64::zeros(width, width));
+        for row in rows.chunks_exact_mut(width).filter(|row| has_missing(row)) {
+            let (missing, covariance) = self.condition(row)?;
+            for (a, b) in (0..missing.len()).flat_map(|a| (0..missing.len()).map(move |b| (a, b))) {
+                scatter[(missing[a], missing[b])] += covariance[(a, b)];
+            }
+        }
+        let mean: Vec<f64> =
+            (0..width).map(|column| rows.iter().skip(column).step_by(width).sum::<f64>() / count).collect();
+        let centred = Mat64::from_fn(width, rows.len() / width, |column, row| {
+            rows[row * width + column] - mean[column]
+        });
+        scatter += product(centred.as_ref(), centred.transpose());
+        // As if some rows of independent columns had been seen too: many when rows are few for the columns.
+        let prior = ((width * width) as f64 / count).min(width as f64).max(1e-7 * count);
+        let entry = |a, b| (scatter[(a, b)] + prior * f64::from(a == b)) / (count + prior);
+        Some(Self { mean, precision: invert_definite(Mat64::from_fn(width, width, entry).as_ref())?.0 })
+    }
+}

@@ -1,0 +1,172 @@
+//! With a row's known entries fixed, `y = Bu` moves in an affine subspace of the model's space.
+//!
+//! All 32 lanes work on the same row, so its result depends on no other. A few missing entries are integrated by
+//! [`importance`] sampling, which needs no mixing; many, or a posterior that it cannot cover, by [`annealing`].
+
+use super::particles::Particles;
+use super::{Effort, Evidence, ObservedGibbs, annealing, importance};
+use crate::base::{Context, Result};
+use crate::energy::{Batch, Network};
+use crate::infer::samplers::ChainState;
+use crate::kernels::linalg::dot;
+use crate::kernels::product::{Write, multiply};
+use crate::kernels::random::{derive_seed, scalar_random};
+use crate::kernels::{LANES, Matrix, Random};
+
+/// Sweeps that part the copies which resampling makes.
+const PARTING_SWEEPS: usize = 6;
+
+/// The rows that agree with one row's known entries.
+///
+/// A point is a tile with a coordinate w for each missing entry, and then a row of ones. The normal at λ = 0
+/// is standard in w, so f32 is enough however nearly the columns are tied.
+pub struct Subspace<'a> {
+    pub network: &'a Network,
+    /// The missing entries, ascending.
+    pub missing: Vec<usize>,
+    /// For each of them, its factor on each row of a point.
+    to_cells: Matrix,
+    /// From a point to y.
+    to_y: Matrix,
+    /// `log |det ∂u/∂w|`.
+    pub log_volume: f64,
+}
+
+impl<'a> Subspace<'a> {
+    /// `row` is u, with NaN in at least one entry.
+    pub fn new(network: &'a Network, basis: &Matrix, row: &[f64]) -> Self {
+        let missing: Vec<usize> = (0..row.len()).filter(|&entry| row[entry].is_nan()).collect();
+        let (width, count) = (row.len(), missing.len());
+        let root = f64::from(network.base_precision()).sqrt();
+        let weight = |entry: usize| if entry < network.dim() { root } else { 1.0 };
+        let known = |entry: usize| {
+            let terms = basis[entry].iter().zip(row).filter(|(_, value)| !value.is_nan());
+            terms.map(|(&factor, value)| f64::from(factor) * value).sum::<f64>()
+        };
+        // Gram and Schmidt's method. Each vector is a move in y, followed by the move in u that makes it.
+        let (mut vectors, mut log_volume) = (Vec::<Vec<f64>>::new(), 0.0);
+        for index in 0..=count {
+            let column = missing.get(index);
+            let in_y = |entry| column.map_or_else(|| known(entry), |&column| basis[entry][column].into());
+            let mut vector: Vec<f64> = (0..width).map(|entry| weight(entry) * in_y(entry)).collect();
+            vector.extend((0..count).map(|cell| f64::from(cell == index)));
+            for earlier in &vectors {
+                let along = dot(&earlier[..width], &vector);
+                vector.iter_mut().zip(earlier).for_each(|(own, earlier)| *own -= along * earlier);
+            }
+            if column.is_some() {
+                let length = dot(&vector[..width], &vector).sqrt();
+                vector.iter_mut().for_each(|entry| *entry /= length);
+                log_volume -= length.ln();
+            }
+            vectors.push(vector);
+        }
+        Self {
+            to_cells: Matrix::from_fn(count, count + 1, |cell, axis| vectors[axis][width + cell] as f32),
+            to_y: Matrix::from_fn(width, count + 1, |entry, axis| {
+                (vectors[axis][entry] / weight(entry)) as f32
+            }),
+            network,
+            missing,
+            log_volume,
+        }
+    }
+
+    /// Weighted points from the posterior, and `log ∫ exp(−F(z) − ½ |aside|²)` over the missing entries.
+    pub fn explore(&self, effort: Effort, seed: u64, context: &Context) -> Result<Particles> {
+        context.check()?;
+        let mut particles = match importance::explore(self, effort, &mut scalar_random(seed, 0)) {
+            Some(particles) => particles,
+            None => annealing::explore(self, effort, derive_seed(seed, 1), context)?,
+        };
+        particles.log_mass += self.log_volume;
+        Ok(particles)
+    }
+
+    /// 32 draws from the posterior.
+    pub fn draw(&self, particles: &Particles, seed: u64) -> Matrix {
+        let mut chains = SubspaceChains::new(self, seed);
+        let positions = chains.uniforms();
+        chains.place(&particles.points_at(positions));
+        (0..PARTING_SWEEPS).for_each(|_| chains.sweep(1.0));
+        chains.gibbs.rows
+    }
+
+    /// The missing entries of u at each point.
+    pub fn cells(&self, points: &Matrix) -> Matrix {
+        let mut cells = Matrix::tile(self.missing.len());
+        multiply(cells.lanes_mut(), self.to_cells.view(), points.lanes(), Write::Replace);
+        cells
+    }
+
+    /// The log density at each point, without its normaliser.
+    pub fn log_density(&self, points: &Matrix, batch: &mut Batch) -> [f64; LANES] {
+        let (dim, count) = (self.network.dim(), self.missing.len());
+        self.network.place_mapped(batch, self.to_y.view(), points);
+        let mut energies = self.network.free_energy(batch, 1.0).0;
+        for entry in dim..self.to_y.rows() {
+            // In f64, because a row that breaks a tie is a thousand deviations out here.
+            let mut aside = [0.0; LANES];
+            for (&factor, coordinate) in self.to_y[entry].iter().zip(&points.lanes()[..=count]) {
+                aside.iter_mut().zip(coordinate.0).for_each(|(y, w)| *y += f64::from(factor) * f64::from(w));
+            }
+            energies.iter_mut().zip(aside).for_each(|(energy, y)| *energy += 0.5 * y * y);
+        }
+        energies.map(|energy| -energy)
+    }
+
+    /// The energy of the entries of y that are set aside, at w = 0.
+    pub fn aside_at_origin(&self) -> f64 {
+        let aside = (self.network.dim()..self.to_y.rows()).map(|entry| self.to_y[entry][self.missing.len()]);
+        0.5 * aside.map(|y| f64::from(y).powi(2)).sum::<f64>()
+    }
+
+    /// The point w = 0 in every lane.
+    pub fn origin(&self) -> Matrix {
+        Matrix::from_fn(self.missing.len() + 1, LANES, |axis, _| f32::from(axis == self.missing.len()))
+    }
+}
+
+/// 32 Gibbs chains in a subspace.
+pub struct SubspaceChains<'a> {
+    network: &'a Network,
+    gibbs: ObservedGibbs,
+    /// Holds a point's last row at 1.
+    evidence: Evidence,
+    state: ChainState,
+}
+
+impl<'a> SubspaceChains<'a> {
+    pub fn new(subspace: &Subspace<'a>, seed: u64) -> Self {
+        let (network, count) = (subspace.network, subspace.missing.len());
+        let precision =
+            Matrix::from_fn(count + 1, LANES, |axis, _| if axis == count { f32::INFINITY } else { 0.0 });
+        Self {
+            network,
+            gibbs: ObservedGibbs::new(network, &subspace.to_y),
+            evidence: Evidence { values: subspace.origin(), precision },
+            state: ChainState { batch: network.batch(), random: Random::new(seed, 0) },
+        }
+    }
+
+    pub fn points(&self) -> &Matrix {
+        &self.gibbs.rows
+    }
+
+    pub fn free_energies(&mut self, lambda: f32) -> [f64; LANES] {
+        self.network.free_energy(&mut self.state.batch, lambda).0
+    }
+
+    pub fn uniforms(&mut self) -> [f64; LANES] {
+        self.state.random.uniform_lanes().0.map(f64::from)
+    }
+
+    pub fn place(&mut self, points: &Matrix) {
+        self.gibbs.rows.copy_from(points);
+        self.gibbs.place(self.network, &mut self.state);
+    }
+
+    pub fn sweep(&mut self, lambda: f32) {
+        self.gibbs.apply(self.network, lambda, &self.evidence, &mut self.state);
+    }
+}
