@@ -62,7 +62,7 @@ pub(super) fn sides(params: &Params, name: &str) -> Result<(usize, usize)> {
         [rows, cols] if cols > 0 && rows.checked_mul(cols) == Some(array.values.len()) => Ok((rows, cols)),
         _ => Err(Error::setting(
             name,
-            format!("must be a matrix with one row a unit, not of shape {:?}", array.shape),
+            format!("must be a matrix with one row per unit, not of shape {:?}", array.shape),
         )),
     }
 }

@@ -5,5 +5,7 @@ pub mod conv;
 mod energy;
 pub mod normalizer;
 pub mod samplers;
+#[cfg(test)]
+mod tests;
 
 pub use energy::{AnnealingStep, Energy, TileEnergy};

@@ -1,4 +1,4 @@
-//! Cholesky factors and solves for 32 matrices at once, one a lane.
+//! Cholesky factors and solves for 32 matrices at once, one per lane.
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;

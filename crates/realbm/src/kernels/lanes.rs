@@ -46,7 +46,7 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
-/// One value a lane, in memory.
+/// One value per lane, in memory.
 #[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct Lanes(pub [f32; LANES]);
@@ -87,7 +87,7 @@ impl Lanes {
     }
 }
 
-/// One value a lane, in registers.
+/// One value per lane, in registers.
 #[derive(Clone, Copy)]
 pub struct Wide<S: Simd>(pub f32x16<S>, pub f32x16<S>);
 
@@ -220,7 +220,7 @@ impl<S: Simd> Neg for Wide<S> {
     }
 }
 
-/// One running sum a lane, in f64.
+/// One running sum per lane, in f64.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[repr(C, align(64))]
 pub struct Sums(pub [f64; LANES]);

@@ -1,4 +1,4 @@
-//! The arithmetic under everything else. Rows and chains are worked 32 at a time, one a SIMD lane,
+//! The arithmetic under everything else. Rows and chains are worked 32 at a time, one per SIMD lane,
 //! so a *tile* is a [`Matrix`] with a row for each unit and a column for each lane.
 
 pub mod adam;

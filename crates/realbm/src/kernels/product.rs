@@ -1,6 +1,18 @@
 //! Matrix products. The right side is read a vector at a time and the left a number at a time, in place.
 //!
-//! A general library first packs both sides, which at these sizes costs a good part of the product.
+//! A general library first packs both sides, which at these sizes costs a good part of the product. This is our speed
+//! over that of faer 0.24's `matmul` with `Par::Seq`, for a W of units × D (one AVX2 core of an AMD EPYC; thread CPU
+//! time; the median of 31 interleaved rounds, in the middle one of three runs):
+//!
+//! | W | 32 × 4 | 96 × 11 | 256 × 63 | 512 × 63 | 512 × 255 |
+//! |---|---|---|---|---|---|
+//! | `Wz`, for a tile | 2.4 | 1.7 | 1.2 | 1.3 | 1.2 |
+//! | `Wᵀh`, for a tile | 1.3 | 1.3 | 1.1 | 1.1 | 1.3 |
+//! | W's gradient over six tiles | 0.5 | 0.55 | 0.95 | 0.94 | 0.93 |
+//!
+//! The rows of J for a Cholesky factor gain 1.3 to 1.8. The gradient loses where most of a vector is padding, by 2 to
+//! 6 µs, and elsewhere only because faer was given the tiles already gathered. It is taken once per update, and the
+//! other products at every sweep of every tile.
 #![allow(unsafe_code)] // The inner loop reads by pointer: a bounds check on each broadcast would halve its speed.
 
 use std::marker::PhantomData;
@@ -203,7 +215,7 @@ fn product(
     (vectors, stride): (usize, usize),
     mut write: Write,
 ) {
-    // A transposed left side is read a cache line a row, and this many lines stay in the first-level cache.
+    // A transposed left side is read one cache line per row, and this many lines stay in the first-level cache.
     const DEPTH: usize = 128;
     assert_eq!(right.len(), left.cols * stride);
     let pieces = if left.col_step == 1 { 1 } else { left.cols.div_ceil(DEPTH).max(1) };
@@ -217,7 +229,7 @@ fn product(
     }
 }
 
-/// `left · right` for tiles, given as one vector a row.
+/// `left · right` for tiles, given as one vector per row.
 pub fn multiply(out: &mut [Lanes], left: Left<'_>, right: &[Lanes], write: Write) {
     product(out, left, right, (1, 1), write);
 }

@@ -165,8 +165,8 @@ mod tests {
     fn assert_follows(mut draws: Vec<f64>, cdf: impl Fn(f64) -> f64) {
         draws.sort_by(f64::total_cmp);
         let count = draws.len() as f64;
-        let gaps = draws.iter().enumerate().map(|(rank, &x)| (cdf(x) - rank as f64 / count).abs());
-        let distance = gaps.fold(0.0, f64::max) * count.sqrt();
+        let errors = draws.iter().enumerate().map(|(rank, &x)| (cdf(x) - rank as f64 / count).abs());
+        let distance = errors.fold(0.0, f64::max) * count.sqrt();
         assert!(distance < 2.7, "Kolmogorov distance {distance}");
     }
 

@@ -33,7 +33,7 @@ impl ConvModel {
         Ok(scores)
     }
 
-    /// The mean log density, in nats an image, beside that of a stationary Gaussian with the training data's
+    /// The mean log density, in nats per image, beside that of a stationary Gaussian with the training data's
     /// spectrum. With several sizes, the figures for log Z are means too.
     pub fn evaluate(&self, images: &dyn Images, context: &Context) -> Result<Evaluation> {
         let (log_likelihood, variance) = mean_and_variance(&self.score(images, context)?);

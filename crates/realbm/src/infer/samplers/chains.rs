@@ -62,7 +62,7 @@ impl Chains {
     /// Call when the network's parameters have moved.
     ///
     /// Gibbs needs nothing: hidden units drawn from the old responses are a fair state of the old chain, and z
-    /// is then drawn under the new parameters. That saves one product an update.
+    /// is then drawn under the new parameters. That saves one product per update.
     pub fn follow(&mut self, network: &Network) {
         if self.reads_free_energy {
             network.respond(&mut self.state.batch);

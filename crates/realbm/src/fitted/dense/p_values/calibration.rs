@@ -6,7 +6,7 @@ use crate::data::{Rows, Subset};
 use crate::fitted::dense::Model;
 use crate::io::container::Container;
 
-/// Rows with gaps are dear to rank: no more are used than this, and none if there are this many whole rows.
+/// Incomplete rows are dear to rank: no more are used than this, and none if there are this many whole rows.
 const ENOUGH: usize = 200;
 /// Multiply-adds that ranking them may take: a few seconds.
 const BUDGET: f64 = 2e11;
