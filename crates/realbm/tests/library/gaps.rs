@@ -315,7 +315,10 @@ fn categories_keep_their_shares_and_are_inferred() {
     let filled = both.impute(&rows(&[7.5, 0.0, NAN, NAN, 0.0, 1.0, NAN, NAN, NAN], 3), &context).unwrap();
     assert_eq!(filled.values[..3], [7.5, 0.0, 1.0]);
     assert!((filled.values[3] - 8.0).abs() < 0.4 && (filled.values[6] - 2.0).abs() < 0.3, "{filled:?}");
-    assert!((filled.deviations[6] - 13f64.sqrt()).abs() < 0.2 && (filled.deviations[8] - 0.25).abs() < 1e-9);
+    assert!(
+        (filled.deviations[6] - 13f64.sqrt()).abs() < 0.2
+            && (filled.deviations[8] - both.shares()[1]).abs() < 1e-9
+    );
 
     let drawn = both.sample_given(&[NAN; 3], 2000, moved(1), &context).unwrap();
     assert!((moments(column(&drawn, 3, 2)).0 - 0.25).abs() < 0.04);
