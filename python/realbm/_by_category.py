@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from . import _native
 from ._call import Call, FilePath, RandomState
 from ._dense import DenseRBM
-from ._input import Data, Floats, Table, as_frame, as_table, with_cells
+from ._frames import plain, typed
+from ._input import Data, Floats, Table, as_frame, require_columns, with_cells
 from ._tasks import TasksMixin
 
 
@@ -57,14 +58,13 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         if not isinstance(self.model, DenseRBM):
             raise TypeError(f"model must be one of realbm's estimators of rows, not {self.model!r}")
         frame = _as_frame(X, "X", self.by)
-        categories = dict(sorted({_label(cell): cell for cell in _cells(frame, self.by)}.items()))
-        categories.pop("", None)
         columns = [*(column for column in frame.columns if column != self.by), self.by]
-        table = _encoded(X, "X", columns, list(categories))
-        valid = None if X_val is None else _encoded(X_val, "X_val", columns, list(categories))
+        table = _encoded(X, "X", columns, None)
+        valid = None if X_val is None else _encoded(X_val, "X_val", columns, table.labels)
+        own = _own_values(X, self.by, table)
         with self._call().fitting(checkpoint, self.random_state) as call:
             state = _native.ByCategory.fit(table, valid, self.model._settings(), call)
-            return self._adopt(state, list(categories.values()), table.backend)
+            return self._adopt(state, [own[code] for code in range(len(own))], table.backend)
 
     def score_samples(self, X: Data) -> Floats:
         """The log density of each row's known cells, the category among them."""
@@ -134,17 +134,19 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
     def _given_value(self, column: int, value: Any) -> float:
         if column < self._model.width - 1:
             return super()._given_value(column, value)
-        return _codes([value], self._model.labels, f"given, column {self._columns[-1]!r}")[0]
+        level = plain(value)
+        if level is None or level != level or level == "":
+            return np.nan
+        return _position(level, self._model.labels, f"given, column {self._columns[-1]!r}")
 
     def _filled(self, X: Data, table: Table, values: Floats) -> Data:
-        last, gaps = self._model.width - 1, np.isnan(table.values)
-        cells = {int(column): values[:, column] for column in np.flatnonzero(gaps[:, :last].any(axis=0))}
-        if not gaps[:, last].any():
-            return with_cells(X, self._columns, cells)
+        last, missing = self._model.width - 1, np.isnan(table.values).any(axis=0)
+        filled = {int(column): values[:, column] for column in np.flatnonzero(missing[:last])}
+        if not missing[last]:
+            return with_cells(X, self._columns, filled)
         # The frame's own values where it has them, so that a loaded model's strings do not change their type.
-        own = {_label(cell): cell for cell in _cells(nw.from_native(X, eager_only=True), self._columns[-1])}
-        labels = [own.get(_label(category), category) for category in self._decoded(values)]
-        return with_cells(X, self._columns, {**cells, last: labels})
+        levels = dict(enumerate(self.categories_)) | _own_values(X, self._columns[-1], table)
+        return with_cells(X, self._columns, {**filled, last: [levels[int(code)] for code in values[:, last]]})
 
 
 def _as_frame(data: Data, name: str, by: str) -> nw.DataFrame[Any]:
@@ -155,31 +157,31 @@ def _as_frame(data: Data, name: str, by: str) -> nw.DataFrame[Any]:
     return frame
 
 
-def _cells(frame: nw.DataFrame[Any], by: str) -> list[Any]:
-    column = frame.get_column(by)
-    return [None if gap else cell for cell, gap in zip(column.to_list(), column.is_null(), strict=True)]
+def _own_values(data: Data, by: str, table: Table) -> dict[int, Any]:
+    """The frame's value for each position among the labels that it has."""
+    pairs = zip(
+        table.values[:, -1], nw.from_native(data, eager_only=True).get_column(by).to_list(), strict=True
+    )
+    return {int(code): cell for code, cell in pairs if code == code}
 
 
-def _label(cell: Any) -> str:
-    """A category as a file would hold it; empty for a missing one. Gaps turn whole numbers into floats."""
-    if isinstance(cell, float | np.floating):
-        return "" if np.isnan(cell) else repr(float(cell)).removesuffix(".0")
-    return "" if cell is None else str(cell).strip()
+def _position(level: Any, labels: list[str], place: str) -> int:
+    position = _native.find_level(level, labels)
+    if position is None:
+        raise ValueError(f"{place}: {str(level)!r} is none of the categories {labels}")
+    return position
 
 
-def _codes(cells: list[Any], labels: list[str], place: str) -> list[float]:
-    codes = {"": np.nan} | {label: float(code) for code, label in enumerate(labels)}
-    try:
-        return [codes[_label(cell)] for cell in cells]
-    except KeyError as unknown:
-        raise ValueError(f"{place}: {unknown} is none of the categories {labels}") from None
-
-
-def _encoded(data: Data, name: str, columns: list[str], labels: list[str]) -> Table:
-    """The numbers, and then each row's position among `labels`."""
-    frame = _as_frame(data, name, columns[-1])
+def _encoded(data: Data, name: str, columns: list[str], labels: list[str] | None) -> Table:
+    """The numbers, and then each row's position among `labels`, by default the frame's own levels."""
+    frame, place = _as_frame(data, name, columns[-1]), f"{name}, column {columns[-1]!r}"
     if len(frame.columns) < 2:
         raise ValueError(f"{name} has no column beside the category")
-    numbers = as_table(frame.drop(columns[-1]).to_native(), name, columns[:-1])
-    codes = _codes(_cells(frame, columns[-1]), labels, f"{name}, column {columns[-1]!r}")
-    return Table(np.column_stack([numbers.values, codes]), name, columns, numbers.backend, labels)
+    table = typed(frame, name, require_columns(frame, name, columns), by=True)
+    levels = table.levels(len(columns) - 1)
+    if levels is None:
+        raise ValueError(f"{place}: it has too many different values to be categories")
+    labels = levels if labels is None else labels
+    for level in levels:
+        _position(level, labels, place)
+    return Table(table.read(labels), name, columns, frame.implementation.value, labels)

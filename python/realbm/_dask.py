@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,10 @@ class Stream:
 
         self._blocks = list(data.to_delayed() if _is_frame(data) else _whole_rows(data).to_delayed().ravel())
         self._seed = seed
-        shapes = dask.compute(*(dask.delayed(_survey)(block, i) for i, block in enumerate(self._blocks)))
+        # Dask does not check that every block has its columns in the order that it states.
+        self._columns = list(data.columns) if _is_frame(data) else None
+        survey = dask.delayed(partial(_survey, self._columns))
+        shapes = dask.compute(*(survey(block, i) for i, block in enumerate(self._blocks)))
         self._count = math.ceil(sum(rows * width for rows, width in shapes) / BATCH_CELLS)
         if self._count == 0:
             raise ValueError("X has no rows")
@@ -91,7 +95,7 @@ class Stream:
     def _batch(self, index: int) -> Table:
         import dask
 
-        deal = dask.delayed(_deal)
+        deal = dask.delayed(partial(_deal, self._columns))
         tasks = (deal(block, (self._seed, i), index, self._count) for i, block in enumerate(self._blocks))
         shares: list[Table] = [share for share in dask.compute(*tasks) if share is not None]
         return replace(shares[0], values=np.concatenate([share.values for share in shares]))
@@ -122,17 +126,19 @@ def _apply_to_partition(
     return pd.DataFrame(values, index=partition.index, columns=names)
 
 
-def _survey(block: Data, index: int) -> tuple[int, int]:
+def _survey(columns: list[str] | None, block: Data, index: int) -> tuple[int, int]:
     """A block's shape. Bad cells are found now, while a message can still say where they are."""
     if len(block):
-        _native.check_finite(as_table(block, f"X, block index {index}"), Call(n_jobs=1))
+        _native.check_finite(as_table(block, f"X, block index {index}", columns), Call(n_jobs=1))
     return len(block), block.shape[1]
 
 
-def _deal(block: Data, seed: tuple[int, int], batch: int, count: int) -> Table | None:
+def _deal(
+    columns: list[str] | None, block: Data, seed: tuple[int, int], batch: int, count: int
+) -> Table | None:
     """The rows of a block that fall to one of `count` batches, in their own order."""
     if not len(block):
         return None
-    table, rng = as_table(block), np.random.default_rng(seed)
+    table, rng = as_table(block, "X", columns), np.random.default_rng(seed)
     batches = (rng.permutation(len(block)) + rng.integers(count)) % count
     return replace(table, values=table.values[batches == batch])

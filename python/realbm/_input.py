@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
+from ._frames import is_plain, typed
+
 #: An array, a list of rows, a pandas or Polars frame, or a Dask collection.
 Data: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float64]
@@ -38,13 +40,22 @@ def as_table(data: Data, name: str = "X", columns: Sequence[str] | None = None) 
         return Table(_as_array(data, name), name)
     frame = nw.from_native(data, eager_only=True)
     names = _column_names(frame.columns, name)
-    if names is not None and columns is not None and names != list(columns):
-        if missing := [column for column in columns if column not in frame.schema]:
-            raise ValueError(f"{name} lacks columns that the model was fitted on: {missing}")
-        names = list(columns)
-        frame = frame[:, names]
-    _check_numeric(frame, name)
-    return Table(_as_array(frame.to_native(), name), name, names, frame.implementation.value)
+    if names is not None and columns is not None:
+        names = require_columns(frame, name, columns)
+    chosen = frame.columns if names is None else names
+    if len(frame) and not all(is_plain(frame.get_column(column)) for column in chosen):
+        values = typed(frame, name, chosen).read(None)
+    else:
+        values = _as_array((frame if chosen == frame.columns else frame[:, chosen]).to_native(), name)
+    return Table(values, name, names, frame.implementation.value)
+
+
+def require_columns(frame: nw.DataFrame[Any], name: str, columns: Sequence[str]) -> list[str]:
+    """A model's columns, or an error that names those which the frame lacks."""
+    present = set(frame.columns)
+    if missing := [column for column in columns if column not in present]:
+        raise ValueError(f"{name} lacks columns that the model was fitted on: {missing}")
+    return list(columns)
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
@@ -81,6 +92,8 @@ def with_cells(data: Data, columns: Sequence[str] | None, cells: Mapping[int, Fl
     for column, values in cells.items():
         label = columns[column] if columns is not None and by_name else frame.columns[column]
         dtype = frame.schema[label]
+        if dtype == nw.Boolean and isinstance(values, np.ndarray):
+            values = (values > 0.5).tolist()
         if frame.implementation.is_pandas():
             # Only pandas has an index to keep, and labels that are not strings.
             native = copy.to_native()
@@ -103,25 +116,6 @@ def _column_names(labels: list[Any], name: str) -> list[str] | None:
     if any(named) and not all(named):
         raise TypeError(f"{name} mixes column names that are strings with others: make them all strings")
     return [str(label) for label in labels] if any(named) else None
-
-
-def _check_numeric(frame: nw.DataFrame[Any], name: str) -> None:
-    for column, dtype in frame.schema.items():
-        if dtype.is_numeric() or dtype == nw.Boolean:
-            continue
-        if dtype in (nw.Object, nw.Unknown) and _holds_numbers(frame.get_column(column).to_list()):
-            continue
-        held = "text" if dtype == nw.String else f"values of type {dtype.base_type().__name__}"
-        raise ValueError(f"{name}, column {column!r}: holds {held}, not real numbers; drop or encode it")
-
-
-def _holds_numbers(cells: list[Any]) -> bool:
-    if any(isinstance(cell, str | bytes | complex | np.complexfloating) for cell in cells):
-        return False
-    try:
-        return np.array(cells, dtype=np.float64).ndim == 1
-    except (TypeError, ValueError):
-        return False
 
 
 def _as_array(data: Data, name: str) -> NDArray[Any]:

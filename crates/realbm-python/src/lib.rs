@@ -5,6 +5,7 @@ mod by_category;
 mod call;
 mod conv;
 mod errors;
+mod frame;
 mod images;
 mod model;
 mod params;
@@ -29,6 +30,8 @@ mod _native {
     #[pymodule_export]
     use crate::conv::{ConvModel, ConvOnline};
     use crate::errors::guard;
+    #[pymodule_export]
+    use crate::frame::{Frame, find_level};
     #[pymodule_export]
     use crate::images::{denoise, estimate_noise, fit_patches, inpaint, pooled_features};
     #[pymodule_export]

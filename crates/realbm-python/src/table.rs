@@ -1,10 +1,9 @@
 //! A NumPy array as the library's rows, read in place whatever its type and strides.
 
-use numpy::ndarray::ArrayView2;
 use numpy::{Element, PyReadonlyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use realbm::data::{Layout, Rows};
+use realbm::data::{Described, Layout, Real, Rows};
 
 use crate::call::Call;
 
@@ -45,79 +44,28 @@ pub fn check_finite(py: Python<'_>, table: Table<'_>, call: Call) -> PyResult<()
 }
 
 trait Values {
-    fn rows<'a>(&'a self, table: &'a Table<'_>) -> Box<dyn Rows + 'a>;
+    fn rows<'a>(&'a self, table: &Table<'_>) -> Box<dyn Rows + 'a>;
 }
 
-impl<T: Real> Values for PyReadonlyArray2<'_, T> {
-    fn rows<'a>(&'a self, table: &'a Table<'_>) -> Box<dyn Rows + 'a> {
-        Box::new(View {
-            values: self.as_array(),
-            columns: table.columns.as_deref(),
-            labels: table.labels.as_deref(),
-            name: &table.name,
-        })
+impl<T: Real + Element> Values for PyReadonlyArray2<'_, T> {
+    fn rows<'a>(&'a self, table: &Table<'_>) -> Box<dyn Rows + 'a> {
+        let layout = match (table.columns.clone(), table.labels.clone()) {
+            (Some(names), Some(labels)) => Layout::WithCategory { names, labels },
+            (Some(names), None) => Layout::Columns(names),
+            (None, _) => Layout::Unnamed,
+        };
+        Box::new(Described { rows: self.as_array(), layout, source: table.name.clone() })
     }
 }
 
-trait Real: Element + Copy + 'static {
-    fn widen(self) -> f64;
-}
-
-macro_rules! reals {
-    ($($real:ty),+) => {
-        $(impl Real for $real {
-            fn widen(self) -> f64 {
-                self as f64
-            }
-        })+
-
-        fn borrow<'py>(array: &Bound<'py, PyAny>) -> PyResult<Box<dyn Values + 'py>> {
+fn borrow<'py>(array: &Bound<'py, PyAny>) -> PyResult<Box<dyn Values + 'py>> {
+    macro_rules! try_each {
+        ($($real:ty),+) => {
             $(if let Ok(array) = array.extract::<PyReadonlyArray2<'py, $real>>() {
                 return Ok(Box::new(array));
             })+
-            Err(PyTypeError::new_err("expected a 2-D array of native floats or integers"))
-        }
-    };
-}
-
-reals!(f64, f32, i64, i32, i16, i8, u64, u32, u16, u8);
-
-struct View<'a, T> {
-    values: ArrayView2<'a, T>,
-    columns: Option<&'a [String]>,
-    labels: Option<&'a [String]>,
-    name: &'a str,
-}
-
-impl<T: Real> Rows for View<'_, T> {
-    fn len(&self) -> usize {
-        self.values.nrows()
+        };
     }
-
-    fn width(&self) -> usize {
-        self.values.ncols()
-    }
-
-    fn read(&self, row: usize, out: &mut [f64]) {
-        let row = self.values.row(row);
-        match row.as_slice() {
-            // A slice lets the copy be vectorised.
-            Some(row) => out.iter_mut().zip(row).for_each(|(out, value)| *out = value.widen()),
-            None => out.iter_mut().zip(row).for_each(|(out, value)| *out = value.widen()),
-        }
-    }
-
-    fn layout(&self) -> Layout {
-        match (self.columns, self.labels) {
-            (Some(names), Some(labels)) => {
-                Layout::WithCategory { names: names.to_vec(), labels: labels.to_vec() }
-            }
-            (Some(names), None) => Layout::Columns(names.to_vec()),
-            (None, _) => Layout::Unnamed,
-        }
-    }
-
-    fn source(&self) -> String {
-        self.name.to_owned()
-    }
+    try_each!(f64, f32, i64, i32, i16, i8, u64, u32, u16, u8);
+    Err(PyTypeError::new_err("expected a 2-D array of native floats or integers"))
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use realbm::Error;
+use realbm::data::{Cell, Column, ColumnType};
 
 use crate::console::Console;
 use crate::facts;
@@ -21,7 +22,7 @@ pub struct Impute {
     /// A .csv, .tsv or .npy file [default: CSV on standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Stack N tables, each with its gaps drawn afresh, and number them in a column `draw`
+    /// Stack N tables, each with its missing values drawn afresh, and number them in a column `draw`
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     draws: Option<u32>,
     /// Add a column NAME_sd for each of the model's, with the standard deviation of what was filled in
@@ -48,7 +49,8 @@ impl Impute {
                     for (row, (values, deviations)) in
                         filled.values.chunks(width).zip(filled.deviations.chunks(width)).enumerate()
                     {
-                        let mut cells = completed(&model, (batch.labels)(row), batch.places, values);
+                        let mut cells =
+                            completed(&model, (batch.labels)(row), (batch.places, batch.columns), values);
                         cells.extend(deviations[..spreads.len()].iter().map(|spread| format!("{spread:?}")));
                         writer.add_cells(&names, &cells)?;
                     }
@@ -56,11 +58,13 @@ impl Impute {
                 });
             };
             // One table must end before the next begins, so every batch's draws wait here.
-            let (mut names, mut places, mut batches) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut names, mut places, mut columns, mut batches) =
+                (Vec::new(), Vec::new(), Vec::new(), Vec::new());
             reader.each_whole_batch(
                 &self.data,
                 shape,
-                &mut |Batch { rows, label_names, labels, places: own }| {
+                &mut |Batch { rows, label_names, labels, places: own, columns: types }| {
+                    columns = types.to_vec();
                     (names, places) = (header(&["draw".to_owned()], label_names)?, own.to_vec());
                     let seed = console.seed ^ ((batches.len() as u64) << 40);
                     let cells: Vec<Vec<String>> = (0..rows.len()).map(labels).collect();
@@ -73,7 +77,7 @@ impl Impute {
                     for (cells, values) in
                         cells.iter().zip(tables[draw * cells.len() * width..].chunks(width))
                     {
-                        let cells = completed(&model, cells.clone(), &places, values);
+                        let cells = completed(&model, cells.clone(), (&places, &columns), values);
                         writer.add_cells(&names, &[vec![(draw + 1).to_string()], cells].concat())?;
                     }
                 }
@@ -92,13 +96,26 @@ fn header(first: &[String], second: &[String]) -> realbm::Result<Vec<String>> {
     }
 }
 
-/// A row's cells with the model's `values` in their places. A number keeps its own digits, unless they are in
-/// a form, such as a decimal comma, that would not match those of a filled cell.
-fn completed(model: &Fitted, mut cells: Vec<String>, places: &[usize], values: &[f64]) -> Vec<String> {
+/// A row's cells with the model's `values` in their places. A known cell keeps its own spelling, unless that is
+/// a form, such as a decimal comma, that would not match a filled cell's.
+fn completed(
+    model: &Fitted,
+    mut cells: Vec<String>,
+    (places, columns): (&[usize], &[Column]),
+    values: &[f64],
+) -> Vec<String> {
     for (column, (&place, &value)) in places.iter().zip(values).enumerate() {
-        if model.layout().labels(column).is_some() || cells[place].trim().parse() != Ok(value) {
-            cells[place] = model.cell(column, value);
-        }
+        let (text, labels) = (cells[place].trim(), model.layout().labels(column));
+        let is_kept = match labels {
+            Some(labels) => Cell::from(text).position_among(labels) == Some(value as usize),
+            None => text.parse() == Ok(value) || text.parse::<f32>().map(f64::from) == Ok(value),
+        };
+        cells[place] = match (columns.get(place).map(|column| &column.kind), labels) {
+            _ if is_kept => continue,
+            (Some(ColumnType::Boolean { .. }), None) if Cell::from(text).boolean().is_some() => continue,
+            (Some(ColumnType::Boolean { levels }), None) => levels[usize::from(value > 0.5)].clone(),
+            _ => model.cell(column, value),
+        };
     }
     cells
 }

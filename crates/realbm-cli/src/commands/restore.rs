@@ -10,7 +10,7 @@ use realbm::{Error, Model, Restored, Restorer, Result};
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
-use crate::output::{Destination, Number, is_same_place, write_npy_header};
+use crate::output::{Destination, Number, is_same_place};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -139,8 +139,8 @@ impl Restore {
             }
             Some(((destination, None), deviations)) => destination.write(|mut out| {
                 let shape = restored.shape();
-                write_npy_header(out, f32::DTYPE, &shape[..if shape[2] == 1 { 2 } else { 3 }])?;
-                deviations.iter().try_for_each(|deviation| deviation.write_le(&mut out))
+                f32::WRITE_HEADER(out, &shape[..if shape[2] == 1 { 2 } else { 3 }])?;
+                deviations.iter().try_for_each(|deviation| deviation.write_bytes(&mut out))
             }),
             None => Ok(()),
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use realbm::data::Layout;
+use realbm::data::{Cell, Layout};
 use realbm::{Error, Result};
 
 use super::conv::DrawingFlags;
@@ -108,14 +108,14 @@ fn given_row(entries: &[String], model: &Fitted) -> Result<Vec<f64>> {
             return Err(wrong(format!("names {name:?} twice")));
         }
         row[column] = match model.layout().labels(column) {
-            Some(labels) => labels
-                .iter()
-                .position(|label| label == text)
+            Some(labels) => Cell::from(text)
+                .position_among(labels)
                 .ok_or_else(|| wrong(format!("needs one of {labels:?} for {name:?}, not {text:?}")))?
                 as f64,
             None => text
                 .parse()
                 .ok()
+                .or(Cell::from(text).boolean().map(f64::from))
                 .filter(|value: &f64| value.is_finite())
                 .ok_or_else(|| wrong(format!("needs a finite number for {name:?}, not {text:?}")))?,
         };

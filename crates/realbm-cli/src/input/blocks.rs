@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use realbm::data::{Image, Layout, Rows, Span, Table};
+use realbm::data::{Column, Image, Layout, Rows, Span, Table};
 use realbm::{Error, Result};
 
 use super::rows::{Picked, positions};
@@ -22,6 +22,8 @@ pub struct Batch<'a> {
     pub labels: &'a dyn Fn(usize) -> Vec<String>,
     /// For each of the rows' columns, its position in the file.
     pub places: &'a [usize],
+    /// The type of every column in the file, if it is a table.
+    pub columns: &'a [Column],
 }
 
 /// A part of DATA.
@@ -111,7 +113,7 @@ impl Reader<'_> {
                             };
                             let done = before as f64 + (start + rows.len()) as f64 / patches.len() as f64;
                             take(
-                                Batch { rows, label_names, labels, places: &[] },
+                                Batch { rows, label_names, labels, places: &[], columns: &[] },
                                 done / pictures.count() as f64,
                             )?;
                         }
@@ -138,9 +140,10 @@ impl Reader<'_> {
             Input::Array(array) => {
                 array_batches(&Picked::matching(array, &self.flags.choice(), layout, width)?, None, take)
             }
-            Input::Pictures(_) => {
-                Err(Error::data(format!("{}: it holds images, which have no gaps to fill", name_of(path))))
-            }
+            Input::Pictures(_) => Err(Error::data(format!(
+                "{}: it holds images, which have no missing values to fill",
+                name_of(path)
+            ))),
         }
     }
 
@@ -159,9 +162,15 @@ impl Reader<'_> {
         let mut done = 0;
         table.read_in_blocks(&selection, &kept, batch_rows(wanted.width + kept.len()), &mut |block| {
             done += block.len();
-            let labels = &|row| block.texts(row).to_vec();
+            let labels = &|row| block.texts(row);
             take(
-                Batch { rows: &block, label_names, labels, places: &selection.columns },
+                Batch {
+                    rows: &block,
+                    label_names,
+                    labels,
+                    places: &selection.columns,
+                    columns: table.columns(),
+                },
                 done as f64 / table.rows() as f64,
             )
         })
@@ -186,7 +195,13 @@ fn array_batches(picked: &Picked, keep: Option<&[String]>, take: &mut Take<'_>) 
             kept.iter().map(|&column| whole[column].to_string()).collect()
         };
         take(
-            Batch { rows: &Span::new(picked, start..end), label_names, labels, places: &picked.places() },
+            Batch {
+                rows: &Span::new(picked, start..end),
+                label_names,
+                labels,
+                places: &picked.places(),
+                columns: &[],
+            },
             end as f64 / picked.len() as f64,
         )?;
         picked.array.release();

@@ -15,6 +15,9 @@ pub struct ReadingFlags {
     /// More cells that mean "missing", such as -999
     #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
     missing: Vec<String>,
+    /// Words that usually mean "missing" but here are values, such as None
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    not_missing: Vec<String>,
     /// The character between cells, or tab, or space [default: found from the file]
     #[arg(long, value_name = "CHARACTER", value_parser = delimiter, alias = "sep")]
     delimiter: Option<u8>,
@@ -27,15 +30,15 @@ pub struct ReadingFlags {
     /// Pass over these lines, such as a row of units or a footnote
     #[arg(long, value_name = "LINE,LINE", value_delimiter = ',')]
     skip: Vec<usize>,
-    /// The text's encoding, such as shift_jis [default: UTF-8, UTF-16 or Windows-1252]
+    /// The text's encoding, such as shift_jis [default: found from the file]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// Which sheet of a workbook
     #[arg(long, value_name = "NAME")]
-    pub(super) sheet: Option<String>,
+    sheet: Option<String>,
     /// Which array of a .npz file
     #[arg(long, value_name = "NAME")]
-    pub(super) array: Option<String>,
+    array: Option<String>,
 }
 
 impl ReadingFlags {
@@ -47,6 +50,9 @@ impl ReadingFlags {
         options.skip = self.skip.clone();
         options.encoding = self.encoding.clone();
         options.missing = self.missing.clone();
+        options.not_missing = self.not_missing.clone();
+        options.sheet = self.sheet.clone();
+        options.array = self.array.clone();
         options
     }
 
@@ -63,6 +69,7 @@ impl ReadingFlags {
             ("skip", !self.skip.is_empty()),
             ("encoding", self.encoding.is_some()),
             ("missing", !self.missing.is_empty()),
+            ("not_missing", !self.not_missing.is_empty()),
             ("sheet", self.sheet.is_some()),
         ];
         given.into_iter().find_map(|(name, is_given)| is_given.then_some(name))

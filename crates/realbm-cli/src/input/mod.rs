@@ -1,31 +1,25 @@
-//! DATA: telling a file's format from its content, and turning it into rows.
-//!
-//! The formats with large decoders (Parquet, workbooks, archives) are here rather than in the library.
+//! DATA: opening each argument, and turning it into rows.
 
-mod archive;
 mod blocks;
 mod flags;
-mod guard;
-mod parquet;
 mod pictures;
 mod rows;
 mod whole;
-mod workbook;
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::path::Path;
 
-use realbm::data::{Image, NpyArray, Selection, Table};
-use realbm::{Error, Result};
+use realbm::data::{Contents, NpyArray, Selection, Table};
+use realbm::{Error, Message, Result};
 
-use archive::Nesting;
 pub use blocks::{Batch, Piece};
 pub use flags::ReadingFlags;
 use pictures::Pictures;
 pub use whole::PatchFlags;
 
 use crate::console::Console;
+use crate::failure::Flags;
 
 /// One DATA argument, opened.
 enum Input {
@@ -49,16 +43,17 @@ impl Reader<'_> {
             Input::Pictures(Pictures::in_folder(path, self.console)?)
         } else {
             let file = seekable(path).map_err(|cause| Error::io(&name, cause))?;
-            let size = file.metadata().map_err(|cause| Error::io(&name, cause))?.len();
-            self.recognise(file, &name, Nesting::outermost(size))?
+            match Contents::from_file(file, &name, &self.flags.options())? {
+                Contents::Table(table) => Input::Table(table),
+                Contents::Array(array) if array.shape().len() > 2 => Input::Pictures(Pictures::Array(array)),
+                Contents::Array(array) => Input::Array(array),
+                Contents::Image(bytes) => Input::Pictures(Pictures::Encoded { name: name.clone(), bytes }),
+            }
         };
         let choice = self.flags.choice();
         let stray = match &input {
             Input::Table(table) => {
-                table
-                    .notices()
-                    .iter()
-                    .for_each(|notice| self.console.notice(format_args!("{name}: {notice}")));
+                self.tell(&name, table.notices(), table.warnings());
                 None
             }
             Input::Pictures(_) if !choice.columns.is_empty() => Some("columns"),
@@ -71,55 +66,14 @@ impl Reader<'_> {
         }
     }
 
-    fn recognise(self, mut file: File, name: &str, nesting: Nesting) -> Result<Input> {
-        let failed = |cause| Error::io(name, cause);
-        let mut start = Vec::new();
-        file.rewind().and_then(|()| (&file).take(16).read_to_end(&mut start)).map_err(failed)?;
-        file.rewind().map_err(failed)?;
-        let options = self.flags.options();
-        let workbook = |file| {
-            Table::from_sheet(
-                Box::new(workbook::open(file, name, self.flags.sheet.as_deref())?),
-                name,
-                &options,
-            )
-        };
-        let table = match &start[..] {
-            [0x1f, 0x8b, ..] if let Some(inside) = nesting.inside() => {
-                return self.recognise(archive::gunzip(file, name, inside)?, name, inside);
-            }
-            [b'P', b'K', 3 | 5, 4 | 6, ..] if let Some(inside) = nesting.inside() => {
-                match archive::unzip(&file, name, self.flags.array.as_deref(), inside)? {
-                    Some(member) => return self.recognise(member, name, inside),
-                    None => workbook(file)?,
-                }
-            }
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => workbook(file)?,
-            [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() && !next.is_ascii_whitespace() => {
-                Table::from_sheet(Box::new(parquet::open(file, name)?), name, &options)?
-            }
-            start if NpyArray::recognises(start) => {
-                let array = NpyArray::from_file(&file, name)?;
-                return Ok(if array.shape().len() > 2 {
-                    Input::Pictures(Pictures::Array(array))
-                } else {
-                    Input::Array(array)
-                });
-            }
-            start if Image::recognises(start) => {
-                let mut bytes = Vec::new();
-                file.read_to_end(&mut bytes).map_err(failed)?;
-                return Ok(Input::Pictures(Pictures::Encoded { name: name.to_owned(), bytes }));
-            }
-            _ => Table::from_file(file, name, &options)?,
-        };
-        Ok(Input::Table(Box::new(table)))
+    fn announce(self, path: &Path, selection: &Selection) {
+        self.tell(&name_of(path), &selection.notices, &selection.warnings);
     }
 
-    fn announce(self, path: &Path, selection: &Selection) {
-        let name = name_of(path);
-        selection.notices.iter().for_each(|notice| self.console.notice(format_args!("{name}: {notice}")));
-        selection.warnings.iter().for_each(|warning| self.console.warn(&format!("{name}: {warning}")));
+    fn tell(self, name: &str, notices: &[Message], warnings: &[Message]) {
+        let worded = |message: &Message| format!("{name}: {}", message.worded(&Flags));
+        notices.iter().for_each(|notice| self.console.notice(worded(notice)));
+        warnings.iter().for_each(|warning| self.console.warn(&worded(warning)));
     }
 }
 

@@ -11,7 +11,7 @@ use realbm::output::{check_writable, write_atomically};
 use realbm::{Error, Result};
 use serde::Serialize;
 
-pub use rows::{Number, RowFormat, RowWriter, write_npy_header};
+pub use rows::{Number, RowFormat, RowWriter};
 
 use crate::console::Console;
 use crate::failure::Outcome;

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
+use realbm::output::write_npy_header;
 use realbm::{Error, Result};
 use tempfile::SpooledTempFile;
 
@@ -25,39 +26,29 @@ impl RowFormat {
     ];
 }
 
+type WriteHeader = fn(&mut dyn Write, &[usize]) -> io::Result<()>;
+
 /// A type of number that results come in.
 pub trait Number: Copy + Debug {
-    const DTYPE: &str;
+    const WRITE_HEADER: WriteHeader;
 
-    fn write_le(self, out: &mut impl Write) -> io::Result<()>;
+    fn write_bytes(self, out: &mut impl Write) -> io::Result<()>;
 }
 
 impl Number for f32 {
-    const DTYPE: &str = "<f4";
+    const WRITE_HEADER: WriteHeader = write_npy_header::<Self>;
 
-    fn write_le(self, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(&self.to_le_bytes())
+    fn write_bytes(self, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(&self.to_ne_bytes())
     }
 }
 
 impl Number for f64 {
-    const DTYPE: &str = "<f8";
+    const WRITE_HEADER: WriteHeader = write_npy_header::<Self>;
 
-    fn write_le(self, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(&self.to_le_bytes())
+    fn write_bytes(self, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(&self.to_ne_bytes())
     }
-}
-
-/// The start of a `.npy` file of two axes or more.
-pub fn write_npy_header(out: &mut dyn Write, dtype: &str, shape: &[usize]) -> io::Result<()> {
-    const PREFIX: &[u8] = b"\x93NUMPY\x01\x00";
-    const HEADER_LENGTH: usize = 128 - PREFIX.len() - 2;
-
-    let shape = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
-    let header = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({shape}), }}");
-    out.write_all(PREFIX)?;
-    out.write_all(&(HEADER_LENGTH as u16).to_le_bytes())?;
-    writeln!(out, "{header:0$}", HEADER_LENGTH - 1)
 }
 
 pub struct RowWriter<'a> {
@@ -66,7 +57,7 @@ pub struct RowWriter<'a> {
     format: RowFormat,
     /// An array's values, which wait here because its header starts with their count.
     values: BufWriter<SpooledTempFile>,
-    dtype: &'static str,
+    write_header: WriteHeader,
     rows: usize,
     width: usize,
     /// The shape of each entry along an array's first axis, if that is not one row.
@@ -76,7 +67,7 @@ pub struct RowWriter<'a> {
 impl<'a> RowWriter<'a> {
     pub(super) fn new(out: &'a mut dyn Write, name: &'a Path, format: RowFormat) -> Self {
         let values = BufWriter::with_capacity(1 << 16, tempfile::spooled_tempfile(SPOOLED_IN_MEMORY));
-        Self { out, name, format, values, dtype: f64::DTYPE, rows: 0, width: 0, entry: None }
+        Self { out, name, format, values, write_header: f64::WRITE_HEADER, rows: 0, width: 0, entry: None }
     }
 
     pub fn is_array(&self) -> bool {
@@ -96,10 +87,10 @@ impl<'a> RowWriter<'a> {
         values: &[T],
     ) -> Result<()> {
         let written = match self.format {
-            RowFormat::Npy => values.iter().try_for_each(|value| value.write_le(&mut self.values)),
+            RowFormat::Npy => values.iter().try_for_each(|value| value.write_bytes(&mut self.values)),
             RowFormat::Delimited(delimiter) => self.add_text(delimiter, (label_names, labels), names, values),
         };
-        (self.dtype, self.width) = (T::DTYPE, names.len());
+        (self.write_header, self.width) = (T::WRITE_HEADER, names.len());
         self.rows += values.len() / names.len();
         written.map_err(|cause| Error::io(self.name, cause))
     }
@@ -164,7 +155,7 @@ impl<'a> RowWriter<'a> {
         }
         let entry = self.entry.unwrap_or_else(|| vec![self.width]);
         let count = (self.rows * self.width).checked_div(entry.iter().product()).unwrap_or(self.rows);
-        write_npy_header(self.out, self.dtype, &[vec![count], entry].concat())?;
+        (self.write_header)(self.out, &[vec![count], entry].concat())?;
         let mut values = self.values.into_inner()?;
         values.rewind()?;
         io::copy(&mut values, self.out).map(drop)

@@ -71,6 +71,7 @@ fn what_is_no_array_of_numbers_is_refused_with_the_cause() {
         (npy("<f8", false, "1,", &[0; 9]), "follow"),
         (npy("<f8", false, "9999999999999, 9999999999999", &[0; 8]), "cut off"),
         (npy("<f8", false, "-1,", &[0; 8]), "damaged"),
+        (npy("<f8", false, &"(".repeat(9000), &[0; 8]), "damaged"),
     ];
     for (bytes, cause) in cases {
         assert_has(&open(bytes).unwrap_err().to_string(), &["x.npy", cause]);

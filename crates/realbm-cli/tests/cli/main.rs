@@ -14,3 +14,4 @@ mod output;
 mod restore;
 mod support;
 mod tables;
+mod typed;

@@ -1,9 +1,9 @@
 //! Delimited text as people save it gives the clean file's numbers, or an error with the way out.
 
-use realbm::Result;
 use realbm::data::{ColumnChoice, Decimal, Header, Layout, Rows, Table, TableOptions};
+use realbm::{Message, Result, Vocabulary};
 
-use crate::support::{Folder, assert_has, values_of};
+use crate::support::{Folder, SMALL, assert_has, values_of};
 
 const CLEAN: &str = "site,größe,mass\nOak,1.5,-20\nElm,2.25,NA\nAsh,1234.5,0.125\n";
 const VALUES: &str = "[1.5, -20.0, 2.25, NaN, 1234.5, 0.125]";
@@ -26,7 +26,15 @@ fn read(bytes: impl AsRef<[u8]>) -> (Layout, String) {
 
 #[track_caller]
 fn refusal(text: &str) -> String {
-    read_with(text, &TableOptions::default()).unwrap_err().to_string()
+    read_with(text, &TableOptions::default()).unwrap_err().message().worded(&Flags)
+}
+
+struct Flags;
+
+impl Vocabulary for Flags {
+    fn setting(&self, name: &str, value: Option<&str>) -> String {
+        format!("--{name} {}", value.unwrap_or_default())
+    }
 }
 
 fn named(names: &[&str]) -> Layout {
@@ -81,10 +89,9 @@ fn every_way_of_saving_reads_as_the_clean_file() {
         european,
     ];
     let utf16 = |bytes: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(bytes).collect();
-    let encoded: [Vec<u8>; 4] = [
+    let encoded: [Vec<u8>; 3] = [
         utf16(u16::to_le_bytes, &format!("\u{feff}{CLEAN}")),
         utf16(u16::to_be_bytes, &format!("\u{feff}{CLEAN}")),
-        utf16(u16::to_le_bytes, CLEAN),
         CLEAN.chars().map(|letter| letter as u8).collect(),
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain(encoded) {
@@ -92,6 +99,54 @@ fn every_way_of_saving_reads_as_the_clean_file() {
         let found = read_with(&bytes, &TableOptions::default()).map_err(|error| error.to_string());
         assert_eq!(found, Ok((named(&["größe", "mass"]), VALUES.to_owned())), "{shown}");
     }
+}
+
+#[test]
+fn utf_16_without_its_mark_needs_the_encoding_named() {
+    let bytes: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let refusal = read_with(&bytes, &TableOptions::default()).unwrap_err();
+    assert_has(&refusal.message().worded(&Flags), &["--encoding utf-16le"]);
+    let found = read_with(&bytes, &options(|options| options.encoding = Some("utf-16le".into())));
+    assert_eq!(found.unwrap(), (named(&["größe", "mass"]), VALUES.to_owned()));
+}
+
+#[test]
+fn one_letter_of_windows_1252_is_read_right() {
+    for name in ["é", "durée", "°C", "µ", "µg", "size µm", "€", "price €", "£", "cost £", "m²", "naïve"]
+    {
+        let bytes = |text: String| {
+            Vec::from_iter(text.chars().map(|letter| if letter == '€' { 0x80 } else { letter as u8 }))
+        };
+        assert_eq!(read(bytes(format!("{name},b\n1.5,2\n"))).0, named(&[name, "b"]));
+    }
+}
+
+#[test]
+fn a_bad_byte_in_utf_8_is_never_silent() {
+    let folder = Folder::new();
+    // The detector weighs the start of the text, so it sees only the first of these bytes.
+    for (copies, parts) in
+        [(1, ["windows-1252", "--encoding"]), (9000, ["line 18002, column \"site\"", "--encoding"])]
+    {
+        let rows = "Zürich,1.5,2\n東京,2.5,7\n".repeat(copies);
+        folder.write(
+            "t.csv",
+            ["site,größe,durée\n".as_bytes(), rows.as_bytes(), b"Gen\xe8ve,4.5,3\n"].concat(),
+        );
+        let fit = |flags: &str| folder.ok(&format!("fit t.csv -o model {SMALL} {flags}")).stderr;
+        assert_has(&fit("--quiet"), &parts);
+        assert_has(&fit("--encoding utf-8"), &["\"größe\", \"durée\""]);
+    }
+}
+
+#[test]
+fn an_error_about_a_cell_carries_its_row_and_column() {
+    let error =
+        read_with("Title\n\nx,y\n1.5,2\n\n2.5,3o\n3.5,9\n", &TableOptions::default()).unwrap_err().message();
+    let (row, column) = (error.row().unwrap(), error.column().unwrap());
+    assert_eq!((row.index, row.place.as_deref(), column.index), (1, Some("line 6"), 1));
+    assert_eq!(Vec::from_iter(error.settings()), ["missing", "skip", "ignore"]);
+    assert!(!error.to_string().contains("--"));
 }
 
 #[test]
@@ -135,7 +190,7 @@ fn an_ambiguous_table_names_the_flag_that_settles_it() {
 }
 
 #[test]
-fn options_name_an_encoding_and_more_gaps() {
+fn options_name_an_encoding_and_more_missing_values() {
     let shift_jis = read_with(
         b"\x91\xcc\x8f\x64\n1.5\n",
         &options(|options| options.encoding = Some("shift_jis".into())),
@@ -174,11 +229,11 @@ fn columns_that_measure_nothing_are_left_out_with_a_notice() {
     let chosen = table.choose(&ColumnChoice::default()).unwrap();
     assert_eq!(chosen.layout, named(&["patient_id", "x", "x.1"]));
     assert_has(
-        &chosen.notices.join("\n"),
+        &Message::join(chosen.notices, "\n").to_string(),
         &["row numbers: \"column_1\"", "dates: \"when\"", "text: \"site\""],
     );
     assert_has(
-        &chosen.warnings.join("\n"),
+        &Message::join(chosen.warnings, "\n").to_string(),
         &["\"patient_id\" looks like an identifier", "\"spare\" is empty", "remove the unit"],
     );
     assert_eq!(read("n,x\n1,5\n2,3\n3,8\n4,1\n").0, named(&["x"]));

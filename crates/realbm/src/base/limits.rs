@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::sync::OnceLock;
 
-use memmap2::MmapMut;
 use serde::Serialize;
 
 use super::{Error, Result};
@@ -12,12 +11,14 @@ use super::{Error, Result};
 pub const MODEL_COLUMNS: usize = 1 << 13;
 /// Columns of a table or an array, used or not.
 pub const FILE_COLUMNS: usize = 1 << 16;
-/// Units or filters in a layer; also rows, chains and steps an update.
+/// Units or filters in a layer; also rows, chains and steps per update.
 pub const UNITS: usize = 1 << 16;
 /// Entries in one matrix of parameters, or in the responses to one batch.
 pub const MATRIX_ENTRIES: usize = 1 << 27;
 /// Values of the category of a [`ByCategory`](crate::ByCategory).
 pub const CATEGORIES: usize = 100;
+/// Levels that are listed for one column.
+pub const LEVELS: usize = 1000;
 /// Bytes in one record of delimited text.
 pub const LINE_BYTES: usize = 8 << 20;
 /// Pixels in one image.
@@ -36,8 +37,18 @@ pub const UNPACKED_RATIO: u64 = 100;
 #[doc(hidden)]
 pub fn fits_in_memory(bytes: usize) -> bool {
     const NOT_WORTH_ASKING: usize = 1 << 22;
-    // A mapping that is never touched costs nothing, and is refused where an allocation would be.
-    bytes <= NOT_WORTH_ASKING || (bytes <= container_memory() && MmapMut::map_anon(bytes).is_ok())
+    bytes <= NOT_WORTH_ASKING || (bytes <= container_memory() && can_reserve(bytes))
+}
+
+/// A mapping that is never touched costs nothing, and is refused where an allocation would be.
+#[cfg(not(target_family = "wasm"))]
+fn can_reserve(bytes: usize) -> bool {
+    memmap2::MmapMut::map_anon(bytes).is_ok()
+}
+
+#[cfg(target_family = "wasm")]
+fn can_reserve(bytes: usize) -> bool {
+    Vec::<u8>::new().try_reserve_exact(bytes).is_ok()
 }
 
 /// A container's limit refuses nothing: it kills the process that passes it.
@@ -69,7 +80,7 @@ pub(crate) fn room(setting: &str, count: usize, size: usize) -> Result<Vec<f64>>
     Err(Error::setting(setting, format!("is too large: {count} do not fit in memory")))
 }
 
-/// Refuse an image of this size, which messages call `name`, if it is too large to hold at `bytes` a pixel.
+/// Refuse an image of this size, which messages call `name`, if it is too large to hold at `bytes` per pixel.
 pub(crate) fn check_image(name: &str, width: usize, height: usize, bytes: usize) -> Result<()> {
     let pixels = width.saturating_mul(height);
     if pixels > IMAGE_PIXELS {

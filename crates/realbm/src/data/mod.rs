@@ -1,20 +1,28 @@
-//! Rows of data, and the files that they are read from.
+//! Tables, arrays and images, and the view that models have of them. Each type's `open` reads its files.
 
+#[cfg_attr(not(feature = "npy"), allow(dead_code))]
+pub(crate) mod array;
+mod contents;
 mod image;
 pub(crate) mod images;
-mod npy;
-mod npy_header;
-mod npy_window;
+mod matrices;
 mod patches;
 pub(crate) mod picture;
 pub(crate) mod preprocess;
 mod rows;
 mod subset;
-mod table;
+pub(crate) mod table;
+
+pub use array::NpyArray;
+pub use contents::Contents;
+pub use matrices::Real;
+pub use ndarray;
+pub use patches::{Patches, Placement};
+pub use rows::{Dense, Described, Layout, Rows, Span};
+pub(crate) use subset::Subset;
+pub use table::{
+    Block, Cell, Column, ColumnChoice, ColumnType, Decimal, Header, Moment, MomentKind, Origin, Selection,
+    Sheet, Table, TableOptions, Visitor,
+};
 
 pub use self::image::{Image, Pixels};
-pub use npy::NpyArray;
-pub use patches::{Patches, Placement};
-pub use rows::{Dense, Layout, Rows, Span};
-pub(crate) use subset::Subset;
-pub use table::{Block, ColumnChoice, Decimal, Header, Selection, Sheet, Table, TableOptions, Visitor};

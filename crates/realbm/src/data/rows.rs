@@ -82,12 +82,12 @@ impl Layout {
     }
 }
 
-/// Rows of equal width. NaN stands for a missing cell.
+/// Rows of equal width. NaN stands for a missing value.
 pub trait Rows: Sync {
     /// How many rows.
     fn len(&self) -> usize;
 
-    /// Entries a row.
+    /// Entries per row.
     fn width(&self) -> usize;
 
     /// Write row `row` to `out`, which has [`width`](Self::width) entries. The same row always reads the same.
@@ -172,6 +172,42 @@ impl<T: Copy + Into<f64> + Sync> Rows for Dense<'_, T> {
 
     fn layout(&self) -> Layout {
         self.layout.clone()
+    }
+}
+
+/// Rows with a layout, and a name for messages, that they do not have themselves.
+pub struct Described<R> {
+    /// An array, say.
+    pub rows: R,
+    /// What their entries stand for.
+    pub layout: Layout,
+    /// Where they come from.
+    pub source: String,
+}
+
+impl<R: Rows> Rows for Described<R> {
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn width(&self) -> usize {
+        self.rows.width()
+    }
+
+    fn read(&self, row: usize, out: &mut [f64]) {
+        self.rows.read(row, out);
+    }
+
+    fn layout(&self) -> Layout {
+        self.layout.clone()
+    }
+
+    fn source(&self) -> String {
+        self.source.clone()
+    }
+
+    fn group(&self, row: usize) -> Option<u64> {
+        self.rows.group(row)
     }
 }
 

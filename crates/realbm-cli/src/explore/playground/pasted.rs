@@ -3,20 +3,21 @@
 use std::io::{Seek, Write};
 
 use realbm::data::{ColumnChoice, Rows, Table, TableOptions};
-use realbm::{Error, Result};
+use realbm::{Error, Message, Result};
 
 use crate::explore::geometry::Point;
 use crate::explore::problem::Reply;
+use crate::failure::Flags;
 
 const NAME: &str = "the pasted text";
 
 pub fn read(text: &str, notices: &mut Vec<String>) -> Reply<Vec<Point>> {
     read_table(text, notices).map_err(|error| match error {
-        // The reader's advice names flags, which the page does not have.
-        Error::Data(message) if message.to_string().contains(" --") => {
+        // The reader's advice names settings, which the page does not have.
+        Error::Data(message) if message.settings().next().is_some() => {
             let advice =
                 "Those are flags of the command line; here, edit the text to two columns of plain numbers";
-            Error::data(format!("{message}. {advice}.")).into()
+            Error::data(format!("{}. {advice}.", message.worded(&Flags))).into()
         }
         error => error.into(),
     })
@@ -29,7 +30,9 @@ fn read_table(text: &str, notices: &mut Vec<String>) -> Result<Vec<Point>> {
         file.rewind().map(|()| file)
     };
     let file = spool().map_err(|cause| Error::io(std::env::temp_dir(), cause))?;
-    let table = Table::from_file(file, NAME, &TableOptions::default())?;
+    let mut options = TableOptions::default();
+    options.encoding = Some("utf-8".to_owned());
+    let table = Table::from_file(file, NAME, &options)?;
     let selection = match table.names().len() {
         // With nothing to choose between, a column that counts up is data too.
         2 => table.choose(&ColumnChoice::new(vec!["1,2".to_owned()], Vec::new()))?,
@@ -39,7 +42,9 @@ fn read_table(text: &str, notices: &mut Vec<String>) -> Result<Vec<Point>> {
         let count = selection.columns.len();
         return Err(Error::data(format!("{NAME} must have two columns of numbers, and has {count}")));
     }
-    notices.extend(table.notices().iter().chain(&selection.notices).cloned());
+    notices.extend(
+        table.notices().iter().chain(&selection.notices).map(|notice: &Message| notice.worded(&Flags)),
+    );
 
     let block = table.read(&selection, &[])?;
     let mut points = vec![[0.0; 2]; block.len()];

@@ -1,25 +1,38 @@
 //! Consecutive rows of a table, in memory.
 
+use super::Cell;
+use super::records::Place;
 use crate::base::RowRef;
 use crate::data::{Layout, Rows};
 
-/// Some rows of a table: chosen columns as numbers, with NaN for a gap, and others as their original text.
+/// Some rows of a table: chosen columns as numbers, with NaN for a missing value, and others as typed cells.
 #[derive(Debug, Clone)]
 pub struct Block {
     pub(super) source: String,
-    pub(super) place: &'static str,
+    pub(super) noun: Option<&'static str>,
     pub(super) layout: Layout,
     pub(super) width: usize,
+    pub(super) first_row: usize,
     pub(super) lines: Vec<usize>,
     pub(super) values: Vec<f64>,
-    pub(super) texts: Vec<String>,
+    pub(super) kept: Vec<Cell<'static>>,
 }
 
 impl Block {
-    /// A row's cells in the columns that were asked for as text, exactly as the file has them.
-    pub fn texts(&self, row: usize) -> &[String] {
-        let count = self.texts.len() / self.lines.len();
-        &self.texts[row * count..][..count]
+    /// A row's cells in the columns that were kept.
+    pub fn cells(&self, row: usize) -> &[Cell<'static>] {
+        let count = self.kept.len() / self.lines.len();
+        &self.kept[row * count..][..count]
+    }
+
+    /// Those cells as text, with nothing added or lost.
+    pub fn texts(&self, row: usize) -> Vec<String> {
+        self.cells(row).iter().map(Cell::to_string).collect()
+    }
+
+    /// The numbers, one row after another.
+    pub fn into_values(self) -> Vec<f64> {
+        self.values
     }
 }
 
@@ -45,6 +58,6 @@ impl Rows for Block {
     }
 
     fn locate(&self, row: usize) -> RowRef {
-        RowRef::new(&self.source, row).at(format!("{} {}", self.place, self.lines[row]))
+        Place { row: self.first_row + row, line: self.lines[row] }.in_source(&self.source, self.noun)
     }
 }

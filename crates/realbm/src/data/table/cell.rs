@@ -1,162 +1,106 @@
-//! What the text of one cell means.
+//! One value of a table, in the type that its source gave it.
 
-const MISSING: &[&str] = &[
-    "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "none", "\\n", "?", ".", "-",
-    "--", "–", "—",
-];
-const CURRENCIES: &[char] = &['$', '€', '£', '¥', '₹'];
+use std::borrow::Cow;
+use std::fmt;
 
-/// The mark between a number's whole part and its fraction. The other mark groups thousands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+use super::Moment;
+use super::spelling::trim;
+
+/// A value as a source holds it. It prints as that source would write it.
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub enum Decimal {
-    /// 1,234.5
-    Point,
-    /// 1.234,5
-    Comma,
+pub enum Cell<'a> {
+    /// No value.
+    Null,
+    /// Text. Whether it may spell a number, or a missing value, depends on the sheet's [`Origin`](super::Origin).
+    Text(Cow<'a, str>),
+    /// True or false.
+    Boolean(bool),
+    /// An integer.
+    Whole(i128),
+    /// A float. NaN is a missing value.
+    Double(f64),
+    /// A float of 32 bits, which needs fewer digits.
+    Single(f32),
+    /// `units` × 10^−`decimals`, exactly.
+    Fixed {
+        /// The digits, without their decimal mark.
+        units: i128,
+        /// How many of them follow the mark.
+        decimals: u8,
+    },
+    /// A date, a time or both.
+    Moment(Moment),
 }
 
-/// A cell without its padding.
-pub fn trim(cell: &str) -> &str {
-    cell.trim_matches(|letter: char| {
-        letter.is_whitespace() || matches!(letter, '\0' | '\x1a' | '\u{200b}' | '\u{feff}')
-    })
-}
-
-pub fn is_blank(cell: &str) -> bool {
-    trim(cell).is_empty()
-}
-
-pub fn is_percentage(cell: &str) -> bool {
-    cell.trim_end_matches(')').ends_with(['%', '％'])
-}
-
-/// The cells that stand for a gap.
-#[derive(Debug, Clone, Default)]
-pub struct Gaps {
-    words: Vec<String>,
-    /// So that `-999` covers `-999.0`.
-    codes: Vec<f64>,
-}
-
-impl Gaps {
-    pub fn new(extra: &[String]) -> Self {
-        let words: Vec<String> = extra.iter().map(|word| trim(word).to_owned()).collect();
-        Self { codes: words.iter().filter_map(|word| number(word, Decimal::Point)).collect(), words }
-    }
-
-    /// `cell` is trimmed.
-    pub fn contains(&self, cell: &str) -> bool {
-        let usual = !cell.ends_with(|last: char| last.is_ascii_digit())
-            && (cell.is_empty() || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)));
-        let is_code = || {
-            let value = number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma));
-            value.is_some_and(|value| self.codes.contains(&value))
-        };
-        usual || self.words.iter().any(|word| word == cell) || (!self.codes.is_empty() && is_code())
+impl<'a> From<&'a str> for Cell<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text.into())
     }
 }
 
-/// Whether a trimmed cell is a number with either decimal mark.
-pub fn is_number(cell: &str) -> bool {
-    number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some()
-}
-
-/// A trimmed cell's value with a decimal point, and with a decimal comma.
-pub fn readings(cell: &str) -> (Option<f64>, Option<f64>) {
-    match cell.parse::<f64>() {
-        // The usual case, in one parse: only three digits after the point could be a group of thousands.
-        Ok(value) if !value.is_nan() => match cell.rfind('.') {
-            None => (Some(value), Some(value)),
-            Some(point) if point + 4 == cell.len() => (Some(value), spelled_out(cell, Decimal::Comma)),
-            Some(_) => (Some(value), None),
-        },
-        _ => (spelled_out(cell, Decimal::Point), spelled_out(cell, Decimal::Comma)),
-    }
-}
-
-/// A trimmed cell's value, which may be infinite.
-pub fn number(cell: &str, decimal: Decimal) -> Option<f64> {
-    match cell.parse::<f64>() {
-        Ok(value) if decimal == Decimal::Point || !cell.contains('.') => {
-            Some(value).filter(|value| !value.is_nan())
+impl Cell<'_> {
+    /// The same value, borrowing nothing.
+    pub fn into_owned(self) -> Cell<'static> {
+        match self {
+            Self::Null => Cell::Null,
+            Self::Text(text) => Cell::Text(text.into_owned().into()),
+            Self::Boolean(flag) => Cell::Boolean(flag),
+            Self::Whole(value) => Cell::Whole(value),
+            Self::Double(value) => Cell::Double(value),
+            Self::Single(value) => Cell::Single(value),
+            Self::Fixed { units, decimals } => Cell::Fixed { units, decimals },
+            Self::Moment(moment) => Cell::Moment(moment),
         }
-        _ => spelled_out(cell, decimal),
     }
-}
 
-/// A number as spreadsheets show it: `−1 234,5`, `$1,200`, `(12.50)`, `7%`.
-fn spelled_out(cell: &str, decimal: Decimal) -> Option<f64> {
-    if cell.starts_with(char::is_alphabetic) {
-        return None;
+    /// Its text without padding, if it is text.
+    pub(crate) fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(trim(text)) } else { None }
     }
-    let plain: String = cell.chars().map(narrow).filter(|letter| !CURRENCIES.contains(letter)).collect();
-    let plain = plain.trim();
-    let (negative, plain) = match plain.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-        Some(inside) => (true, inside.trim()),
-        None if plain.ends_with('-') => (true, &plain[..plain.len() - 1]),
-        None => (plain.starts_with('-'), plain.strip_prefix(['-', '+']).unwrap_or(plain)),
-    };
-    let (plain, percent) = plain.strip_suffix('%').map_or((plain, false), |rest| (rest.trim_end(), true));
-    if plain == "∞" {
-        return Some(f64::INFINITY);
-    }
-    let (mark, grouping) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
-    let (digits, exponent) = plain.split_once(['e', 'E']).unwrap_or((plain, "0"));
-    let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
-    let groups: Vec<&str> = whole.split([grouping, ' ', '\'']).collect();
-    let all_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    if !(groups.iter().all(|group| all_digits(group)) && all_digits(fraction) && well_grouped(&groups)) {
-        return None;
-    }
-    let exponent = exponent.parse::<i32>().ok()?.saturating_sub(if percent { 2 } else { 0 });
-    format!("{}{}.{fraction}e{exponent}", if negative { "-" } else { "" }, groups.concat()).parse().ok()
-}
 
-/// Thousands, or India's lakhs and crores.
-fn well_grouped(groups: &[&str]) -> bool {
-    match groups {
-        [first, middle @ .., last] => {
-            let all_of = |length: usize| middle.iter().all(|group| group.len() == length);
-            (1..=3).contains(&first.len())
-                && !first.starts_with('0')
-                && last.len() == 3
-                && (all_of(3) || all_of(2))
+    pub(crate) fn is_blank(&self) -> bool {
+        matches!(self, Self::Null) || self.text() == Some("")
+    }
+
+    /// Its value, if its type is a number.
+    pub(crate) fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Whole(value) => Some(value as f64),
+            Self::Double(value) => Some(value),
+            Self::Single(value) => Some(value.into()),
+            // A division would round twice.
+            Self::Fixed { units, decimals } => format!("{units}e-{decimals}").parse().ok(),
+            _ => None,
         }
-        _ => true,
+    }
+
+    /// Its value, if it is a boolean or spells one in any case.
+    pub fn boolean(&self) -> Option<bool> {
+        match (self, self.text()) {
+            (&Self::Boolean(flag), _) => Some(flag),
+            (_, Some(text)) if text.eq_ignore_ascii_case("true") => Some(true),
+            (_, Some(text)) if text.eq_ignore_ascii_case("false") => Some(false),
+            _ => None,
+        }
     }
 }
 
-/// The ASCII form of a full-width or typographic character.
-pub fn narrow(letter: char) -> char {
-    match letter {
-        '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(letter) - 0xfee0).unwrap_or(letter),
-        '−' | '–' => '-',
-        '’' => '\'',
-        _ if letter.is_whitespace() => ' ',
-        _ => letter,
+impl fmt::Display for Cell<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => Ok(()),
+            Self::Text(text) => out.write_str(text),
+            Self::Boolean(flag) => write!(out, "{flag}"),
+            Self::Whole(units) | Self::Fixed { units, decimals: 0 } => write!(out, "{units}"),
+            Self::Double(value) => write!(out, "{value:?}"),
+            Self::Single(value) => write!(out, "{value:?}"),
+            &Self::Fixed { units, decimals } => {
+                let digits = format!("{:01$}", units.unsigned_abs(), usize::from(decimals) + 1);
+                let (whole, fraction) = digits.split_at(digits.len() - usize::from(decimals));
+                write!(out, "{}{whole}.{fraction}", if units < 0 { "-" } else { "" })
+            }
+            Self::Moment(moment) => write!(out, "{moment}"),
+        }
     }
-}
-
-/// Whether a cell that is no number looks like one with its unit, such as `39.1 mm`.
-pub fn looks_like_quantity(cell: &str) -> bool {
-    let unit_at = cell.find(|letter: char| letter.is_alphabetic() || letter == '°');
-    unit_at.is_some_and(|at| {
-        is_number(trim(&cell[..at])) && cell[at..].len() <= 8 && !cell[at..].contains(char::is_numeric)
-    })
-}
-
-/// Whether a cell that is no number looks like a date or a time of day.
-pub fn looks_like_date(cell: &str) -> bool {
-    const MONTHS: [&str; 12] =
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-
-    let parts: Vec<&str> =
-        cell.split(['-', '/', '.', ':', ' ', ',']).filter(|part| !part.is_empty()).collect();
-    let is_digits = |part: &&str| part.starts_with(|first: char| first.is_ascii_digit());
-    let is_month = |part: &&str| {
-        MONTHS.iter().any(|month| part.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(month)))
-    };
-    (parts.len() >= 3 || parts.len() == 2 && cell.contains(':'))
-        && parts.iter().take(3).all(|part| is_digits(part) || is_month(part))
 }

@@ -1,9 +1,9 @@
 //! Choosing a table's columns: for a fit, for a model that exists, and by the user's names.
 
-use super::cell::narrow;
-use super::survey::Content;
-use super::{ColumnChoice, Table};
-use crate::base::{Error, Result};
+use super::spelling::narrow;
+use super::{ColumnChoice, ColumnType, Table};
+use crate::base::limits::LEVELS;
+use crate::base::{Error, Message, Result, message};
 use crate::data::Layout;
 
 /// Columns to read as numbers, and what the user should hear about the choice.
@@ -15,9 +15,16 @@ pub struct Selection {
     /// What the chosen columns stand for.
     pub layout: Layout,
     /// What was left out, and why.
-    pub notices: Vec<String>,
+    pub notices: Vec<Message>,
     /// What was used, but perhaps should not be.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Message>,
+}
+
+impl Selection {
+    /// These columns, standing for this.
+    pub fn new(columns: Vec<usize>, layout: Layout) -> Self {
+        Self { columns, layout, ..Self::default() }
+    }
 }
 
 impl Table {
@@ -43,6 +50,56 @@ impl Table {
 
     /// The columns to fit: those asked for, or else every column of measurements.
     pub fn choose(&self, choice: &ColumnChoice) -> Result<Selection> {
+        self.choose_numbers(choice).map(|selection| self.noting_markers(selection))
+    }
+
+    /// As [`choose`](Self::choose), and then the column `by` as a category.
+    pub fn choose_by(&self, choice: &ColumnChoice, by: &str) -> Result<Selection> {
+        let [column] = self.find("by", &[by.to_owned()])?[..] else {
+            return Err(Error::setting("by", format!("takes one column, not {by:?}")));
+        };
+        let ignore = [&choice.ignore[..], &self.names[column..=column]].concat();
+        let mut selection = self.choose_numbers(&ColumnChoice { ignore, ..choice.clone() })?;
+        let labels = self.levels(&[column])?.pop().flatten().ok_or_else(|| {
+            let problem = format!(" has over {LEVELS} values");
+            Error::setting("by", message!["needs a category, but ", self.column_ref(column), problem])
+        })?;
+        selection.columns.push(column);
+        selection.layout = Layout::WithCategory { names: self.names_of(&selection.columns), labels };
+        Ok(self.noting_markers(selection))
+    }
+
+    /// The columns that a model of this layout and width needs: by name, in any order, or else by position.
+    pub fn choose_for(&self, layout: &Layout, width: usize, choice: &ColumnChoice) -> Result<Selection> {
+        self.match_columns(layout, width, choice).map(|selection| self.noting_markers(selection))
+    }
+
+    /// Say which words will be read as missing values. In a category, one may have been meant as a level.
+    fn noting_markers(&self, mut selection: Selection) -> Selection {
+        let mut among_numbers = Vec::new();
+        for (at, &column) in selection.columns.iter().enumerate() {
+            let mut markers = self.surveys[column].markers.clone();
+            let Some(levels) = selection.layout.labels(at) else {
+                among_numbers.append(&mut markers);
+                continue;
+            };
+            markers.retain(|marker| !levels.contains(marker));
+            if !markers.is_empty() {
+                let read =
+                    format!(": read as missing: {}; to fit a level of that name, pass ", list(&markers));
+                let undo = Message::setting_to("not_missing", &markers[0]);
+                selection.notices.push(message![self.column_ref(column), read, undo]);
+            }
+        }
+        among_numbers.sort();
+        among_numbers.dedup();
+        if !among_numbers.is_empty() {
+            selection.notices.push(format!("read as missing: {}", list(&among_numbers)).into());
+        }
+        selection
+    }
+
+    fn choose_numbers(&self, choice: &ColumnChoice) -> Result<Selection> {
         let (asked, ignored) = (self.find("columns", &choice.columns)?, self.find("ignore", &choice.ignore)?);
         let mut selection = Selection::default();
         if asked.is_empty() {
@@ -51,11 +108,10 @@ impl Table {
             selection.columns = asked.into_iter().filter(|column| !ignored.contains(column)).collect();
         }
         if selection.columns.is_empty() {
-            let reasons: String = selection.notices.iter().map(|notice| format!("; {notice}")).collect();
-            return Err(Error::data(format!(
-                "{}: no column of numbers is left to use{reasons} (see --columns and --delimiter)",
-                self.name
-            )));
+            let problem = Message::from(format!("{}: no column of numbers is left to use", self.name));
+            let problem = Message::join([problem].into_iter().chain(selection.notices), "; ");
+            let [columns, delimiter] = ["columns", "delimiter"].map(Message::setting);
+            return Err(Error::data(message![problem, " (see ", columns, " and ", delimiter, ")"]));
         }
         // Without a header, names are needed only to remember which columns were passed over.
         if self.has_header || !selection.columns.iter().copied().eq(0..selection.columns.len()) {
@@ -64,8 +120,7 @@ impl Table {
         Ok(selection)
     }
 
-    /// The columns that a model of this layout and width needs: by name, in any order, or else by position.
-    pub fn choose_for(&self, layout: &Layout, width: usize, choice: &ColumnChoice) -> Result<Selection> {
+    fn match_columns(&self, layout: &Layout, width: usize, choice: &ColumnChoice) -> Result<Selection> {
         let mut selection = Selection { layout: layout.clone(), ..Selection::default() };
         let ignored = self.find("ignore", &choice.ignore)?;
         if let (Some(wanted), true) = (layout.names(), choice.columns.is_empty()) {
@@ -88,20 +143,21 @@ impl Table {
             }
             if self.has_header {
                 let (table, absent, names) = (&self.name, list(&absent), list(&self.names));
-                return Err(Error::data(format!(
-                    "{table}: the model needs {absent}, but the columns are {names}; if they were renamed, list \
-                     them in the model's order with --columns"
-                )));
+                return Err(Error::data(message![
+                    format!("{table}: the model needs {absent}, but the columns are {names}"),
+                    "; if they were renamed, list them in the model's order with ",
+                    Message::setting("columns"),
+                ]));
             }
-            selection
-                .notices
-                .push("there is no header, so columns are taken in the model's order".to_owned());
+            selection.notices.push("there is no header, so columns are taken in the model's order".into());
         }
         let all: Vec<usize> = (0..self.names.len()).filter(|column| !ignored.contains(column)).collect();
-        let is_numeric =
-            |&column: &usize| matches!(self.surveys[column].content(), Content::Numbers | Content::Nothing);
+        let is_numeric = |&column: &usize| {
+            let kind = &self.columns[column].kind;
+            kind.is_number() || *kind == ColumnType::Empty
+        };
         let numeric: Vec<usize> = all.iter().copied().filter(is_numeric).collect();
-        let candidates = match self.choose(choice) {
+        let candidates = match self.choose_numbers(choice) {
             Ok(chosen) if choice.columns.is_empty() => vec![chosen.columns, numeric, all],
             Err(_) if choice.columns.is_empty() => vec![numeric, all],
             chosen => vec![chosen?.columns],
@@ -120,40 +176,43 @@ impl Table {
     fn choose_measurements(&self, ignored: &[usize], selection: &mut Selection) {
         let mut left_out: Vec<(&str, Vec<usize>)> = Vec::new();
         for column in (0..self.names.len()).filter(|column| !ignored.contains(column)) {
-            let (name, survey) = (&self.names[column], &self.surveys[column]);
+            let (kind, survey) = (&self.columns[column].kind, &self.surveys[column]);
             match self.reason_to_leave_out(column) {
                 // A warning says so.
-                _ if survey.content() == Content::Nothing => {}
+                _ if *kind == ColumnType::Empty => {}
                 Some(reason) => match left_out.iter_mut().find(|(known, _)| *known == reason) {
                     Some((_, columns)) => columns.push(column),
                     None => left_out.push((reason, vec![column])),
                 },
                 None => selection.columns.push(column),
             }
-            let warning = match survey.content() {
-                Content::Nothing => format!("column {name:?} is empty, and is left out"),
-                Content::Text if survey.holds_quantities() => {
-                    format!(
-                        "column {name:?} is left out as text; if its cells are numbers with a unit, remove the unit"
-                    )
+            let warning = match kind {
+                ColumnType::Empty => " is empty, and is left out".into(),
+                ColumnType::Category if survey.holds_quantities() => {
+                    " is left out as text; if its cells are numbers with a unit, remove the unit".into()
                 }
-                Content::Text if 10 * survey.numbers >= survey.texts => {
-                    format!(
-                        "column {name:?} is left out as text, though {} of its cells are numbers (see --missing)",
-                        survey.numbers
-                    )
+                ColumnType::Category if survey.numbers > 0 && 10 * survey.numbers >= survey.others => {
+                    message![
+                        format!(
+                            " is left out as text, though {} of its cells are numbers (see ",
+                            survey.numbers
+                        ),
+                        Message::setting(if self.origin.has_schema() { "columns" } else { "missing" }),
+                        ")",
+                    ]
                 }
                 _ if selection.columns.last() == Some(&column) && self.looks_like_identifier(column) => {
-                    format!(
-                        "column {name:?} looks like an identifier; if it is one, leave it out with --ignore"
-                    )
+                    message![
+                        " looks like an identifier; if it is one, leave it out with ",
+                        Message::setting("ignore")
+                    ]
                 }
                 _ => continue,
             };
-            selection.warnings.push(warning);
+            selection.warnings.push(message![self.column_ref(column), warning]);
         }
         let describe = |(reason, columns): (&str, Vec<usize>)| {
-            format!("left out as {reason}: {}", list(&self.names_of(&columns)))
+            format!("left out as {reason}: {}", list(&self.names_of(&columns))).into()
         };
         selection.notices.extend(left_out.into_iter().map(describe));
     }
@@ -165,26 +224,19 @@ impl Table {
         let is_named_index = INDEX_NAMES.contains(&fold(name).as_str())
             || (column == 0 && self.has_header && *name == super::default_name(0));
         let counts_rows = survey.counts_up() && survey.numbers >= 4 && (0.0..=1.0).contains(&survey.first);
-        match survey.content() {
-            Content::Text => Some("text"),
-            Content::Dates => Some("dates"),
-            Content::Numbers if survey.texts > 0 => None,
-            Content::Numbers
-                if counts_rows
-                    || (is_named_index
-                        && !survey.has_fractions
-                        && self.names.len() > 1
-                        && !self.names_are_all_default()) =>
-            {
-                Some("row numbers")
-            }
+        let is_index = is_named_index && !survey.has_fractions && self.names.len() > 1;
+        match self.columns[column].kind {
+            ColumnType::Category => Some("text"),
+            ColumnType::Boolean { .. } => Some("true or false"),
+            ColumnType::Date => Some("dates"),
+            ColumnType::Empty => None,
+            _ if survey.others > 0 => None,
+            _ if counts_rows || (is_index && !self.names_are_all_default()) => Some("row numbers"),
             // Spreadsheets count days from 1900, and other dates are written 20240131.
-            Content::Numbers
-                if has_word(name, &["date", "datetime", "timestamp"]) && survey.first > 20_000.0 =>
-            {
+            _ if has_word(name, &["date", "datetime", "timestamp"]) && survey.first > 20_000.0 => {
                 Some("dates")
             }
-            Content::Numbers | Content::Nothing => None,
+            _ => None,
         }
     }
 

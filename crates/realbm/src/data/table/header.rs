@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use super::cell::{Gaps, is_number, number, trim};
-use super::{Decimal, Header, Sheet};
+use super::missing::Missing;
+use super::spelling::{either_number, is_number};
+use super::{Cell, Header, Sheet};
 use crate::base::limits::check_file_columns;
-use crate::base::{Error, Result};
+use crate::base::{ColumnRef, Error, Message, Result, RowRef, message};
 
 /// A look at the top of a table: 200 records, or fewer if they are vast.
 #[derive(Default)]
@@ -16,11 +17,12 @@ pub struct Glance {
 
 impl Glance {
     /// Whether to go on after a record of these cells, with `kept` records in hand.
-    pub fn after(&mut self, kept: usize, cells: &[&str]) -> ControlFlow<()> {
+    pub fn after(&mut self, kept: usize, cells: &[Cell<'_>]) -> ControlFlow<()> {
         const RECORDS: usize = 200;
         const BYTES: usize = 32 << 20;
 
-        self.bytes += cells.iter().map(|cell| size_of::<String>() + cell.len()).sum::<usize>();
+        self.bytes +=
+            cells.iter().map(|cell| size_of::<String>() + cell.text().map_or(0, str::len)).sum::<usize>();
         if kept < RECORDS && (self.bytes < BYTES || kept == 0) {
             ControlFlow::Continue(())
         } else {
@@ -31,12 +33,12 @@ impl Glance {
 
 /// How a table begins.
 pub struct Top {
-    /// The header's cells, one a column; `None` when there is no header.
+    /// The header's cells, one per column; `None` when there is no header.
     pub labels: Option<Vec<String>>,
     pub width: usize,
     /// Data start on this line, or after it.
     pub first_line: usize,
-    pub notices: Vec<String>,
+    pub notices: Vec<Message>,
 }
 
 struct Record {
@@ -69,15 +71,15 @@ impl Record {
 /// The first records, and which columns hold numbers in the later of them.
 struct Head<'a> {
     name: &'a str,
-    gaps: &'a Gaps,
+    missing: &'a Missing,
     records: Vec<Record>,
     usual_length: usize,
     numeric: Vec<usize>,
 }
 
-pub fn find(sheet: &dyn Sheet, name: &str, header: Option<Header>, gaps: &Gaps) -> Result<Top> {
+pub fn find(sheet: &dyn Sheet, name: &str, header: Option<Header>, missing: &Missing) -> Result<Top> {
     let from_line = if let Some(Header::Line(line)) = header { line } else { 0 };
-    let head = Head::read(sheet, name, from_line, gaps)?;
+    let head = Head::read(sheet, name, from_line, missing)?;
     let Some(first) = head.records.first().filter(|first| from_line == 0 || first.line == from_line) else {
         let problem = if from_line == 0 { "the file".to_owned() } else { format!("line {from_line}") };
         return Err(Error::data(format!("{name}: {problem} is empty")));
@@ -90,10 +92,10 @@ pub fn find(sheet: &dyn Sheet, name: &str, header: Option<Header>, gaps: &Gaps) 
 }
 
 impl<'a> Head<'a> {
-    fn read(sheet: &dyn Sheet, name: &'a str, from_line: usize, gaps: &'a Gaps) -> Result<Self> {
+    fn read(sheet: &dyn Sheet, name: &'a str, from_line: usize, missing: &'a Missing) -> Result<Self> {
         let (mut records, mut glance) = (Vec::new(), Glance::default());
         sheet.scan(&mut |line, cells| {
-            let record = Record { line, cells: cells.iter().map(|cell| trim(cell).to_owned()).collect() };
+            let record = Record { line, cells: cells.iter().map(Cell::level).collect() };
             if line >= from_line && record.extent() > 0 && !record.cells[0].starts_with("```") {
                 records.push(record);
             }
@@ -108,18 +110,18 @@ impl<'a> Head<'a> {
             let cells = later
                 .iter()
                 .filter_map(|record| record.cells.get(column))
-                .filter(|cell| !gaps.contains(cell));
+                .filter(|cell| !missing.contains(cell));
             let (numbers, texts): (Vec<_>, Vec<_>) = cells.partition(|cell| is_number(cell));
             !numbers.is_empty() && numbers.len() >= texts.len()
         };
         let numeric = (0..usual_length).filter(holds_numbers).collect();
-        Ok(Self { name, gaps, records, usual_length, numeric })
+        Ok(Self { name, missing, records, usual_length, numeric })
     }
 
     /// How many of a record's cells in the number columns are numbers, and how many are text.
     fn tally(&self, record: &Record) -> (usize, usize) {
         let cells = self.numeric.iter().filter_map(|&column| record.cells.get(column));
-        cells.filter(|cell| !self.gaps.contains(cell)).fold((0, 0), |(numbers, texts), cell| {
+        cells.filter(|cell| !self.missing.contains(cell)).fold((0, 0), |(numbers, texts), cell| {
             if is_number(cell) { (numbers + 1, texts) } else { (numbers, texts + 1) }
         })
     }
@@ -163,11 +165,17 @@ impl<'a> Head<'a> {
         let best = (first..=last).max_by_key(|&index| merit(index)).unwrap_or(last);
         if let Some(rival) = (first..best).find(|&index| merit(index) == merit(best) && merit(best).0) {
             let (upper, lower) = (self.records[rival].line, self.records[best].line);
-            return Err(Error::data(format!(
-                "{}: line {upper} and line {lower} both hold text where numbers follow: correct line {lower}, \
-                 or pass --skip {upper} or --skip {lower}",
-                self.name
-            )));
+            let (name, [first, second]) =
+                (self.name, [upper, lower].map(|line| Message::setting_to("skip", line)));
+            let problem =
+                format!("{name}: line {upper} and line {lower} both hold text where numbers follow");
+            return Err(Error::data(message![
+                problem,
+                format!(": correct line {lower}, or pass "),
+                first,
+                " or ",
+                second
+            ]));
         }
         // Only a row of units is skipped. Anything else below the header is data, and its text an error.
         let has_units = best + 1 < data && self.records[best + 1].looks_like_units();
@@ -178,9 +186,7 @@ impl<'a> Head<'a> {
     fn guess_above_numbers(&self, data: usize) -> Result<Top> {
         let values = |record: &Record| -> Vec<f64> {
             let cells = self.numeric.iter().filter_map(|&column| record.cells.get(column));
-            cells
-                .filter_map(|cell| number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)))
-                .collect()
+            cells.filter_map(|cell| either_number(cell)).collect()
         };
         let rises = |values: &[f64]| values.len() >= 2 && values.is_sorted_by(|left, right| left < right);
         let (record, below) = (&self.records[data], &self.records[data + 1..]);
@@ -190,20 +196,22 @@ impl<'a> Head<'a> {
         let has_fractions = below.iter().flat_map(values).any(|value| value.fract() != 0.0);
         if counts_from_zero && !below.is_empty() && (has_fractions || first.len() >= 5) {
             let mut top = self.with_header(data, data);
-            top.notices.push(format!(
-                "took line {} for column names; pass --header none if it is data",
-                record.line
-            ));
+            let taken = format!("took line {} for column names; pass ", record.line);
+            top.notices.push(message![taken, Message::setting_to("header", "none"), " if it is data"]);
             return Ok(top);
         }
         let stands_out =
             rises(&first) && 2 * below.iter().filter(|record| rises(&values(record))).count() < below.len();
         if stands_out && first[0] >= 100.0 && (first.len() >= 3 && is_even || first.len() >= 8) {
-            let line = record.line;
-            return Err(Error::data(format!(
-                "{}, line {line}: these rising numbers may be column names: pass --header {line} or --header none",
-                self.name
-            )));
+            return Err(Error::data(message![
+                format!(
+                    "{}, line {}: these rising numbers may be column names: pass ",
+                    self.name, record.line
+                ),
+                Message::setting_to("header", record.line),
+                " or ",
+                Message::setting_to("header", "none"),
+            ]));
         }
         let is_mixed = |record: &&Record| {
             let (numbers, texts) = self.tally(record);
@@ -213,15 +221,19 @@ impl<'a> Head<'a> {
                 && !record.cells[0].starts_with('#')
         };
         if let Some(Record { line, cells }) = self.records[..=data].iter().find(is_mixed) {
-            let is_text = |cell: &&String| !is_number(cell) && !self.gaps.contains(cell);
-            let text =
-                self.numeric.iter().map(|&column| &cells[column]).find(is_text).cloned().unwrap_or_default();
-            return Err(Error::data(format!(
-                "{}, line {line}: {text:?} is not a number: correct it, or pass --header {line} if the line has the column names",
-                self.name
-            )));
+            let is_text =
+                |&column: &usize| !is_number(&cells[column]) && !self.missing.contains(&cells[column]);
+            let column = self.numeric.iter().copied().find(is_text).unwrap_or(0);
+            return Err(Error::data(message![
+                RowRef::new(self.name, 0).at(format!("line {line}")),
+                ", ",
+                ColumnRef::new(column, None),
+                format!(": {:?} is not a number: correct it, or pass ", cells[column]),
+                Message::setting_to("header", line),
+                " if the line has the column names",
+            ]));
         }
-        // Rows of gaps above the first numbers are data too.
+        // Rows of missing values above the first numbers are data too.
         let is_sparse_data = |&index: &usize| {
             let record = &self.records[index];
             record.cells.len() == self.usual_length
@@ -270,7 +282,8 @@ impl<'a> Head<'a> {
         }
         let mut notices = Vec::from_iter(self.skipped_above(header));
         let units = &self.records[header + 1..=last_skipped];
-        notices.extend(units.iter().map(|row| format!("skipped line {}, which holds units", row.line)));
+        notices
+            .extend(units.iter().map(|row| format!("skipped line {}, which holds units", row.line).into()));
         Top {
             width: labels.len(),
             labels: Some(labels),
@@ -279,7 +292,7 @@ impl<'a> Head<'a> {
         }
     }
 
-    fn skipped_above(&self, start: usize) -> Option<String> {
-        (start > 0).then(|| format!("skipped the text above line {}", self.records[start].line))
+    fn skipped_above(&self, start: usize) -> Option<Message> {
+        (start > 0).then(|| format!("skipped the text above line {}", self.records[start].line).into())
     }
 }

@@ -1,67 +1,39 @@
-//! Tables as people save them. A table is surveyed once, then read as often as needed, in constant memory.
+//! The typed table that every format and front end produces. It is surveyed once, then read as often as needed,
+//! in constant memory.
 
 mod block;
-mod categories;
 mod cell;
 mod columns;
-mod delimited;
-mod header;
+pub(crate) mod header;
+mod levels;
+pub(crate) mod missing;
+mod moment;
 mod options;
 mod records;
-mod split;
+mod sheet;
+pub(crate) mod spelling;
 mod survey;
 mod values;
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::ops::ControlFlow;
-use std::path::Path;
 
 pub use block::Block;
-pub use cell::Decimal;
-use cell::Gaps;
+pub use cell::Cell;
 pub use columns::Selection;
-use delimited::Delimited;
 use header::Top;
+use missing::Missing;
+pub use moment::{Moment, MomentKind};
 pub use options::{ColumnChoice, Header, TableOptions};
+use sheet::Without;
+pub use sheet::{Origin, Sheet, Visitor};
+pub use spelling::Decimal;
 use survey::Survey;
+pub use survey::{Column, ColumnType};
 
 use crate::base::limits::check_file_columns;
-use crate::base::{Error, Result};
+use crate::base::{ColumnRef, Message, Result, message};
 
-/// Is shown each record of a [`Sheet`]: its line, from 1, and its cells.
-pub type Visitor<'a> = dyn FnMut(usize, &[&str]) -> ControlFlow<()> + 'a;
-
-/// Records of cells that can be gone through again and again. Implement it to read another format as a [`Table`].
-pub trait Sheet {
-    /// Show `visit` every record from the first, until it breaks.
-    fn scan(&self, visit: &mut Visitor<'_>) -> Result<()>;
-
-    /// The column names, where the format has a place for them. Every record is then data.
-    fn names(&self) -> Option<Vec<String>> {
-        None
-    }
-}
-
-/// A sheet without some of its lines.
-struct Without {
-    sheet: Box<dyn Sheet>,
-    lines: Vec<usize>,
-}
-
-impl Sheet for Without {
-    fn scan(&self, visit: &mut Visitor<'_>) -> Result<()> {
-        self.sheet.scan(&mut |line, cells| {
-            if self.lines.contains(&line) { ControlFlow::Continue(()) } else { visit(line, cells) }
-        })
-    }
-
-    fn names(&self) -> Option<Vec<String>> {
-        self.sheet.names()
-    }
-}
-
-/// A table whose header, decimal mark and kinds of column are known.
+/// A table whose header and types of column are known.
 ///
 /// ```
 /// use realbm::data::{ColumnChoice, Rows, Table, TableOptions};
@@ -77,68 +49,50 @@ impl Sheet for Without {
 pub struct Table {
     name: String,
     sheet: Box<dyn Sheet>,
-    /// What messages call a record: a line or a row.
-    place: &'static str,
-    /// Whether the format rules out titles, blank rows and totals.
-    is_strict: bool,
+    origin: Origin,
     has_header: bool,
     labels: Vec<String>,
     names: Vec<String>,
     lines: std::ops::Range<usize>,
     len: usize,
-    gaps: Gaps,
+    missing: Missing,
     decimal: Option<Decimal>,
-    delimiter: Option<u8>,
+    /// Whether any column of numbers shows a decimal point, and a decimal comma.
+    marks_shown: (bool, bool),
     surveys: Vec<Survey>,
-    notices: Vec<String>,
+    columns: Vec<Column>,
+    notices: Vec<Message>,
+    pub(crate) warnings: Vec<Message>,
 }
 
 impl Table {
-    /// Survey the delimited text file at `path`.
-    pub fn open(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self> {
-        let path = path.as_ref();
-        let file = File::open(path).map_err(|cause| Error::io(path, cause))?;
-        Self::from_file(file, &path.display().to_string(), options)
-    }
-
-    /// Survey an open, seekable file of delimited text, which messages call `name`.
-    pub fn from_file(file: File, name: &str, options: &TableOptions) -> Result<Self> {
-        let sheet = Delimited::new(file, name, options)?;
-        let delimiter = Some(sheet.delimiter);
-        Self::new(Box::new(sheet), name, delimiter, options)
-    }
-
-    /// Survey a sheet of another format, which writes its numbers with a decimal point.
+    /// Survey a sheet of any format, which messages call `name`.
     pub fn from_sheet(sheet: Box<dyn Sheet>, name: &str, options: &TableOptions) -> Result<Self> {
-        Self::new(sheet, name, None, options)
-    }
-
-    fn new(sheet: Box<dyn Sheet>, name: &str, delimiter: Option<u8>, options: &TableOptions) -> Result<Self> {
         let sheet = Box::new(Without { sheet, lines: options.skip.clone() });
-        let (gaps, given) = (Gaps::new(&options.missing), sheet.names());
-        let is_strict = given.is_some();
-        let top = match given {
-            Some(names) => {
-                Top { width: names.len(), labels: Some(names), first_line: 0, notices: Vec::new() }
+        let (missing, origin) = (Missing::new(options), sheet.origin());
+        let top = match &origin {
+            Origin::Schema { names, .. } => {
+                Top { width: names.len(), labels: Some(names.clone()), first_line: 0, notices: Vec::new() }
             }
-            None => header::find(&*sheet, name, options.header, &gaps)?,
+            _ => header::find(&*sheet, name, options.header, &missing)?,
         };
         check_file_columns(name, top.width)?;
         let mut table = Self {
             name: name.to_owned(),
             sheet,
-            place: if delimiter.is_some() { "line" } else { "row" },
-            is_strict,
+            origin,
             has_header: top.labels.is_some(),
             labels: top.labels.unwrap_or_else(|| vec![String::new(); top.width]),
             names: Vec::new(),
             lines: top.first_line..usize::MAX,
             len: 0,
-            gaps,
+            missing,
             decimal: options.decimal,
-            delimiter,
+            marks_shown: (false, false),
             surveys: Vec::new(),
+            columns: Vec::new(),
             notices: top.notices,
+            warnings: Vec::new(),
         };
         table.name_columns();
         table.survey()?;
@@ -150,14 +104,28 @@ impl Table {
         &self.names
     }
 
+    /// Each column's type and count of missing values.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
     /// How many rows of data; at least 1.
     pub fn rows(&self) -> usize {
         self.len
     }
 
     /// What was skipped or renamed.
-    pub fn notices(&self) -> &[String] {
+    pub fn notices(&self) -> &[Message] {
         &self.notices
+    }
+
+    /// What may have been misread.
+    pub fn warnings(&self) -> &[Message] {
+        &self.warnings
+    }
+
+    fn column_ref(&self, column: usize) -> ColumnRef {
+        ColumnRef::new(column, Some(&self.names[column]))
     }
 
     fn name_columns(&mut self) {
@@ -171,10 +139,8 @@ impl Table {
                 name = format!("{label}.{copy}");
             }
             if name != label {
-                self.notices.push(format!(
-                    "column {} repeats the name {label:?}, so it is called {name:?}",
-                    column + 1
-                ));
+                let renamed = format!(" repeats the name {label:?}, so it is called {name:?}");
+                self.notices.push(message![ColumnRef::new(column, None), renamed]);
             }
             self.names.push(name);
         }

@@ -1,4 +1,4 @@
-//! What settles an ambiguous table. Messages name each option as the command line's flag.
+//! What settles an ambiguous table.
 
 use super::Decimal;
 
@@ -28,6 +28,12 @@ pub struct TableOptions {
     pub encoding: Option<String>,
     /// More cells that mean "missing", such as `-999`.
     pub missing: Vec<String>,
+    /// Words that usually mean "missing" in text, but here are values, such as a level called `None`.
+    pub not_missing: Vec<String>,
+    /// Which sheet of a workbook: its name, or its position from 1.
+    pub sheet: Option<String>,
+    /// Which file of a zip archive, or array of a `.npz`.
+    pub array: Option<String>,
 }
 
 /// Which columns to use. An entry is a name or a position from 1, or several with commas between.

@@ -1,23 +1,82 @@
-//! What one pass over a table learns of each column.
+//! What one pass over a table learns of each column, and the rules that then give it a type.
 
-use super::Decimal;
-use super::cell::{Gaps, is_percentage, looks_like_date, looks_like_quantity, readings, trim};
+use super::missing::Missing;
+use super::records::Place;
+use super::spelling::{decimals_after, is_percentage, looks_like_date, looks_like_quantity, readings, trim};
+use super::{Cell, Decimal, Origin};
 
 /// How many of a column's texts are tried as dates and as quantities.
 const TEXTS_TRIED: usize = 20;
+/// Numbers with more decimals were not rounded.
+const MOST_DECIMALS: u8 = 14;
+
+/// A column of a [`Table`](super::Table).
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Column {
+    /// What its values are.
+    pub kind: ColumnType,
+    /// How many of its values are missing.
+    pub nulls: usize,
+}
+
+/// What a column's values are.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ColumnType {
+    /// Real numbers.
+    Number {
+        /// The most that the source gives any of them, or `None` if they were not rounded.
+        decimals: Option<u8>,
+    },
+    /// Integers, by type or as they are written.
+    Whole,
+    /// Text, or whatever is declared a category. [`Table::levels`](super::Table::levels) lists its levels.
+    Category,
+    /// A category of two levels, which as numbers are 0 and 1.
+    Boolean {
+        /// False and true, as the source spells them.
+        levels: [String; 2],
+    },
+    /// Dates, times or both.
+    Date,
+    /// Every value is missing.
+    Empty,
+}
+
+impl ColumnType {
+    /// Whether the values are numbers, whole or not.
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Number { .. } | Self::Whole)
+    }
+}
 
 /// Counts of a column's cells, in constant memory.
 #[derive(Debug, Clone, Default)]
 pub struct Survey {
+    nulls: usize,
+    /// Words such as `NA`: how many, and the different ones.
+    marked: usize,
+    pub markers: Vec<String>,
+    /// Numbers, and those of them that are spelled in text.
     pub numbers: usize,
-    pub texts: usize,
+    spelled: usize,
+    /// Every other value.
+    pub others: usize,
+    booleans: usize,
+    boolean_levels: [Option<String>; 2],
     dates: usize,
     quantities: usize,
+    /// The first text with bytes that could not be decoded.
+    pub garbled: Option<Place>,
     percentages: usize,
     point_only: usize,
     comma_only: usize,
-    /// The first cell that the two marks read differently, such as 1,234, and its line.
-    pub doubtful: Option<(usize, String)>,
+    /// The first cell that the two marks read differently, such as 1,234.
+    pub doubtful: Option<(Place, String)>,
+    /// The most decimals of typed numbers, and of text by each mark.
+    typed_decimals: Option<u8>,
+    point_decimals: u8,
+    comma_decimals: u8,
     pub has_fractions: bool,
     pub first: f64,
     last: f64,
@@ -26,55 +85,127 @@ pub struct Survey {
     steps: usize,
 }
 
-/// What a column holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Content {
-    Numbers,
-    Text,
-    Dates,
-    Nothing,
-}
-
 impl Survey {
-    pub fn add(&mut self, cell: &str, line: usize, gaps: &Gaps) {
-        let cell = trim(cell);
-        if gaps.contains(cell) {
+    pub fn add(&mut self, cell: &Cell<'_>, place: Place, missing: &Missing) {
+        match cell {
+            Cell::Text(text) => self.add_text(trim(text), place, missing),
+            _ if missing.is_null(cell) => self.nulls += 1,
+            _ => match cell.number() {
+                Some(value) => {
+                    self.count_decimals(cell, value);
+                    self.add_number(value);
+                }
+                None => self.add_other(cell),
+            },
+        }
+    }
+
+    fn add_text(&mut self, text: &str, place: Place, missing: &Missing) {
+        if missing.is_null_text(text) {
+            self.nulls += 1;
             return;
         }
-        let (point, comma) = readings(cell);
-        let Some(value) = point.or(comma) else {
-            self.dates += usize::from(self.texts < TEXTS_TRIED && looks_like_date(cell));
-            self.quantities += usize::from(self.texts < TEXTS_TRIED && looks_like_quantity(cell));
-            self.texts += 1;
+        if missing.is_marker(text) {
+            self.marked += 1;
+            if !self.markers.iter().any(|known| known.eq_ignore_ascii_case(text)) {
+                self.markers.push(text.to_owned());
+            }
             return;
+        }
+        let (point, comma) = readings(text);
+        let Some(value) = point.or(comma) else {
+            if self.garbled.is_none() && !text.is_ascii() && text.contains(char::REPLACEMENT_CHARACTER) {
+                self.garbled = Some(place);
+            }
+            return self.add_other(&text.into());
         };
-        self.percentages += usize::from(is_percentage(cell));
+        self.spelled += 1;
+        self.percentages += usize::from(is_percentage(text));
         self.point_only += usize::from(comma.is_none());
         self.comma_only += usize::from(point.is_none());
         if self.doubtful.is_none() && point.zip(comma).is_some_and(|(point, comma)| point != comma) {
-            self.doubtful = Some((line, cell.to_owned()));
+            self.doubtful = Some((place, text.to_owned()));
         }
+        if point.is_some() && self.point_decimals <= MOST_DECIMALS {
+            self.point_decimals = self.point_decimals.max(decimals_after(text, b'.'));
+        }
+        if comma.is_some() && self.comma_decimals <= MOST_DECIMALS {
+            self.comma_decimals = self.comma_decimals.max(decimals_after(text, b','));
+        }
+        self.add_number(value);
+    }
+
+    fn add_number(&mut self, value: f64) {
         if self.numbers == 0 {
             self.first = value;
         } else {
             self.rises += usize::from(value > self.last);
             self.steps += usize::from(value == self.last + 1.0);
         }
-        self.has_fractions |= value.fract() != 0.0;
+        self.has_fractions = self.has_fractions || value.fract() != 0.0;
         (self.last, self.numbers) = (value, self.numbers + 1);
     }
 
-    /// A column of numbers stays one despite its typos, so that they are reported.
-    pub fn content(&self) -> Content {
-        match (self.numbers, self.texts) {
-            (0, 0) => Content::Nothing,
-            (numbers, texts) if numbers >= texts => Content::Numbers,
-            (_, texts) if 2 * self.dates > texts.min(TEXTS_TRIED) => Content::Dates,
-            _ => Content::Text,
+    fn add_other(&mut self, cell: &Cell<'_>) {
+        if let Some(flag) = cell.boolean() {
+            self.booleans += 1;
+            self.boolean_levels[usize::from(flag)].get_or_insert_with(|| cell.level());
+        } else if self.others < TEXTS_TRIED {
+            self.dates +=
+                usize::from(matches!(cell, Cell::Moment(_)) || cell.text().is_some_and(looks_like_date));
+            self.quantities += usize::from(cell.text().is_some_and(looks_like_quantity));
         }
+        self.others += 1;
     }
 
-    /// The decimal mark that this column's own cells show.
+    /// A float has the fewest decimals that round to it.
+    fn count_decimals(&mut self, cell: &Cell<'_>, value: f64) {
+        let least = self.typed_decimals.unwrap_or(0);
+        let suffice = |&decimals: &u8| {
+            let scale = 10f64.powi(decimals.into());
+            let rounded = (value * scale).round() / scale;
+            rounded == value || *cell == Cell::Single(rounded as f32)
+        };
+        self.typed_decimals = match *cell {
+            Cell::Whole(_) => return,
+            Cell::Fixed { decimals, .. } => Some(least.max(decimals)),
+            _ => Some((least..=MOST_DECIMALS).find(suffice).unwrap_or(u8::MAX)),
+        };
+    }
+
+    /// The type of the column at `position`, whose text has the decimal mark `mark`.
+    pub fn column(&self, origin: &Origin, position: usize, mark: Decimal) -> Column {
+        let is_category = match origin {
+            Origin::Schema { categories, .. } => {
+                categories.contains(&position) || self.spelled + self.marked > 0
+            }
+            _ => false,
+        };
+        // In a column that people wrote, a typo is to be reported, and does not make the numbers text.
+        let typos = if origin.has_schema() { 0 } else { self.numbers };
+        let kind = if is_category {
+            ColumnType::Category
+        } else if self.numbers + self.others == 0 {
+            ColumnType::Empty
+        } else if self.others <= typos {
+            let written = if mark == Decimal::Point { self.point_decimals } else { self.comma_decimals };
+            match self.typed_decimals.max((written > 0).then_some(written)) {
+                None => ColumnType::Whole,
+                most => ColumnType::Number { decimals: most.filter(|&most| most <= MOST_DECIMALS) },
+            }
+        } else if self.booleans == self.others && self.numbers == 0 {
+            let level =
+                |flag: bool| self.boolean_levels[usize::from(flag)].clone().unwrap_or(flag.to_string());
+            ColumnType::Boolean { levels: [level(false), level(true)] }
+        } else if 2 * self.dates > self.others.min(TEXTS_TRIED) {
+            ColumnType::Date
+        } else {
+            ColumnType::Category
+        };
+        Column { nulls: self.nulls + if markers_are_missing(origin, &kind) { self.marked } else { 0 }, kind }
+    }
+
+    /// The decimal mark that this column's own text shows.
     pub fn decimal(&self) -> Option<Decimal> {
         match (self.point_only, self.comma_only) {
             (0, 0) => None,
@@ -84,7 +215,7 @@ impl Survey {
 
     /// Whether most texts are numbers with a unit.
     pub fn holds_quantities(&self) -> bool {
-        2 * self.quantities > self.texts.min(TEXTS_TRIED)
+        2 * self.quantities > self.others.min(TEXTS_TRIED)
     }
 
     /// Whether most numbers have a per cent sign.
@@ -101,4 +232,9 @@ impl Survey {
     pub fn counts_up(&self) -> bool {
         !self.has_fractions && self.steps + 1 == self.numbers
     }
+}
+
+/// Whether a word such as `NA` is a missing value. A typed source has nulls for that, so its categories keep it.
+pub fn markers_are_missing(origin: &Origin, kind: &ColumnType) -> bool {
+    matches!(origin, Origin::Text { .. }) || *kind != ColumnType::Category
 }

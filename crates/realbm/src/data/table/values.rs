@@ -1,16 +1,16 @@
-//! Reading a table's cells as numbers.
+//! Reading a table's cells as the numbers that a model takes.
 
-use super::cell::{self, trim};
-use super::survey::Content;
-use super::{Block, Decimal, Selection, Table};
+use super::records::Place;
+use super::spelling::{self, trim};
+use super::{Block, Cell, Decimal, Origin, Selection, Table};
 use crate::base::limits::check_memory;
-use crate::base::{Error, Result};
+use crate::base::{ColumnRef, Error, Message, Result, message};
 
 impl Table {
-    /// Every row: the selected columns as numbers, and the columns `texts` as they are written.
-    pub fn read(&self, selection: &Selection, texts: &[usize]) -> Result<Block> {
+    /// Every row: the selected columns as numbers, and the columns `kept` as the source has them.
+    pub fn read(&self, selection: &Selection, kept: &[usize]) -> Result<Block> {
         let mut whole = None;
-        self.read_in_blocks(selection, texts, usize::MAX, &mut |block| {
+        self.read_in_blocks(selection, kept, usize::MAX, &mut |block| {
             whole = Some(block);
             Ok(())
         })?;
@@ -21,28 +21,25 @@ impl Table {
     pub fn read_in_blocks(
         &self,
         selection: &Selection,
-        texts: &[usize],
+        kept: &[usize],
         rows: usize,
         take: &mut dyn FnMut(Block) -> Result<()>,
     ) -> Result<()> {
-        if let Some(column) =
-            selection.columns.iter().chain(texts).find(|&&column| column >= self.names.len())
-        {
-            return Err(Error::data(format!("{}: there is no column {}", self.name, column + 1)));
-        }
+        self.check_positions(&selection.columns).and_then(|()| self.check_positions(kept))?;
         let mark = |(at, &column): (usize, &usize)| match selection.layout.labels(at) {
             Some(_) => Ok(Decimal::Point),
             None => self.decimal_of(column),
         };
         let marks = selection.columns.iter().enumerate().map(mark).collect::<Result<Vec<_>>>()?;
-        let empty = Block {
+        let mut empty = Block {
             source: self.name.clone(),
-            place: self.place,
+            noun: self.noun(),
             layout: selection.layout.clone(),
             width: selection.columns.len(),
+            first_row: 0,
             lines: Vec::new(),
             values: Vec::new(),
-            texts: Vec::new(),
+            kept: Vec::new(),
         };
         let (mut block, held) = (empty.clone(), rows.min(self.len));
         let advice =
@@ -50,77 +47,103 @@ impl Table {
         check_memory(held * (block.width + 1) * size_of::<f64>(), advice)?;
         block.values.reserve_exact(held * block.width);
         block.lines.reserve_exact(held);
-        self.each_row(&mut |line, cells| {
+        self.each_row(&mut |place, cells| {
             for (at, (&column, &mark)) in selection.columns.iter().zip(&marks).enumerate() {
                 block.values.push(match selection.layout.labels(at) {
-                    Some(labels) => self.category(trim(cells[column]), line, column, labels)?,
-                    None => self.value(trim(cells[column]), line, column, mark)?,
+                    Some(levels) => self.category(&cells[column], place, column, levels)?,
+                    None => self.value(&cells[column], place, column, mark)?,
                 });
             }
-            block.texts.extend(texts.iter().map(|&column| cells[column].to_owned()));
-            block.lines.push(line);
-            if block.lines.len() >= rows {
-                take(std::mem::replace(&mut block, empty.clone()))
-            } else {
-                Ok(())
+            block.kept.extend(kept.iter().map(|&column| cells[column].clone().into_owned()));
+            block.lines.push(place.line);
+            if block.lines.len() < rows {
+                return Ok(());
             }
+            empty.first_row = place.row + 1;
+            take(std::mem::replace(&mut block, empty.clone()))
         })?;
         if block.lines.is_empty() { Ok(()) } else { take(block) }
     }
 
+    pub(super) fn check_positions(&self, columns: &[usize]) -> Result<()> {
+        match columns.iter().find(|&&column| column >= self.names.len()) {
+            Some(&column) => {
+                Err(Error::data(message![self.name.as_str(), ": there is no ", ColumnRef::new(column, None)]))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// The user's mark, or the column's own, or that of the other columns, or the one that goes with the delimiter.
-    fn decimal_of(&self, column: usize) -> Result<Decimal> {
+    pub(super) fn decimal_of(&self, column: usize) -> Result<Decimal> {
         let survey = &self.surveys[column];
         let settled = self.decimal.or(survey.decimal());
-        let (None, Some((line, cell))) = (settled, &survey.doubtful) else {
+        let (None, Some((place, text))) = (settled, &survey.doubtful) else {
             return Ok(settled.unwrap_or(Decimal::Point));
         };
-        let shown = |mark: Decimal| {
-            self.surveys
-                .iter()
-                .any(|other| other.content() == Content::Numbers && other.decimal() == Some(mark))
-        };
-        match (shown(Decimal::Point), shown(Decimal::Comma)) {
+        match self.marks_shown {
             (true, false) => Ok(Decimal::Point),
-            // In a workbook, 1.234 may be a true number beside text with decimal commas.
-            (false, true) if self.delimiter.is_some() || !cell.contains('.') => Ok(Decimal::Comma),
-            (false, false) if cell.contains('.') && self.delimiter != Some(b';') => Ok(Decimal::Point),
-            _ => Err(self.bad_cell(
-                *line,
-                column,
-                cell,
-                "may have a decimal mark or a thousands mark: pass --decimal point or --decimal comma",
-            )),
+            (false, true) => Ok(Decimal::Comma),
+            (false, false) if text.contains('.') && self.origin != (Origin::Text { delimiter: b';' }) => {
+                Ok(Decimal::Point)
+            }
+            _ => {
+                let [point, comma] = ["point", "comma"].map(|mark| Message::setting_to("decimal", mark));
+                let problem =
+                    message!["may have a decimal mark or a thousands mark: pass ", point, " or ", comma];
+                Err(self.bad_cell(*place, column, &text.as_str().into(), problem))
+            }
         }
     }
 
-    fn value(&self, cell: &str, line: usize, column: usize, mark: Decimal) -> Result<f64> {
-        if self.gaps.contains(cell) {
-            return Ok(f64::NAN);
-        }
-        let problem = match cell::number(cell, mark) {
+    fn value(&self, cell: &Cell<'_>, place: Place, column: usize, mark: Decimal) -> Result<f64> {
+        let (text, value) = match cell {
+            Cell::Text(text) => match trim(text) {
+                text if self.missing.contains(text) => return Ok(f64::NAN),
+                text => (text, spelling::number(text, mark)),
+            },
+            _ if self.missing.is_null(cell) => return Ok(f64::NAN),
+            _ => ("", cell.number()),
+        };
+        // A stray `true` among measurements is a typo.
+        let flag = || cell.boolean().filter(|_| !self.surveys[column].has_fractions).map(f64::from);
+        let problem: Message = match value.or_else(flag) {
             Some(value)
-                if value != 0.0 && cell::is_percentage(cell) != self.surveys[column].holds_percentages() =>
+                if value != 0.0
+                    && spelling::is_percentage(text) != self.surveys[column].holds_percentages() =>
             {
                 "is on another scale than the rest: give every cell of the column a per cent sign, or none"
+                    .into()
             }
             Some(value) if value.is_finite() => return Ok(value),
-            Some(_) => "is infinite; only finite numbers can be used",
-            None if cell::is_number(cell) && mark == Decimal::Point => {
-                "has a decimal comma, but the column has decimal points"
+            Some(_) => "is infinite; only finite numbers can be used".into(),
+            None if spelling::is_number(text) && mark == Decimal::Point => {
+                "has a decimal comma, but the column has decimal points".into()
             }
-            None if cell::is_number(cell) => "has a decimal point, but the column has decimal commas",
-            None => {
-                "is not a number: correct it, name it with --missing, or leave out the line with --skip or the column with --ignore"
+            None if spelling::is_number(text) => {
+                "has a decimal point, but the column has decimal commas".into()
             }
+            None => message![
+                "is not a number: correct it, name it with ",
+                Message::setting("missing"),
+                ", or leave out the line with ",
+                Message::setting("skip"),
+                " or the column with ",
+                Message::setting("ignore"),
+            ],
         };
-        Err(self.bad_cell(line, column, cell, problem))
+        Err(self.bad_cell(place, column, cell, problem))
     }
 
-    pub(super) fn bad_cell(&self, line: usize, column: usize, cell: &str, problem: &str) -> Error {
-        let shown: String = cell.chars().take(60).collect();
-        let column =
-            if self.has_header { format!("{:?}", self.names[column]) } else { (column + 1).to_string() };
-        Error::data(format!("{}, {} {line}, column {column}: {shown:?} {problem}", self.name, self.place))
+    pub(super) fn bad_cell(&self, place: Place, column: usize, cell: &Cell<'_>, problem: Message) -> Error {
+        let shown: String = cell.level().chars().take(60).collect();
+        let column = ColumnRef::new(column, self.has_header.then(|| self.names[column].as_str()));
+        Error::data(message![
+            place.in_source(&self.name, self.noun()),
+            ", ",
+            column,
+            format!(": {shown:?} "),
+            problem
+        ])
     }
 }

@@ -1,5 +1,6 @@
 //! Writing a file so that a failure leaves nothing half written.
 
+#[cfg_attr(target_family = "wasm", path = "no_draft.rs")]
 mod draft;
 
 use std::fs::{self, OpenOptions};
@@ -7,6 +8,8 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use self::draft::Draft;
+#[cfg(feature = "npy")]
+pub use super::npy::write_npy_header;
 use crate::base::{Error, Result};
 
 /// Give `path` what `write` produces, or leave it as it was.

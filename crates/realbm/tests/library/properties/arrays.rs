@@ -1,5 +1,7 @@
 //! `.npy` files.
 
+mod matrices;
+
 use rand::{RngExt, SeedableRng};
 use realbm::data::NpyArray;
 

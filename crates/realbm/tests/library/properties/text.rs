@@ -5,11 +5,11 @@ use realbm::data::{ColumnChoice, Header, Rows, Table, TableOptions};
 
 use super::{Effort, Random, any, explore, holding, mutate_bytes, values_of};
 
-/// A table of random numbers and gaps, saved in a random way, and its values.
-fn saved_somehow(random: &mut Random) -> (Vec<u8>, Vec<f64>) {
+/// A table of random numbers and missing values, saved in a random way, its values, and the options that it needs.
+fn saved_somehow(random: &mut Random) -> (Vec<u8>, Vec<f64>, TableOptions) {
     let (width, height) = (random.random_range(2..6), random.random_range(6..14));
     let (delimiter, end) = (any(&[",", ";", "\t", "|"], random), any(&["\n", "\r\n", "\r"], random));
-    let (mark, gap) =
+    let (mark, missing) =
         (if delimiter == "," { "." } else { any(&[".", ","], random) }, any(&["", "NA", "?"], random));
     let (before, after) = any(&[("", ""), ("", ""), ("\"", "\""), (" ", " "), (" \"", "\"")], random);
     let line = |cells: Vec<String>| {
@@ -22,32 +22,36 @@ fn saved_somehow(random: &mut Random) -> (Vec<u8>, Vec<f64>) {
     for row in 0..height {
         let mut cell = |column: usize| {
             let value = f64::from(random.random_range(-9999..9999) * 2 + 1) / 16.0;
-            let is_gap = row % 4 == 1 && column == row % width;
-            values.push(if is_gap { f64::NAN } else { value });
-            if is_gap { gap.to_owned() } else { value.to_string().replace('.', mark) }
+            let is_missing = row % 4 == 1 && column == row % width;
+            values.push(if is_missing { f64::NAN } else { value });
+            if is_missing { missing.to_owned() } else { value.to_string().replace('.', mark) }
         };
         text += &line((0..width).map(&mut cell).collect());
         text += if random.random_ratio(1, 12) { end } else { "" };
     }
     let marked = format!("\u{feff}{text}");
+    let mut options = TableOptions::default();
     let bytes = match random.random_range(0..6) {
         0 => marked.into_bytes(),
         1 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        2 => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        2 => {
+            options.encoding = Some("utf-16be".to_owned());
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        }
         3 => text.chars().map(|letter| letter as u8).collect(),
         _ => text.into_bytes(),
     };
-    (bytes, values)
+    (bytes, values, options)
 }
 
 #[test]
 fn a_table_reads_the_same_however_it_is_saved() {
     let (scratch, mut random) = (tempfile::tempfile().unwrap(), Random::seed_from_u64(0));
     for _ in 0..1000 {
-        let (bytes, values) = saved_somehow(&mut random);
-        let read = Table::from_file(holding(&scratch, &bytes), "x", &TableOptions::default())
+        let (bytes, values, options) = saved_somehow(&mut random);
+        let read = Table::from_file(holding(&scratch, &bytes), "x", &options)
             .and_then(|table| table.read(&table.choose(&ColumnChoice::default())?, &[]))
-            .map(|rows| (rows.layout().column(1), values_of(&rows)))
+            .map(|rows| (realbm::Message::from(rows.layout().column(1)).to_string(), values_of(&rows)))
             .map_err(|error| error.to_string());
         let expected = Ok::<_, String>(("column \"größe 1\"", values));
         assert_eq!(format!("{read:?}"), format!("{expected:?}"), "{}", bytes.escape_ascii());
@@ -90,7 +94,8 @@ fn check_mutants(effort: Effort) {
             table.choose_for(&rows.layout(), rows.width(), &choice).unwrap().columns,
             selection.columns
         );
-        Ok([table.notices(), &selection.notices, &selection.warnings].concat().concat())
+        let said = [table.notices(), table.warnings(), &selection.notices, &selection.warnings];
+        Ok(realbm::Message::join(said.concat(), "").to_string())
     };
     explore(corpus, effort, |bytes, random| mutate_bytes(bytes, &words, random), check);
 }

@@ -6,8 +6,8 @@
 use std::io::{self, BufRead};
 use std::ops::ControlFlow;
 
-use super::Visitor;
 use crate::base::limits::LINE_BYTES;
+use crate::data::{Cell, Visitor};
 
 /// Why text could not be split.
 pub enum Fault {
@@ -128,9 +128,9 @@ impl Splitter {
         // The decoder gave UTF-8, and only ASCII bytes have been cut out of it.
         let text = std::str::from_utf8(&self.text).unwrap_or_default();
         let starts = std::iter::once(0).chain(self.cell_ends.iter().copied());
-        let cells: Vec<&str> = starts
+        let cells: Vec<Cell<'_>> = starts
             .zip(&self.cell_ends)
-            .map(|(start, &end)| text.get(start..end).unwrap_or_default())
+            .map(|(start, &end)| text.get(start..end).unwrap_or_default().into())
             .collect();
         let flow = visit(self.record_line, &cells);
         self.text.clear();

@@ -9,8 +9,9 @@ use image::codecs::png::PngEncoder;
 use image::codecs::tiff::TiffEncoder;
 use image::{ExtendedColorType as Pixel, ImageEncoder, ImageFormat, ImageResult};
 
-use super::{FORMATS, Image};
+use super::FORMATS;
 use crate::base::{Error, Result};
+use crate::data::Image;
 use crate::io::output::write_atomically;
 
 const JPEG_QUALITY: u8 = 95;
@@ -42,8 +43,9 @@ impl Image {
     }
 
     fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
-        let refuse = |problem: String| Error::data(format!("{}: cannot be encoded: {problem}", self.name));
-        if u32::try_from(self.width.max(self.height)).is_err() {
+        let refuse = |problem: String| Error::data(format!("{}: cannot be encoded: {problem}", self.name()));
+        let [height, width, _] = self.shape();
+        if u32::try_from(width.max(height)).is_err() {
             return Err(refuse("it is too large".to_owned()));
         }
         let mut bytes = Cursor::new(Vec::new());
@@ -57,13 +59,14 @@ impl Image {
     }
 
     fn write(&self, mut encoder: impl ImageEncoder, format: ImageFormat) -> ImageResult<()> {
+        let [height, width, channels] = self.shape();
         let alpha = self.alpha.as_deref().filter(|_| format != ImageFormat::Jpeg);
         // The TIFF encoder takes alpha and floats only with colour.
-        let colours = if alpha.is_some() && format == ImageFormat::Tiff { 3 } else { self.channels };
+        let colours = if alpha.is_some() && format == ImageFormat::Tiff { 3 } else { channels };
         if let Some(profile) = self.profile.as_ref().filter(|profile| describes(profile, colours)) {
             encoder.set_icc_profile(profile.clone()).map_err(image::ImageError::Unsupported)?;
         }
-        let (extra, width, height) = (usize::from(alpha.is_some()), self.width as u32, self.height as u32);
+        let (extra, width, height) = (usize::from(alpha.is_some()), width as u32, height as u32);
         let write = |bytes: &[u8], pixel| encoder.write_image(bytes, width, height, pixel);
         if self.levels() == Some(256) || format == ImageFormat::Jpeg {
             let pixel = [Pixel::L8, Pixel::La8, Pixel::Rgb8, Pixel::Rgba8][colours + extra - 1];
@@ -93,10 +96,11 @@ impl Image {
         convert: impl Fn(f32) -> T,
         convert_alpha: impl Fn(u16) -> T,
     ) -> Vec<T> {
-        let pixels = self.height * self.width;
+        let [height, width, channels] = self.shape();
+        let pixels = height * width;
         let mut out = Vec::with_capacity(pixels * (colours + usize::from(alpha.is_some())));
         for pixel in 0..pixels {
-            let at = |colour: usize| pixel * self.channels + colour.min(self.channels - 1);
+            let at = |colour: usize| pixel * channels + colour.min(channels - 1);
             out.extend((0..colours).map(|colour| convert(self.value(at(colour)))));
             out.extend(alpha.map(|alpha| convert_alpha(alpha[pixel])));
         }

@@ -1,17 +1,4 @@
-//! The header of a `.npy` file, and the number types that it can name.
-
-use crate::base::limits::ARRAY_HEADER_BYTES;
-
-pub const MAGIC: &[u8] = b"\x93NUMPY";
-
-#[derive(Debug)]
-pub struct Header {
-    pub dtype: Dtype,
-    pub fortran_order: bool,
-    pub shape: Vec<usize>,
-    /// Where the values start.
-    pub offset: usize,
-}
+//! numpy's types of number.
 
 #[derive(Debug, Clone, Copy)]
 pub struct Dtype {
@@ -21,49 +8,8 @@ pub struct Dtype {
     big_endian: bool,
 }
 
-impl Header {
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        const CUT_OFF: &str = "the file is cut off inside its header";
-        const DAMAGED: &str = "the .npy header is damaged";
-
-        if !bytes.starts_with(MAGIC) {
-            return Err("this is not a .npy file".to_owned());
-        }
-        let start = match bytes.get(6).ok_or(CUT_OFF)? {
-            1 => 10,
-            2 | 3 => 12,
-            version => return Err(format!("version {version} of the .npy format is not supported")),
-        };
-        let length = bytes.get(8..start).ok_or(CUT_OFF)?;
-        let offset = start + length.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
-        if offset > ARRAY_HEADER_BYTES {
-            return Err(format!("its header of {offset} bytes is over the limit of {ARRAY_HEADER_BYTES}"));
-        }
-        let text = String::from_utf8_lossy(bytes.get(start..offset).ok_or(CUT_OFF)?).replace('"', "'");
-        let value_of = |key: &str| {
-            let (_, rest) = text.split_once(&format!("'{key}'"))?;
-            Some(rest.trim_start().strip_prefix(':')?.trim_start())
-        };
-
-        let descr = value_of("descr").ok_or(DAMAGED)?;
-        if descr.starts_with('[') {
-            return Err("it holds records with named fields: save a plain array, or a CSV file".to_owned());
-        }
-        let dtype = Dtype::parse(descr.split('\'').nth(1).ok_or(DAMAGED)?)?;
-        let fortran_order = match value_of("fortran_order") {
-            Some(value) if value.starts_with("True") => true,
-            Some(value) if value.starts_with("False") => false,
-            _ => return Err(DAMAGED.to_owned()),
-        };
-        let sizes = value_of("shape").and_then(|value| value.strip_prefix('(')?.split_once(')'));
-        let sizes = sizes.ok_or(DAMAGED)?.0.split(',').map(str::trim).filter(|size| !size.is_empty());
-        let shape = sizes.map(|size| size.trim_end_matches('L').parse().map_err(|_| DAMAGED));
-        Ok(Self { dtype, fortran_order, shape: shape.collect::<Result<_, _>>()?, offset })
-    }
-}
-
 impl Dtype {
-    fn parse(descr: &str) -> Result<Self, String> {
+    pub fn parse(descr: &str) -> Result<Self, String> {
         let mut letters = descr.trim_start_matches(['<', '>', '|', '=']).chars();
         let (family, size) = (letters.next().unwrap_or('?'), letters.as_str().parse().unwrap_or(0));
         let held = match (family, size) {

@@ -1,17 +1,20 @@
-//! CSV, TSV and their kin: finding the encoding and the delimiter.
+//! CSV, TSV and their kin: finding the delimiter.
+
+mod encoding;
+mod split;
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::{Encoding, UTF_8};
 
-use super::cell::{is_blank, is_number, trim};
-use super::header::Glance;
-use super::split::{Fault, split};
-use super::{Sheet, TableOptions, Visitor};
+use self::split::{Fault, split};
 use crate::base::limits::LINE_BYTES;
-use crate::base::{Error, Result};
+use crate::base::{Error, Message, Result, message};
+use crate::data::table::header::Glance;
+use crate::data::table::missing::Missing;
+use crate::data::table::spelling::is_number;
+use crate::data::{Cell, Origin, Sheet, Table, TableOptions, Visitor};
 
 /// On a tie the earlier wins: a comma may be a decimal mark, and a space is common in text.
 const DELIMITERS: &[u8] = b"\t;|, ";
@@ -19,44 +22,65 @@ const DELIMITERS: &[u8] = b"\t;|, ";
 const NO_DELIMITER: u8 = b'\n';
 const CHUNK: usize = 1 << 16;
 
-pub struct Delimited {
+struct Delimited {
     name: String,
     file: File,
     encoding: &'static Encoding,
-    pub delimiter: u8,
+    delimiter: u8,
+}
+
+pub fn open(file: File, name: &str, options: &TableOptions) -> Result<Table> {
+    let failed = |cause| Error::io(name, cause);
+    let encoding = match &options.encoding {
+        Some(label) => Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+            Error::setting("encoding", format!("must be a name such as utf-8 or shift_jis, not {label:?}"))
+        })?,
+        None => encoding::detect(&file).map_err(failed)?,
+    };
+    if encoding::decoded(&file, encoding).and_then(is_binary).map_err(failed)? {
+        return Err(Error::data(message![
+            format!("{name}: this is not a table, an array or a PNG, JPEG or TIFF image"),
+            "; if it is UTF-16 text with no byte-order mark, pass ",
+            Message::setting_to("encoding", "utf-16le"),
+            " or ",
+            Message::setting_to("encoding", "utf-16be"),
+        ]));
+    }
+    let mut sheet = Delimited { name: name.to_owned(), file, encoding, delimiter: NO_DELIMITER };
+    sheet.delimiter = match options.delimiter {
+        Some(delimiter) if delimiter.is_ascii() && !b"\"\r\n".contains(&delimiter) => delimiter,
+        Some(_) => {
+            return Err(Error::setting("delimiter", "must be an ASCII character, and no quote or line end"));
+        }
+        None => sheet.guess_delimiter(),
+    };
+    let mut table = Table::from_sheet(Box::new(sheet), name, options)?;
+    // Unicode shows itself. Any other encoding is a guess, and is what UTF-8 with one bad byte looks like.
+    if options.encoding.is_none() && encoding.output_encoding() != UTF_8 {
+        let label = encoding.name().to_lowercase();
+        table.warnings.push(message![
+            format!("it is not valid UTF-8, so it is read as {label}; confirm that with "),
+            Message::setting_to("encoding", label),
+            ", or name another encoding",
+        ]);
+    }
+    Ok(table)
+}
+
+/// Whether the start has more control characters than any text. Zeros may pad the end of a file.
+fn is_binary(text: impl Read) -> io::Result<bool> {
+    let mut start = Vec::new();
+    text.take(CHUNK as u64).read_to_end(&mut start)?;
+    let start = &start[..start.iter().rposition(|&byte| byte != 0).map_or(start.len(), |last| last + 1)];
+    let zeros = start.iter().filter(|&&byte| byte == 0).count();
+    let controls = start.iter().filter(|&&byte| byte < 0x20 && !b"\0\t\n\r\x1a\x1b".contains(&byte)).count();
+    Ok(zeros > start.len() / 8 || controls > 1 + start.len() / 500)
 }
 
 impl Delimited {
-    pub fn new(mut file: File, name: &str, options: &TableOptions) -> Result<Self> {
-        let encoding = match &options.encoding {
-            Some(label) => Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-                Error::setting(
-                    "encoding",
-                    format!("must be a name such as utf-8 or shift_jis, not {label:?}"),
-                )
-            })?,
-            None => guess_encoding(&mut file).map_err(|cause| Error::io(name, cause))?.ok_or_else(|| {
-                Error::data(format!("{name}: this is not a table, an array or a PNG, JPEG or TIFF image"))
-            })?,
-        };
-        let mut sheet = Self { name: name.to_owned(), file, encoding, delimiter: NO_DELIMITER };
-        sheet.delimiter = match options.delimiter {
-            Some(delimiter) if delimiter.is_ascii() && !b"\"\r\n".contains(&delimiter) => delimiter,
-            Some(_) => {
-                return Err(Error::setting(
-                    "delimiter",
-                    "must be an ASCII character, and no quote or line end",
-                ));
-            }
-            None => sheet.guess_delimiter(),
-        };
-        Ok(sheet)
-    }
-
     fn split(&self, delimiter: u8, visit: &mut Visitor<'_>) -> Result<()> {
-        (&self.file).rewind().map_err(|cause| Error::io(&self.name, cause))?;
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        let text = decoder.encoding(Some(self.encoding)).bom_override(true).strip_bom(true).build(&self.file);
+        let text =
+            encoding::decoded(&self.file, self.encoding).map_err(|cause| Error::io(&self.name, cause))?;
         split(&mut BufReader::with_capacity(CHUNK, text), delimiter, visit).map_err(|fault| match fault {
             Fault::Io(cause) => Error::io(&self.name, cause),
             Fault::TooLong(line) => Error::data(format!(
@@ -75,9 +99,9 @@ impl Delimited {
         let (mut records, mut glance) = (Vec::new(), Glance::default());
         // A wrong delimiter may well fail. If the right one does, reading the table says so.
         let _ = self.split(delimiter, &mut |_, cells| {
-            let is_comment = cells.first().is_some_and(|first| first.starts_with('#'));
-            if !is_comment && !cells.iter().all(|cell| is_blank(cell)) {
-                records.push(cells.iter().map(|cell| trim(cell).to_owned()).collect());
+            let is_comment = matches!(cells.first(), Some(Cell::Text(first)) if first.starts_with('#'));
+            if !is_comment && !cells.iter().all(Cell::is_blank) {
+                records.push(cells.iter().map(Cell::level).collect());
             }
             glance.after(records.len(), cells)
         });
@@ -97,7 +121,7 @@ impl Delimited {
             && !name.is_empty()
             && !is_number(name)
             && self.trial(b',').iter().skip(1).any(|record| record.len() > 1)
-            && values.iter().all(|value| is_number(value) || super::cell::Gaps::default().contains(value))
+            && values.iter().all(|value| is_number(value) || Missing::default().contains(value))
         {
             return NO_DELIMITER;
         }
@@ -137,39 +161,11 @@ fn is_parted_by_tabs(records: &[Vec<String>]) -> bool {
 }
 
 impl Sheet for Delimited {
+    fn origin(&self) -> Origin {
+        Origin::Text { delimiter: self.delimiter }
+    }
+
     fn scan(&self, visit: &mut Visitor<'_>) -> Result<()> {
         self.split(self.delimiter, visit)
-    }
-}
-
-/// The encoding of a text file, or `None` for a binary one.
-fn guess_encoding(file: &mut File) -> io::Result<Option<&'static Encoding>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(CHUNK as u64).read_to_end(&mut bytes)?;
-    if let Some((encoding, _)) = Encoding::for_bom(&bytes) {
-        return Ok(Some(encoding));
-    }
-    let mostly_zero = |offset: usize| {
-        4 * bytes.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0).count() > bytes.len()
-    };
-    let controls = bytes.iter().filter(|&&byte| byte < 0x20 && !b"\0\t\n\r\x1a\x1b".contains(&byte)).count();
-    match (mostly_zero(0), mostly_zero(1)) {
-        (false, true) => return Ok(Some(UTF_16LE)),
-        (true, false) => return Ok(Some(UTF_16BE)),
-        (true, true) => return Ok(None),
-        _ if controls > 1 + bytes.len() / 500 => return Ok(None),
-        _ => {}
-    }
-    // The first byte that is not UTF-8 may be anywhere.
-    loop {
-        match std::str::from_utf8(&bytes) {
-            Ok(_) => bytes.clear(),
-            Err(flaw) if flaw.error_len().is_none() => drop(bytes.drain(..flaw.valid_up_to())),
-            Err(_) => return Ok(Some(WINDOWS_1252)),
-        }
-        if file.take(CHUNK as u64).read_to_end(&mut bytes)? == 0 {
-            return Ok(Some(if bytes.is_empty() { UTF_8 } else { WINDOWS_1252 }));
-        }
     }
 }

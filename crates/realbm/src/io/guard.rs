@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use realbm::{Error, Result};
+use crate::base::{Error, Result};
 
 thread_local! {
     static DECODING: Cell<bool> = const { Cell::new(false) };

@@ -1,0 +1,60 @@
+"""A frame's columns as the library's typed table, which has the rules for their types and levels."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from . import _native
+
+
+def typed(frame: nw.DataFrame[Any], name: str, columns: Sequence[Any], by: bool = False) -> _native.Frame:
+    """These columns, all of which must hold numbers but, with `by`, the last."""
+    series = [frame.get_column(column) for column in columns]
+    numbers = series[:-1] if by else series
+    values = [_floats(each) if is_plain(each) else cells(each) for each in numbers]
+    values += [cells(each) for each in series[len(numbers) :]]
+    categories = [at for at, each in enumerate(series) if each.dtype in (nw.Categorical, nw.Enum)]
+    table = _native.Frame(name, [str(column) for column in columns], values, categories)
+    for at, each in enumerate(numbers):
+        if not table.is_numeric(at):
+            held = "text" if each.dtype == nw.String else f"values of type {each.dtype.base_type().__name__}"
+            raise ValueError(
+                f"{name}, column {columns[at]!r}: holds {held}, not real numbers; drop or encode it"
+            )
+    return table
+
+
+def is_plain(series: nw.Series[Any]) -> bool:
+    """Whether a column is of floats or integers, which NumPy reads as they are."""
+    return series.dtype.is_float() or series.dtype.is_integer()
+
+
+def cells(series: nw.Series[Any]) -> list[Any]:
+    """A column's values, with None for every kind of missing one."""
+    pairs = zip(series.to_list(), series.is_null().to_list(), strict=True)
+    # A list gives float32 values more digits than a file does.
+    convert = _shortest if series.dtype == nw.Float32 else plain
+    return [None if is_null else convert(cell) for cell, is_null in pairs]
+
+
+def plain(cell: Any) -> Any:
+    """A value as Python's own type, where it has one. What is no real number must not pass for one."""
+    if isinstance(cell, np.generic) and cell.dtype.kind in "biuU":
+        return cell.item()
+    if cell is None or isinstance(cell, str | int | float):
+        return cell
+    if isinstance(cell, Real | Decimal) and not isinstance(cell, np.timedelta64):
+        return float(cell)
+    return cell if hasattr(cell, "isoformat") else str(cell)
+
+
+def _shortest(cell: float) -> float:
+    return float(str(np.float32(cell)))
+
+
+def _floats(series: nw.Series[Any]) -> Any:
+    return np.require(series.to_numpy(), np.float64, "A")
