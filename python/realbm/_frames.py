@@ -1,6 +1,7 @@
 """A frame's columns as the library's typed table, which has the rules for their types and levels."""
 
-from collections.abc import Sequence
+from collections import UserString
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -35,9 +36,12 @@ def is_plain(series: nw.Series[Any]) -> bool:
 
 def cells(series: nw.Series[Any]) -> list[Any]:
     """A column's values, with None for every kind of missing one."""
+    # A list gives float32 values more digits than a file does, and Polars' times fewer.
+    convert: Callable[[Any], Any] = _shortest if series.dtype == nw.Float32 else plain
+    if series.dtype == nw.Datetime and series.implementation.is_polars():
+        # What is no `str` but prints as a time is read as one.
+        series, convert = series.cast(nw.String), UserString
     pairs = zip(series.to_list(), series.is_null().to_list(), strict=True)
-    # A list gives float32 values more digits than a file does.
-    convert = _shortest if series.dtype == nw.Float32 else plain
     return [None if is_null else convert(cell) for cell, is_null in pairs]
 
 

@@ -71,7 +71,7 @@ impl Sheet for Columns {
 }
 
 /// A typed table of a frame's columns.
-#[pyclass(unsendable, module = "realbm._native")]
+#[pyclass(frozen, module = "realbm._native")]
 pub struct Frame(Table);
 
 #[pymethods]
@@ -105,7 +105,8 @@ impl Frame {
     fn read<'py>(&self, py: Python<'py>, labels: Option<Vec<String>>) -> PyResult<Object<'py>> {
         let (names, width) = (self.0.names().to_vec(), self.0.names().len());
         let layout = labels.map_or(Layout::Unnamed, |labels| Layout::WithCategory { names, labels });
-        let block = guard(|| self.0.read(&Selection::new((0..width).collect(), layout), &[]))?;
+        let block =
+            py.detach(|| guard(|| self.0.read(&Selection::new((0..width).collect(), layout), &[])))?;
         matrix(py, block.into_values(), width)
     }
 }

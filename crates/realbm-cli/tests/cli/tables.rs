@@ -216,6 +216,7 @@ fn one_bad_cell_is_an_error_wherever_it_is() {
             &[&format!("line {line}, column \"x\""), cause],
         );
     }
+    assert_has(&refusal("x,y\n1.5,2\n2.5,true\n3.5,9\n"), &["line 3", "not a number"]);
     assert_has(&refusal("1.5,2o\n2.5,3\n3.5,9\n"), &["line 1", "2o"]);
     assert_has(&refusal("name,x\nOak,1o\nElm,3\nAsh,9\n"), &["line 2"]);
     assert_has(&refusal("x,note\n1,\"open\n2,b\n3,\"c\"\n"), &["line 2", "quote"]);

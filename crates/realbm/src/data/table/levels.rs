@@ -57,12 +57,14 @@ impl Value {
             .or_else(|| Moment::parse(name).map(|moment| Self::Nanoseconds(moment.nanoseconds)))
     }
 
-    fn is(&self, other: &Self) -> bool {
+    fn is(&self, cell: &Self) -> bool {
         let narrowed = |value: f64| f64::from(value as f32);
-        match (self, other) {
+        match (self, cell) {
             // Either may have passed through 32 bits.
             (&Self::Fraction(a), &Self::Fraction(b)) => a == b || narrowed(a) == b || a == narrowed(b),
-            _ => self == other,
+            // Python's times, and those in some model files, end at the microsecond.
+            (&Self::Nanoseconds(a), &Self::Nanoseconds(b)) => a == b || a == b - b % 1000,
+            _ => self == cell,
         }
     }
 }

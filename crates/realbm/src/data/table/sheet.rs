@@ -36,7 +36,7 @@ impl Origin {
 
 /// Records that can be gone through again and again. Implement it to read another format as a
 /// [`Table`](super::Table).
-pub trait Sheet: Send {
+pub trait Sheet: Send + Sync {
     /// How much the format says for itself.
     fn origin(&self) -> Origin;
 

@@ -62,7 +62,9 @@ pub struct Survey {
     spelled: usize,
     /// Every other value.
     pub others: usize,
+    /// Booleans, and those of them that are spelled in text.
     booleans: usize,
+    spelled_booleans: usize,
     boolean_levels: [Option<String>; 2],
     dates: usize,
     quantities: usize,
@@ -149,6 +151,7 @@ impl Survey {
     fn add_other(&mut self, cell: &Cell<'_>) {
         if let Some(flag) = cell.boolean() {
             self.booleans += 1;
+            self.spelled_booleans += usize::from(cell.text().is_some());
             self.boolean_levels[usize::from(flag)].get_or_insert_with(|| cell.level());
         } else if self.others < TEXTS_TRIED {
             self.dates +=
@@ -177,7 +180,7 @@ impl Survey {
     pub fn column(&self, origin: &Origin, position: usize, mark: Decimal) -> Column {
         let is_category = match origin {
             Origin::Schema { categories, .. } => {
-                categories.contains(&position) || self.spelled + self.marked > 0
+                categories.contains(&position) || self.spelled + self.spelled_booleans + self.marked > 0
             }
             _ => false,
         };

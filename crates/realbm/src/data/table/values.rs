@@ -105,8 +105,8 @@ impl Table {
             _ if self.missing.is_null(cell) => return Ok(f64::NAN),
             _ => ("", cell.number()),
         };
-        // A stray `true` among measurements is a typo.
-        let flag = || cell.boolean().filter(|_| !self.surveys[column].has_fractions).map(f64::from);
+        // A stray `true` among numbers is a typo.
+        let flag = || cell.boolean().filter(|_| self.surveys[column].numbers == 0).map(f64::from);
         let problem: Message = match value.or_else(flag) {
             Some(value)
                 if value != 0.0

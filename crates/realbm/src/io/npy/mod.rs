@@ -73,14 +73,16 @@ fn read_header(start: &[u8]) -> std::result::Result<(Form, usize), String> {
     // The parser would allocate whatever length is stated.
     let text = match *start {
         [_, _, _, _, _, _, 1, _, a, b, ref rest @ ..] => rest.get(..u16::from_le_bytes([a, b]).into()),
-        [_, _, _, _, _, _, 2 | 3, _, a, b, c, d, ref rest @ ..] => match u32::from_le_bytes([a, b, c, d])
-            as usize
-        {
-            length @ ..=ARRAY_HEADER_BYTES => rest.get(..length),
-            length => {
-                return Err(format!("its header of {length} bytes is over the limit of {ARRAY_HEADER_BYTES}"));
+        [_, _, _, _, _, _, 2 | 3, _, a, b, c, d, ref rest @ ..] => {
+            match u32::from_le_bytes([a, b, c, d]) as usize {
+                length @ ..=ARRAY_HEADER_BYTES => rest.get(..length),
+                length => {
+                    return Err(format!(
+                        "its header of {length} bytes is over the limit of {ARRAY_HEADER_BYTES}"
+                    ));
+                }
             }
-        },
+        }
         _ => None,
     };
     let text = text.unwrap_or_default();
