@@ -89,7 +89,7 @@ def main() -> None:
     )
     results = np.array([[measure(clean, own), measure(clean, peer)] for clean, own, peer in cases])
     table = {
-        name: {"psnr": round(psnr, 2), "seconds an image": round(seconds, 2)}
+        name: {"psnr": round(psnr, 2), "seconds per image": round(seconds, 2)}
         for name, (psnr, seconds) in zip(["realbm", "peer"], results.mean(0).tolist(), strict=True)
     }
     print(json.dumps(table | {"images won": int((results[:, 0, 0] > results[:, 1, 0]).sum())}))

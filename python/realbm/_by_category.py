@@ -52,18 +52,28 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         self.by = by
 
     def fit(
-        self, X: Data, y: object = None, X_val: Data | None = None, checkpoint: FilePath | None = None
+        self,
+        X: Data,
+        y: object = None,
+        X_val: Data | None = None,
+        checkpoint: FilePath | None = None,
+        sample_weight: Data | None = None,
     ) -> Self:
-        """Fit a model to each category's rows. Rows without a category join the one that is inferred."""
+        """Fit a model to each category's rows. Rows without a category join the one that is inferred.
+
+        If `model` has `warm_start`, a second fit goes on from the first, with its columns and categories.
+        """
         if not isinstance(self.model, DenseRBM):
             raise TypeError(f"model must be one of realbm's estimators of rows, not {self.model!r}")
         frame = _as_frame(X, "X", self.by)
         columns = [*(column for column in frame.columns if column != self.by), self.by]
-        table = _encoded(X, "X", columns, None)
+        start = self._model if self.model._goes_on(self) else None
+        columns = self._columns if start else columns
+        table = _encoded(X, "X", columns, start.labels if start else None).weighted(sample_weight)
         valid = None if X_val is None else _encoded(X_val, "X_val", columns, table.labels)
-        own = _own_values(X, self.by, table)
+        own = dict(enumerate(self.categories_ if start else [])) | _own_values(X, self.by, table)
         with self._call().fitting(checkpoint, self.random_state) as call:
-            state = _native.ByCategory.fit(table, valid, self.model._settings(), call)
+            state = _native.fit(table, valid, start, self.model._settings(), call)
             return self._adopt(state, [own[code] for code in range(len(own))], table.backend)
 
     def score_samples(self, X: Data) -> Floats:
@@ -98,22 +108,22 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
     @property
     def models_(self) -> list[DenseRBM]:
         """A copy of each category's fitted model."""
-        return [self.model._from_model(each, self._backend) for each in self._model.models()]
+        return [self.model._from_model(each, self._backend) for each in self._model.parts()]
 
-    def _adopt(self, state: _native.ByCategory, categories: list[Any], backend: str | None) -> Self:
+    def _adopt(self, state: _native.Model, categories: list[Any], backend: str | None) -> Self:
         self._state, self._backend = state, backend
-        self.categories_, self.shares_ = categories, np.array(state.shares)
+        self.categories_, self.shares_ = categories, np.array(state.weights)
         self.n_features_in_, self.feature_names_in_ = state.width, np.array(state.columns, dtype=object)
         return self
 
     @property
-    def _model(self) -> _native.ByCategory:
+    def _model(self) -> _native.Model:
         check_is_fitted(self, "categories_")
         return self._state
 
     @property
     def _columns(self) -> list[str]:
-        return self._model.columns
+        return self._model.columns or []
 
     def _call(self) -> Call:
         return self.model._call()
@@ -137,7 +147,7 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         level = plain(value)
         if level is None or level != level or level == "":
             return np.nan
-        return _position(level, self._model.labels, f"given, column {self._columns[-1]!r}")
+        return _position(level, self._model.labels or [], f"given, column {self._columns[-1]!r}")
 
     def _filled(self, X: Data, table: Table, values: Floats) -> Data:
         last, missing = self._model.width - 1, np.isnan(table.values).any(axis=0)

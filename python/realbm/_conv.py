@@ -1,6 +1,7 @@
 """The convolutional spike and slab RBM."""
 
 import math
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -62,9 +63,9 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
     max_time : float, optional
         The budget in seconds.
     batch_size, n_chains : int, optional
-        Crops of the images, and Markov chains, an update.
+        Crops of the images, and Markov chains, per update.
     n_steps : int, optional
-        Gibbs sweeps of each chain an update.
+        Gibbs sweeps of each chain per update.
     learning_rate : float, optional
         Adam's peak rate.
     method : {"pcd", "cd"}, default="pcd"
@@ -76,6 +77,8 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
     estimate_log_z : bool, default=True
         If the images have 4,096 pixels or fewer, end `fit` by estimating their log Z.
         Otherwise, and for other sizes, it is estimated on first need.
+    warm_start : bool, default=False
+        Have `fit` go on from the fitted model, keeping its preprocessing and sizes.
     random_state : int, RandomState or Generator, optional
         With an int and no `max_time`, the fit is the same at any `n_jobs`.
     n_jobs : int or None, default=-1
@@ -126,6 +129,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         sampler: str = "auto",
         early_stopping: bool = False,
         estimate_log_z: bool = True,
+        warm_start: bool = False,
         random_state: RandomState = None,
         n_jobs: int | None = -1,
         verbose: int = 0,
@@ -180,15 +184,22 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         y: object = None,
         X_val: ArrayLike | None = None,
         checkpoint: FilePath | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit the model from scratch. The free energy of the images `X_val` is recorded in `history_`.
+        """Fit the model from scratch or, with `warm_start`, from where it stands.
 
+        The free energy of the images `X_val` is recorded in `history_`.
+        `sample_weight` has an entry for each image.
         `checkpoint` is a file to keep progress in until the fit ends, and to go on from if it exists.
         Ctrl-C then leaves the estimator with the model so far.
         """
         images, valid = _training_images(X), None if X_val is None else as_images(X_val, "X_val")
+        images, start = (
+            replace(images, table=images.table.weighted(sample_weight)),
+            self._model if self._goes_on(self) else None,
+        )
         with self._call().fitting(checkpoint, self.random_state) as call:
-            self._state = _native.ConvModel.fit(images, valid, self._settings(), call)
+            self._state = _native.ConvModel.fit(images, valid, start, self._settings(), call)
             self._has_channels = images.has_channels
         return self
 
@@ -297,7 +308,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
 
     @property
     def log_z_error_(self) -> float:
-        """The error of `log_z_`, in nats an image."""
+        """The error of `log_z_`, in nats per image."""
         return self.log_z(self._training_size())[1]
 
     @property

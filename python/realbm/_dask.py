@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._call import Call
-from ._input import Data, Table, as_table
+from ._input import Data, Floats, Table, as_table, as_weights
 
 #: The most cells that a fit holds at a time: 64 MB of float64.
 BATCH_CELLS = 2**23
@@ -32,7 +32,7 @@ def map_rows(
     names: str | list[str],
     dtype: DTypeLike,
 ) -> Data:
-    """Apply `method` lazily to each block. It gives one value a row, or one for each of a list of names."""
+    """Apply `method` lazily to each block. It gives one value per row, or one for each of a list of names."""
     import dask
 
     # One task holds the model, so that the graph does not carry a copy for each block.
@@ -53,30 +53,35 @@ class Stream:
     the latest block whenever the rows are sorted, by time or by class, say.
     """
 
-    def __init__(self, data: Data, seed: int) -> None:
+    def __init__(
+        self, data: Data, seed: int, sample_weight: Data | None = None, columns: list[str] | None = None
+    ) -> None:
         import dask
 
         self._blocks = list(data.to_delayed() if _is_frame(data) else _whole_rows(data).to_delayed().ravel())
         self._seed = seed
         # Dask does not check that every block has its columns in the order that it states.
-        self._columns = list(data.columns) if _is_frame(data) else None
+        self._columns = (columns or list(data.columns)) if _is_frame(data) else None
         survey = dask.delayed(partial(_survey, self._columns))
         shapes = dask.compute(*(survey(block, i) for i, block in enumerate(self._blocks)))
         self._count = math.ceil(sum(rows * width for rows, width in shapes) / BATCH_CELLS)
         if self._count == 0:
             raise ValueError("X has no rows")
+        self._weights = _weights_by_block(sample_weight, [rows for rows, _ in shapes])
         #: A uniform sample of the rows, which fixes the preprocessing and the sizes.
         self.first = self._batch(0)
 
-    def fit(self, valid: Table | None, settings: dict[str, Any], call: Call) -> _native.Model:
+    def fit(
+        self, valid: Table | None, start: _native.Model | None, settings: dict[str, Any], call: Call
+    ) -> _native.Model:
         """Spend an equal share of the budget on each batch."""
         if self._count == 1:
-            return _native.fit(self.first, valid, settings, call)
+            return _native.fit(self.first, valid, start, settings, call)
         if call.checkpoint is not None:
             raise ValueError(
                 f"a checkpoint needs X in memory or memory-mapped, or within {BATCH_CELLS} cells"
             )
-        trainer = _native.Trainer(self.first, valid, settings, call)
+        trainer = _native.Trainer(self.first, valid, start, settings, call)
         passes = min(self._count, self._batches_in_budget(trainer), MOST_PASSES)
         for index in range(passes):
             until = (index + 1) / passes
@@ -96,9 +101,33 @@ class Stream:
         import dask
 
         deal = dask.delayed(partial(_deal, self._columns))
-        tasks = (deal(block, (self._seed, i), index, self._count) for i, block in enumerate(self._blocks))
+        blocks = enumerate(zip(self._blocks, self._weights, strict=True))
+        tasks = (deal(block, weights, (self._seed, i), index, self._count) for i, (block, weights) in blocks)
         shares: list[Table] = [share for share in dask.compute(*tasks) if share is not None]
-        return replace(shares[0], values=np.concatenate([share.values for share in shares]))
+        values, weights = (
+            [share.values for share in shares],
+            [share.weights for share in shares if share.weights is not None],
+        )
+        return replace(
+            shares[0], values=np.concatenate(values), weights=np.concatenate(weights) if weights else None
+        )
+
+
+def _weights_by_block(sample_weight: Data | None, lengths: list[int]) -> list[Floats] | list[None]:
+    """They are held in memory, and checked now, while a message can still say which is bad."""
+    weights = as_weights(
+        sample_weight.compute()
+        if sample_weight is not None and is_collection(sample_weight)
+        else sample_weight,
+        sum(lengths),
+    )
+    if weights is None:
+        return [None] * len(lengths)
+    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        raise ValueError(
+            f"X, row index {row}: its weight is {weights[row]}, and must be a finite number, 0 or more"
+        )
+    return np.split(weights, np.cumsum(lengths)[:-1])
 
 
 def _is_frame(data: Data) -> bool:
@@ -134,11 +163,16 @@ def _survey(columns: list[str] | None, block: Data, index: int) -> tuple[int, in
 
 
 def _deal(
-    columns: list[str] | None, block: Data, seed: tuple[int, int], batch: int, count: int
+    columns: list[str] | None,
+    block: Data,
+    weights: Floats | None,
+    seed: tuple[int, int],
+    batch: int,
+    count: int,
 ) -> Table | None:
     """The rows of a block that fall to one of `count` batches, in their own order."""
     if not len(block):
         return None
     table, rng = as_table(block, "X", columns), np.random.default_rng(seed)
-    batches = (rng.permutation(len(block)) + rng.integers(count)) % count
-    return replace(table, values=table.values[batches == batch])
+    dealt = (rng.permutation(len(block)) + rng.integers(count)) % count == batch
+    return replace(table, values=table.values[dealt], weights=None if weights is None else weights[dealt])

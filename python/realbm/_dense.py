@@ -32,9 +32,14 @@ class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, TasksMixin, auto_wra
     """A Boltzmann machine over rows of numbers. Subclasses add a constructor, `from_params` and `energy`."""
 
     def fit(
-        self, X: Data, y: object = None, X_val: Data | None = None, checkpoint: FilePath | None = None
+        self,
+        X: Data,
+        y: object = None,
+        X_val: Data | None = None,
+        checkpoint: FilePath | None = None,
+        sample_weight: Data | None = None,
     ) -> Self:
-        """Fit the model from scratch.
+        """Fit the model from scratch or, with `warm_start`, from where it stands.
 
         Parameters
         ----------
@@ -47,14 +52,22 @@ class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, TasksMixin, auto_wra
         checkpoint : path, optional
             A file to keep progress in until the fit ends, and to go on from if it exists.
             Ctrl-C then leaves the estimator with the model so far.
+        sample_weight : array of shape (n_samples,), optional
+            How much each row counts. Only the ratios matter, and 0 leaves a row out.
         """
-        settings = self._settings()
-        stream = _dask.Stream(X, settings["seed"]) if _dask.is_collection(X) else None
-        table = stream.first if stream else as_table(X)
+        settings, start = self._settings(), self._model if self._goes_on(self) else None
+        if _dask.is_collection(X):
+            stream = _dask.Stream(X, settings["seed"], sample_weight, self._columns if start else None)
+            table = stream.first
+        else:
+            stream, table = None, (self._table(X) if start else as_table(X)).weighted(sample_weight)
         valid = None if X_val is None else self._validation_table(X_val, table)
         with self._call().fitting(checkpoint, self.random_state) as call:
-            model = stream.fit(valid, settings, call) if stream else _native.fit(table, valid, settings, call)
-            return self._adopt(model, model.width, table.columns, table.backend)
+            if stream:
+                model = stream.fit(valid, start, settings, call)
+            else:
+                model = _native.fit(table, valid, start, settings, call)
+            return self._adopt(model, model.width, model.columns, table.backend)
 
     def partial_fit(self, X: Data, y: object = None) -> Self:
         """Learn from one more chunk of rows, of any size.
@@ -113,9 +126,11 @@ class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, TasksMixin, auto_wra
             return _dask.map_rows(DenseRBM._features, self._snapshot(), X, names, np.float32)
         return super().transform(X)
 
-    def fit_transform(self, X: Data, y: object = None, X_val: Data | None = None) -> Data:
+    def fit_transform(
+        self, X: Data, y: object = None, X_val: Data | None = None, sample_weight: Data | None = None
+    ) -> Data:
         """`fit`, then `transform` the same rows."""
-        return self.fit(X, y, X_val).transform(X)
+        return self.fit(X, y, X_val, sample_weight=sample_weight).transform(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -12,9 +12,9 @@ n_updates : int, optional
 max_time : float, optional
     The budget in seconds. With neither budget, one is picked from the data.
 batch_size, n_chains : int, optional
-    Data rows and Markov chains an update.
+    Data rows and Markov chains per update.
 n_steps : int, optional
-    Transitions of each chain an update: the k of CD-k.
+    Transitions of each chain per update: the k of CD-k.
 learning_rate : float, optional
     Adam's peak rate.
 method : {"pcd", "cd"}, default="pcd"
@@ -22,7 +22,7 @@ method : {"pcd", "cd"}, default="pcd"
 sampler : {"auto", "gibbs", "cg", "hmc", "tempering"}, default="auto"
     How chains move.
 n_leapfrog : int, default=20
-    Leapfrog steps an HMC transition.
+    Leapfrog steps per HMC transition.
 early_stopping : bool, default=True
     Hold rows out and keep the best model. False runs exactly the budget.
 validation_fraction : float, default=0.1
@@ -32,6 +32,8 @@ estimate_log_z : bool, default=True
 legal : dict, optional
     The values that a column's sampled and imputed cells may take, in place of what is learned:
     ``{"age": "0..120,whole"}``. A column goes by its name, or by its position in an array.
+warm_start : bool, default=False
+    Have `fit` go on from the fitted model, keeping its preprocessing and sizes.
 random_state : int, RandomState or Generator, optional
     With an int and no `max_time`, the fit is the same at any `n_jobs`.
 n_jobs : int or None, default=-1

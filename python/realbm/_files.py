@@ -28,10 +28,12 @@ def load(
     GaussianRBM(n_components=1)
     """
     model = _native.load(path)
-    if isinstance(model, _native.ByCategory):
-        template = _estimator(model.models()[0])
-        return ByCategory(template, model.columns[-1])._adopt(model, model.labels, installed_backend())
-    return ConvSpikeSlabRBM._from_model(model) if isinstance(model, _native.ConvModel) else _estimator(model)
+    if isinstance(model, _native.ConvModel):
+        return ConvSpikeSlabRBM._from_model(model)
+    if model.labels is None or model.columns is None:
+        return _estimator(model)
+    template = _estimator(model.parts()[0])
+    return ByCategory(template, model.columns[-1])._adopt(model, model.labels, installed_backend())
 
 
 def _estimator(model: _native.Model) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM:

@@ -1,6 +1,7 @@
 """The fitted state that every estimator has, and the attributes that show it."""
 
 import copy
+import inspect
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,9 +22,22 @@ class Estimator(BaseEstimator):
     random_state: RandomState
     n_jobs: int | None
     verbose: int
+    warm_start: bool
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_state" in vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An older pickle lacks the constructor arguments that came later, which take their defaults."""
+        arguments = inspect.signature(type(self)).parameters.values()
+        defaults = {each.name: each.default for each in arguments if each.default is not each.empty}
+        super().__setstate__(defaults | state)
+
+    def _goes_on(self, fitted: BaseEstimator) -> bool:
+        """Whether a fit starts from the model that `fitted` holds."""
+        if not isinstance(self.warm_start, bool | np.bool_):
+            raise ValueError(f"warm_start must be True or False, not {self.warm_start!r}")
+        return bool(self.warm_start) and "_state" in vars(fitted)
 
     def _store_arguments(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's `locals()` untouched under their own names, as scikit-learn requires."""
@@ -34,7 +48,7 @@ class Estimator(BaseEstimator):
 
     def _settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = self.get_params(deep=False)
-        del settings["n_jobs"], settings["verbose"]
+        del settings["n_jobs"], settings["verbose"], settings["warm_start"]
         seed = draw_seed(settings.pop("random_state"))
         return settings | {"kind": self._kind, "seed": seed}
 

@@ -1,7 +1,7 @@
 """What users pass as data, as the one kind of table that the native module reads, and back to frames."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -32,6 +32,11 @@ class Table:
     backend: str | None = None
     #: What the last column's values stand for, if it is a category.
     labels: list[str] | None = None
+    #: How much each row counts in a fit.
+    weights: Floats | None = None
+
+    def weighted(self, sample_weight: Data | None) -> "Table":
+        return replace(self, weights=as_weights(sample_weight, len(self.values)))
 
 
 def as_table(data: Data, name: str = "X", columns: Sequence[str] | None = None) -> Table:
@@ -64,6 +69,21 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         return np.asarray(values).astype(np.float64, order="C", casting="same_kind")
     except (TypeError, ValueError) as cause:
         raise ValueError(f"{name} must be a rectangular array of real numbers") from cause
+
+
+def as_weights(sample_weight: Data | None, count: int) -> Floats | None:
+    """A weight for each of `count` rows or images, if there are any. The library checks their values."""
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.array(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError) as cause:
+        raise ValueError("sample_weight must be one number for each row") from cause
+    if weights.ndim > 1:
+        raise ValueError(f"sample_weight must be one number for each row, not of shape {weights.shape}")
+    if weights.ndim and len(weights) != count:
+        raise ValueError(f"sample_weight must have {count} entries, not {len(weights)}")
+    return weights if weights.ndim else np.full(count, weights)
 
 
 def as_count(value: int, name: str) -> int:

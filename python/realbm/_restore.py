@@ -147,7 +147,7 @@ def estimate_noise(image: ArrayLike) -> float:
 
 def _model(prior: Prior) -> _native.Model | None:
     if isinstance(prior, str | PathLike):
-        if isinstance(model := _native.load(prior), _native.Model):
+        if isinstance(model := _native.load(prior), _native.Model) and model.labels is None:
             return model
         raise ValueError(f"prior must be one model of patches, and {prior} holds another kind")
     if not isinstance(prior, DenseRBM | None):

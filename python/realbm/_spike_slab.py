@@ -75,6 +75,7 @@ class SpikeSlabRBM(DenseRBM):
         validation_fraction: float = 0.1,
         estimate_log_z: bool = True,
         legal: Mapping[str, str] | Mapping[int, str] | None = None,
+        warm_start: bool = False,
         random_state: RandomState = None,
         n_jobs: int | None = -1,
         verbose: int = 0,

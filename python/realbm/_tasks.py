@@ -1,4 +1,4 @@
-"""Gaps, anomalies and conditional draws: the calls that every estimator of rows has."""
+"""Missing values, anomalies and conditional draws: the calls that every estimator of rows has."""
 
 from collections.abc import Mapping
 from numbers import Integral
@@ -30,7 +30,7 @@ class TasksMixin:
         random_state: RandomState
 
         @property
-        def _model(self) -> _native.Model | _native.ByCategory: ...
+        def _model(self) -> _native.Model: ...
         @property
         def _columns(self) -> list[str] | None: ...
         def _call(self) -> Call: ...
@@ -65,7 +65,7 @@ class TasksMixin:
         return (filled, deviations) if return_std else filled
 
     def impute_draws(self, X: Data, n_draws: int, random_state: RandomState = None) -> list[Data]:
-        """`n_draws` copies of X, each with its gaps drawn afresh from their posterior."""
+        """`n_draws` copies of X, each with its missing values drawn afresh from their posterior."""
         table, seed = self._table(X), self._seed(random_state)
         tables = _native.impute_draws(self._model, table, as_count(n_draws, "n_draws"), seed, self._call())
         return [self._filled(X, table, values) for values in tables]

@@ -46,7 +46,7 @@ class _Wrapper(BaseEstimator):
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, _Wrapper):
-    """Fills each NaN with its posterior mean under a model that is fitted to the rows, gaps and all.
+    """Fills each NaN with its posterior mean under a model that is fitted to the rows, NaN and all.
 
     Parameters
     ----------
@@ -74,17 +74,17 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, _Wrapper):
         self.random_state = random_state
 
     def fit(self, X: Data, y: object = None) -> Self:
-        """Fit the model to X, which may have gaps."""
+        """Fit the model to X, which may have missing values."""
         return self._fit(X)
 
     def transform(self, X: Data) -> Data:
-        """The model's columns of X with their gaps filled, as float64."""
+        """The model's columns of X with their missing values filled, as float64."""
         table = self._table(X)
         return _native.impute(self.model_._model, table, self.model_._call())[0]
 
 
 class OutlierDetector(OutlierMixin, _Wrapper):
-    """Flags the rows whose calibrated p-value is below `alpha`. Rows may have gaps.
+    """Flags the rows whose calibrated p-value is below `alpha`. Rows may have missing values.
 
     Parameters
     ----------
@@ -126,7 +126,7 @@ class OutlierDetector(OutlierMixin, _Wrapper):
         return self
 
     def score_samples(self, X: Data) -> Floats:
-        """The log of each row's p-value: the lower, the odder. Rows with different gaps can be compared."""
+        """The log of each row's p-value: the lower, the odder. It compares across missing values."""
         table = self._table(X)
         logs: Floats = np.log(_native.p_values(self.model_._model, table, self.model_._call()))
         return logs

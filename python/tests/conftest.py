@@ -16,6 +16,15 @@ os.environ["SCIPY_ARRAY_API"] = "1"
 CLASSES = [realbm.GaussianRBM, realbm.MeanCovarianceRBM, realbm.MPoT, realbm.SpikeSlabRBM]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the tests that are marked slow too")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--full"):
+        pytest.skip("runs with --full")
+
+
 @pytest.fixture
 def scratch_folder(tmp_path, monkeypatch):
     """For code that writes files where it runs, and leaves figures open."""

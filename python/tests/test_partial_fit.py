@@ -25,7 +25,7 @@ def one_fit(estimator_class, clusters, two_scales):
     return rows, test, model, model.evaluate(test)
 
 
-@pytest.mark.parametrize("size", [1, 500])
+@pytest.mark.parametrize("size", [1, pytest.param(7, marks=pytest.mark.slow), 500])
 def test_chunks_of_any_size_come_near_one_fit(one_fit, size):
     rows, test, model, result = one_fit
     gain = result["log_likelihood"] - result["gaussian_log_likelihood"]
@@ -73,6 +73,17 @@ def test_a_pickle_carries_the_latest_updates(quick, table):
     twin = pickle.loads(pickle.dumps(quick.partial_fit(table)))
     assert twin.score(table) == quick.score(table) != before
     assert twin.partial_fit(table).score(table) != quick.score(table)
+
+
+def test_a_pickle_holds_no_row_after_the_first_fit(quick, clusters):
+    rows = clusters(6000, 0)
+    state = pickle.dumps(feed(quick, rows[:5000], 500))
+    assert not any(value.tobytes() in state for value in rows[:5000, 0])
+    assert pickle.loads(state).partial_fit(rows[5000:]).score(rows) != quick.score(rows)
+
+    images = np.random.default_rng(0).normal(size=(40, 16, 16))
+    conv = realbm.ConvSpikeSlabRBM(2, kernel_size=3, n_updates=5, estimate_log_z=False).fit(images)
+    assert len(pickle.dumps(conv.partial_fit(images))) < images.nbytes / 8
 
 
 def test_a_refused_chunk_changes_nothing(quick, table):

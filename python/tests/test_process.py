@@ -105,6 +105,18 @@ def test_a_forked_child_fits_after_its_parent_has(quick, table):
         assert pool.apply_async(fit_and_score, (quick, table)).get(timeout=120) == expected
 
 
+@posix_only
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_fits_rows_with_missing_values():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(2000, 20)) @ rng.normal(size=(20, 20))
+    rows[rng.random(rows.shape) < 0.2] = np.nan
+    model = realbm.MeanCovarianceRBM(n_updates=100, estimate_log_z=False, n_jobs=2, random_state=0)
+    expected = clone(model).fit(rows).params_["filters"]
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert (pool.apply_async(model.fit, (rows,)).get(timeout=120).params_["filters"] == expected).all()
+
+
 def test_threads_may_share_a_model(quick, table):
     quick.partial_fit(table)
     scores = joblib.Parallel(4, prefer="threads")(joblib.delayed(quick.score)(table) for _ in range(8))

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use realbm::{Context, Event};
+use realbm_report::Flags;
 
 use crate::Shared;
-use crate::failure::Flags;
 
 const BAR_STEPS: u64 = 1000;
 /// How often progress is written to a log, where a bar cannot be redrawn.
@@ -21,8 +21,6 @@ pub struct Console {
     pub seed: u64,
     threads: usize,
     quiet: bool,
-    /// The context of a program that embeds a command, and shows its progress itself.
-    host: Option<Context>,
     state: Arc<Mutex<State>>,
 }
 
@@ -45,18 +43,11 @@ struct Stage {
 impl Console {
     pub(super) fn new(shared: &Shared) -> Self {
         let threads = shared.threads.unwrap_or(0);
-        Self { seed: shared.seed, threads, quiet: shared.quiet, host: None, state: Arc::default() }
-    }
-
-    pub fn within(host: &Context, seed: u64) -> Self {
-        Self { seed, threads: 0, quiet: true, host: Some(host.clone()), state: Arc::default() }
+        Self { seed: shared.seed, threads, quiet: shared.quiet, state: Arc::default() }
     }
 
     /// A context with the user's threads, whose progress and warnings are shown.
     pub fn context(&self) -> Context {
-        if let Some(host) = &self.host {
-            return host.clone();
-        }
         let console = self.clone();
         self.silent_context().with_observer(move |event| match event {
             Event::Progress { stage, fraction } => console.progress(stage, fraction),

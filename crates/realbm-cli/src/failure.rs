@@ -3,7 +3,8 @@
 use std::fmt;
 use std::io::{self, ErrorKind};
 
-use realbm::{Error, Vocabulary};
+use realbm::Error;
+use realbm_report::Flags;
 
 pub const WRONG_USAGE: u8 = 2;
 
@@ -53,24 +54,5 @@ impl fmt::Display for Failure {
             Self::Usage(message) => message.fmt(out),
             Self::Library(error) => error.message().worded(&Flags).fmt(out),
         }
-    }
-}
-
-/// The command line's names: flags, and positions from 1.
-pub struct Flags;
-
-impl Vocabulary for Flags {
-    fn setting(&self, name: &str, value: Option<&str>) -> String {
-        value.map_or_else(|| flag_for(name), |value| format!("{} {value}", flag_for(name)))
-    }
-}
-
-/// The flag that sets the library's setting `name`.
-pub fn flag_for(name: &str) -> String {
-    match name {
-        "n_updates" => "--updates".to_owned(),
-        "kernel_size" => "--kernel".to_owned(),
-        "max_time" => "--time".to_owned(),
-        _ => format!("--{}", name.replace('_', "-")),
     }
 }

@@ -3,18 +3,12 @@
 
 mod commands;
 mod console;
-mod description;
-pub mod embedded;
 mod explore;
-mod facts;
 mod failure;
-mod fitted;
 mod input;
 mod interruption;
 mod output;
 mod photographs;
-mod picture;
-mod report;
 
 use std::ffi::OsString;
 

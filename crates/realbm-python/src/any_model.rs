@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use realbm::data::Image;
 use realbm::output::{check_writable, write_atomically};
 use realbm::{AnyModel, Context};
-use realbm_cli::embedded;
+use realbm_report::describe;
+use realbm_report::page::{self, Sampling};
 
-use crate::by_category::ByCategory;
 use crate::call::Call;
 use crate::conv::{ConvModel, Stack};
 use crate::errors::guard;
@@ -18,22 +17,11 @@ use crate::model::Model;
 use crate::table::Table;
 use crate::values::{Object, plain};
 
-/// Any of the three classes.
+/// Either class.
 #[derive(FromPyObject)]
 pub enum Fitted {
-    Rows(Py<Model>),
-    ByCategory(Py<ByCategory>),
+    Table(Py<Model>),
     Conv(Py<ConvModel>),
-}
-
-impl Fitted {
-    fn copy(&self) -> realbm::Result<AnyModel> {
-        AnyModel::from_bytes(&match self {
-            Self::Rows(model) => model.get().0.to_bytes(),
-            Self::ByCategory(models) => models.get().0.to_bytes(),
-            Self::Conv(model) => model.get().0.to_bytes(),
-        })
-    }
 }
 
 /// Data for a report.
@@ -46,16 +34,18 @@ pub enum Shown<'py> {
 #[pyfunction]
 pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Object<'_>> {
     match py.detach(|| guard(|| AnyModel::load(&path)))? {
-        AnyModel::Rows(model) => Model(*model).into_bound_py_any(py),
-        AnyModel::ByCategory(models) => ByCategory(models).into_bound_py_any(py),
+        AnyModel::Table(model) => Model(model).into_bound_py_any(py),
         AnyModel::Conv(model) => ConvModel(*model).into_bound_py_any(py),
-        _ => Err(PyValueError::new_err("the package does not know this kind of model")),
     }
 }
 
 #[pyfunction]
 pub fn info(py: Python<'_>, model: Fitted) -> PyResult<Object<'_>> {
-    plain(py, &py.detach(|| guard(|| embedded::info(model.copy()?)))?)
+    let copy = || match &model {
+        Fitted::Table(model) => AnyModel::Table(model.get().0.clone()),
+        Fitted::Conv(model) => AnyModel::Conv(Box::new(model.get().0.clone())),
+    };
+    plain(py, &py.detach(|| guard(|| Ok(describe(&copy()))))?)
 }
 
 #[pyfunction]
@@ -73,7 +63,12 @@ pub fn report(
     let write = |rows: Option<&dyn realbm::data::Rows>, images: &[Image], context: &Context| {
         check_writable(&path)?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let page = embedded::report(&name, model.copy()?, (rows, images), seed, context)?;
+        let page = match &model {
+            Fitted::Table(model) => page::of_table(&name, &model.get().0, rows, Sampling { seed, context })?,
+            Fitted::Conv(model) => {
+                page::of_images(&name, &model.get().0, images, Sampling { seed, context })?
+            }
+        };
         write_atomically(&path, |out| out.write_all(page.as_bytes()))
     };
     match x {
@@ -102,8 +97,9 @@ pub fn cost(
     seconds_each: f64,
     call: Call,
 ) -> PyResult<Object<'_>> {
-    let rows = call.run(py, |context| match &model {
-        Some(model) => realbm::cost::measure_model(&model.get().0, seconds_each, context),
+    let model = model.as_ref().map(|model| model.get().single()).transpose()?;
+    let rows = call.run(py, |context| match model {
+        Some(model) => realbm::cost::measure_model(model, seconds_each, context),
         None => realbm::cost::measure(dims.as_deref().unwrap_or(realbm::cost::DIMS), seconds_each, context),
     })?;
     plain(py, &rows)

@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 
-use numpy::Element;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 use realbm::conv::{self, ImageRows, Images};
-use realbm::{Context, Error, Kind};
+use realbm::{Context, Error, FitOptions, Kind};
 
 use crate::call::Call;
 use crate::errors::guard;
 use crate::table::Table;
-use crate::values::{Object, array, gaussian, plain, validity};
+use crate::values::{Object, gaussian, numpy, plain, validity};
 use crate::{params, settings};
 
 /// Python's `realbm._conv.Images`: a row for each image, and their shape.
@@ -32,16 +31,6 @@ impl Stack<'_> {
     ) -> PyResult<T> {
         let shape = self.shape;
         self.table.run(py, call, |rows, context| work(&ImageRows::new(rows, shape)?, context))
-    }
-
-    /// An array of `shape` for each image.
-    fn results<'py, T: Element>(
-        &self,
-        py: Python<'py>,
-        values: Vec<T>,
-        shape: &[usize],
-    ) -> PyResult<Object<'py>> {
-        array(py, values, &[&[self.table.rows().len()], shape].concat())
     }
 }
 
@@ -64,14 +53,17 @@ impl ConvModel {
     fn fit(
         x: Stack<'_>,
         valid: Option<Stack<'_>>,
+        warm_start: Option<&Self>,
         settings: &Bound<'_, PyDict>,
         call: Call,
     ) -> PyResult<Self> {
         let (py, settings) = (settings.py(), settings::read(settings)?);
         let valid = valid.as_ref().map(|valid| (valid.table.rows(), valid.shape));
+        let (weights, warm_start) = (x.table.weights()?, warm_start.map(|model| &model.0));
         x.run(py, &call, |images, context| {
             let valid = valid.as_ref().map(|(rows, shape)| ImageRows::new(&**rows, *shape)).transpose()?;
-            conv::fit(images, valid.as_ref().map(|valid| valid as _), &settings, context).map(Self)
+            let options = FitOptions { valid: valid.as_ref().map(|valid| valid as _), weights, warm_start };
+            conv::ConvModel::fit(images, options, &settings, context).map(Self)
         })
     }
 
@@ -129,7 +121,7 @@ impl ConvModel {
     }
 
     fn score<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
-        x.results(py, x.run(py, &call, |x, context| self.0.score(x, context))?, &[])
+        Ok(numpy(py, x.run(py, &call, |x, context| self.0.score(x, context))?))
     }
 
     fn evaluate<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
@@ -137,27 +129,25 @@ impl ConvModel {
     }
 
     fn transform<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
-        let maps = x.run(py, &call, |x, context| self.0.transform(x, context))?;
-        let [rows, cols] = guard(|| self.0.positions([x.shape[0], x.shape[1]]))?;
-        x.results(py, maps, &[rows, cols, self.0.n_kernels()])
+        Ok(numpy(py, x.run(py, &call, |x, context| self.0.transform(x, context))?))
     }
 
     fn grad_log_density<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
-        x.results(py, x.run(py, &call, |x, context| self.0.grad_log_density(x, context))?, &x.shape)
+        Ok(numpy(py, x.run(py, &call, |x, context| self.0.grad_log_density(x, context))?))
     }
 
     #[pyo3(name = "to_model_space")]
     fn encode<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
-        x.results(py, x.run(py, &call, |x, context| self.0.to_model_space(x, context))?, &x.shape)
+        Ok(numpy(py, x.run(py, &call, |x, context| self.0.to_model_space(x, context))?))
     }
 
     #[pyo3(name = "from_model_space")]
     fn decode<'py>(&self, py: Python<'py>, z: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
-        z.results(py, z.run(py, &call, |z, context| self.0.from_model_space(z, context))?, &z.shape)
+        Ok(numpy(py, z.run(py, &call, |z, context| self.0.from_model_space(z, context))?))
     }
 
     fn free_energy<'py>(&self, py: Python<'py>, z: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
-        z.results(py, z.run(py, &call, |z, context| self.0.free_energy(z, context))?, &[])
+        Ok(numpy(py, z.run(py, &call, |z, context| self.0.free_energy(z, context))?))
     }
 
     fn energy<'py>(
@@ -172,7 +162,7 @@ impl ConvModel {
         let energies = z.run(py, &call, |z, context| {
             self.0.energy(z, &ImageRows::new(&*h.0, h.1)?, &ImageRows::new(&*slabs.0, slabs.1)?, context)
         })?;
-        z.results(py, energies, &[])
+        Ok(numpy(py, energies))
     }
 
     fn visible_given_hidden<'py>(
@@ -194,7 +184,7 @@ impl ConvModel {
         call: Call,
     ) -> PyResult<Object<'py>> {
         let values = call.run(py, |context| self.0.sample(count, size, sweeps, seed, context))?;
-        array(py, values, &[count, size[0], size[1], self.0.channels()])
+        Ok(numpy(py, values))
     }
 }
 
@@ -226,8 +216,7 @@ impl ConvOnline {
     #[staticmethod]
     fn start(settings: &Bound<'_, PyDict>, model: Option<&ConvModel>) -> PyResult<Self> {
         let settings = settings::read(settings)?;
-        let start = |model: &ConvModel| conv::Online::from_model(&model.0, &settings);
-        guard(|| model.map_or_else(|| conv::Online::new(&settings), start)).map(|online| Self(online.into()))
+        guard(|| conv::Online::new(&settings, model.map(|model| &model.0))).map(|online| Self(online.into()))
     }
 
     fn learn(&self, py: Python<'_>, x: Stack<'_>, call: Call) -> PyResult<()> {

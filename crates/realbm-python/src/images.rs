@@ -11,7 +11,7 @@ use crate::call::Call;
 use crate::errors::guard;
 use crate::model::Model;
 use crate::settings;
-use crate::values::{Object, array, check_room};
+use crate::values::{Object, array, check_room, numpy};
 
 #[derive(FromPyObject)]
 enum PixelArray<'py> {
@@ -70,7 +70,7 @@ impl Options {
         work: impl FnOnce(&Restorer<'_>, &Context) -> realbm::Result<Restored> + Send,
     ) -> PyResult<Arrays<'py>> {
         let mut restorer = Restorer::default();
-        restorer.prior = self.prior.as_ref().map(|model| &model.get().0);
+        restorer.prior = self.prior.as_ref().map(|model| model.get().single()).transpose()?;
         (restorer.uncertainty, restorer.seed) = (self.uncertainty, self.seed);
         let Restored { image, deviations, .. } = self.call.run(py, |context| work(&restorer, context))?;
         let shape = image.shape();
@@ -126,7 +126,7 @@ pub fn fit_patches(
         let patches = Patches::new(images, side, colour, Placement::Everywhere, settings.seed)?;
         realbm::fit(&patches, None, &settings, context)
     };
-    call.run(py, fit).map(Model)
+    call.run(py, fit).map(Model::from)
 }
 
 #[pyfunction]
@@ -141,7 +141,8 @@ pub fn pooled_features<'py>(
 ) -> PyResult<Object<'py>> {
     let (images, mut pooling) = (images_of(&pictures)?, Pooling::default());
     (pooling.grid, pooling.stride, pooling.root) = (grid, stride, root);
-    let shape = [images.len(), grid.saturating_mul(grid).saturating_mul(model.0.n_hidden())];
+    let model = model.single()?;
+    let shape = [images.len(), grid.saturating_mul(grid).saturating_mul(model.n_hidden())];
     check_room::<f32>(&shape)?;
-    array(py, call.run(py, |context| model.0.pooled_features(images, pooling, context))?, &shape)
+    Ok(numpy(py, call.run(py, |context| model.pooled_features(images, pooling, context))?))
 }

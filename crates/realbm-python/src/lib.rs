@@ -1,7 +1,6 @@
 //! `realbm._native`: the library as the Python package sees it. Its types are in `python/realbm/_native.pyi`.
 
 mod any_model;
-mod by_category;
 mod call;
 mod conv;
 mod errors;
@@ -26,8 +25,6 @@ mod _native {
     #[pymodule_export]
     use crate::any_model::{cost, info, load, report};
     #[pymodule_export]
-    use crate::by_category::ByCategory;
-    #[pymodule_export]
     use crate::conv::{ConvModel, ConvOnline};
     use crate::errors::guard;
     #[pymodule_export]
@@ -45,6 +42,12 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // Pickles of format 1 name this class for a model with a category, whose bytes are a `Model`'s.
+        module.setattr("ByCategory", module.py().get_type::<Model>())
+    }
 
     /// Run the command line, program name first, and return its exit status.
     #[pyfunction]

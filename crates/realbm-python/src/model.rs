@@ -3,49 +3,64 @@
 use std::path::PathBuf;
 
 use numpy::Element;
+use numpy::ndarray::{Array, Array1, Dimension};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 use realbm::data::{Layout, Rows};
-use realbm::{Context, Error};
+use realbm::{Context, Error, TableModel};
 
 use crate::call::Call;
 use crate::errors::guard;
 use crate::params;
 use crate::table::Table;
-use crate::values::{Object, array, check_room, gaussian, matrix, plain, validity};
+use crate::values::{Object, check_room, gaussian, matrix, numpy, plain, validity};
 
-/// The library's model. It pickles as the bytes of its file.
+/// The library's table model. It pickles as the bytes of its file.
 #[pyclass(frozen, module = "realbm._native")]
-pub struct Model(pub realbm::Model);
+pub struct Model(pub TableModel);
+
+impl From<realbm::Model> for Model {
+    fn from(model: realbm::Model) -> Self {
+        Self(model.into())
+    }
+}
 
 impl Model {
+    /// For the calls that only one machine can answer.
+    pub fn single(&self) -> PyResult<&realbm::Model> {
+        self.0
+            .single()
+            .ok_or_else(|| PyValueError::new_err("this needs one model, and not one for each category"))
+    }
+
     /// Run `work` over a table, without a watching thread if it will be over in milliseconds.
     fn over<T: Send>(
         &self,
         py: Python<'_>,
         table: &Table<'_>,
         call: &Call,
-        work: impl FnOnce(&realbm::Model, &dyn Rows, &Context) -> realbm::Result<T> + Send,
+        work: impl FnOnce(&dyn Rows, &Context) -> realbm::Result<T> + Send,
     ) -> PyResult<T> {
         const BRIEF_PRODUCTS: usize = 1 << 22;
         let rows = table.rows();
         let products = rows.len().saturating_mul(self.0.width() * self.0.n_hidden());
-        let brief = products <= BRIEF_PRODUCTS && self.0.known_log_z().is_some();
-        call.run_sized(py, brief, |context| work(&self.0, &*rows, context))
+        let brief =
+            products <= BRIEF_PRODUCTS && self.0.parts().iter().all(|part| part.known_log_z().is_some());
+        call.run_sized(py, brief, |context| work(&*rows, context))
     }
 
-    /// As [`over`](Self::over), for work that gives an array of `row_shape` for each row.
-    fn each_row<'py, T: Element>(
+    /// As [`over`](Self::over), for work that gives `width` values for each row.
+    fn each_row<'py, T: Element, D: Dimension>(
         &self,
         py: Python<'py>,
         table: &Table<'_>,
         call: &Call,
-        row_shape: &[usize],
-        work: impl FnOnce(&realbm::Model, &dyn Rows, &Context) -> realbm::Result<Vec<T>> + Send,
+        width: usize,
+        work: impl FnOnce(&dyn Rows, &Context) -> realbm::Result<Array<T, D>> + Send,
     ) -> PyResult<Object<'py>> {
-        let shape = [&[table.rows().len()], row_shape].concat();
-        check_room::<T>(&shape)?;
-        array(py, self.over(py, table, call, work)?, &shape)
+        check_room::<T>(&[table.rows().len(), width])?;
+        Ok(numpy(py, self.over(py, table, call, work)?))
     }
 }
 
@@ -53,7 +68,7 @@ impl Model {
 impl Model {
     #[new]
     fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        py.detach(|| guard(|| realbm::Model::from_bytes(bytes))).map(Self)
+        py.detach(|| guard(|| TableModel::from_bytes(bytes))).map(Self)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
@@ -69,7 +84,7 @@ impl Model {
         self_term: bool,
     ) -> PyResult<Self> {
         let params = params::read(&arrays, self_term);
-        py.detach(|| guard(|| realbm::Model::from_params(kind.parse()?, &params))).map(Self)
+        py.detach(|| guard(|| realbm::Model::from_params(kind.parse()?, &params))).map(Self::from)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -78,7 +93,7 @@ impl Model {
 
     #[getter]
     fn kind(&self) -> String {
-        self.0.kind().to_string()
+        self.0.parts()[0].kind().to_string()
     }
 
     #[getter]
@@ -93,7 +108,21 @@ impl Model {
 
     #[getter]
     fn columns(&self) -> Option<Vec<String>> {
-        if let Layout::Columns(names) = self.0.layout() { Some(names.clone()) } else { None }
+        self.0.layout().names().map(<[_]>::to_vec)
+    }
+
+    #[getter]
+    fn labels(&self) -> Option<Vec<String>> {
+        self.0.labels().map(<[_]>::to_vec)
+    }
+
+    #[getter]
+    fn weights(&self) -> Vec<f64> {
+        self.0.weights().to_vec()
+    }
+
+    fn parts(&self) -> Vec<Self> {
+        self.0.parts().iter().cloned().map(Self::from).collect()
     }
 
     #[getter]
@@ -106,51 +135,64 @@ impl Model {
     }
 
     fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        params::write(py, self.0.kind(), guard(|| Ok(self.0.params()))?)
+        let model = self.single()?;
+        params::write(py, model.kind(), guard(|| Ok(model.params()))?)
     }
 
     fn training<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        plain(py, &self.0.training())
+        plain(py, &self.single()?.training())
     }
 
     fn filters<'py>(&self, py: Python<'py>) -> PyResult<Vec<(&'static str, Object<'py>)>> {
-        let banks = py.detach(|| guard(|| Ok(self.0.filters())))?;
+        let model = self.single()?;
+        let banks = py.detach(|| guard(|| Ok(model.filters())))?;
         banks.into_iter().map(|bank| Ok((bank.name, matrix(py, bank.values, self.0.width())?))).collect()
     }
 
     fn log_z(&self, py: Python<'_>, call: Call) -> PyResult<(f64, f64)> {
-        let log_z = call.run_sized(py, self.0.known_log_z().is_some(), |context| self.0.log_z(context))?;
+        let model = self.single()?;
+        let log_z = call.run_sized(py, model.known_log_z().is_some(), |context| model.log_z(context))?;
         Ok((log_z.value, log_z.error))
     }
 
     fn score<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        self.each_row(py, &x, &call, &[], realbm::Model::score)
+        self.each_row(py, &x, &call, 1, |rows, context| self.0.score(rows, context))
+    }
+
+    fn probabilities<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
+        self.each_row(py, &x, &call, self.0.parts().len(), |rows, context| {
+            self.0.probabilities(rows, context)
+        })
     }
 
     fn evaluate<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        plain(py, &self.over(py, &x, &call, realbm::Model::evaluate)?)
+        plain(py, &self.over(py, &x, &call, |rows, context| self.0.evaluate(rows, context))?)
     }
 
     fn transform<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        self.each_row(py, &x, &call, &[self.0.n_hidden()], realbm::Model::transform)
+        self.each_row(py, &x, &call, self.0.n_hidden(), |rows, context| self.0.transform(rows, context))
     }
 
     fn grad_log_density<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        self.each_row(py, &x, &call, &[self.0.width()], realbm::Model::grad_log_density)
+        let model = self.single()?;
+        self.each_row(py, &x, &call, model.width(), |rows, context| model.grad_log_density(rows, context))
     }
 
     #[pyo3(name = "to_model_space")]
     fn encode<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        self.each_row(py, &x, &call, &[self.0.dim()], realbm::Model::to_model_space)
+        let model = self.single()?;
+        self.each_row(py, &x, &call, model.dim(), |rows, context| model.to_model_space(rows, context))
     }
 
     #[pyo3(name = "from_model_space")]
     fn decode<'py>(&self, py: Python<'py>, z: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        self.each_row(py, &z, &call, &[self.0.width()], realbm::Model::from_model_space)
+        let model = self.single()?;
+        self.each_row(py, &z, &call, model.width(), |rows, context| model.from_model_space(rows, context))
     }
 
     fn free_energy<'py>(&self, py: Python<'py>, z: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        self.each_row(py, &z, &call, &[], realbm::Model::free_energy)
+        let model = self.single()?;
+        self.each_row(py, &z, &call, 1, |rows, context| model.free_energy(rows, context))
     }
 
     /// The energy of each row of `z`, with the same row of `hidden` and of `extra`.
@@ -163,13 +205,14 @@ impl Model {
         call: Call,
     ) -> PyResult<Object<'py>> {
         let (hidden, extra) = (hidden.rows(), extra.as_ref().map(Table::rows));
-        self.each_row(py, &z, &call, &[], |model, z, context| {
+        let model = self.single()?;
+        self.each_row(py, &z, &call, 1, |z, context| {
             let energy = |index| {
                 context.check()?;
                 let extra = extra.as_deref().map(|extra| paired_row(extra, z, index)).transpose()?;
                 model.energy(&paired_row(z, z, index)?, &paired_row(&*hidden, z, index)?, extra.as_deref())
             };
-            (0..z.len()).map(energy).collect()
+            (0..z.len()).map(energy).collect::<realbm::Result<Array1<f64>>>()
         })
     }
 
@@ -179,12 +222,14 @@ impl Model {
         hidden: Vec<f64>,
         cov_units: Option<Vec<f64>>,
     ) -> PyResult<(Object<'py>, Object<'py>)> {
-        gaussian(py, py.detach(|| guard(|| self.0.visible_given_hidden(&hidden, cov_units.as_deref())))?)
+        let model = self.single()?;
+        gaussian(py, py.detach(|| guard(|| model.visible_given_hidden(&hidden, cov_units.as_deref())))?)
     }
 
     fn validity<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let model = self.single()?;
         let found = py.detach(|| {
-            guard(|| self.0.validity().ok_or_else(|| Error::setting("validity", "applies only to the ssRBM")))
+            guard(|| model.validity().ok_or_else(|| Error::setting("validity", "applies only to the ssRBM")))
         })?;
         validity(py, found)
     }

@@ -1,6 +1,6 @@
 //! A NumPy array as the library's rows, read in place whatever its type and strides.
 
-use numpy::{Element, PyReadonlyArray2};
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use realbm::data::{Described, Layout, Real, Rows};
@@ -16,12 +16,18 @@ pub struct Table<'py> {
     /// What the last column's values stand for, if it is a category.
     labels: Option<Vec<String>>,
     name: String,
+    /// How much each row counts in a fit.
+    weights: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 impl Table<'_> {
     /// A view that may be used without the GIL.
     pub fn rows(&self) -> Box<dyn Rows + '_> {
         self.values.rows(self)
+    }
+
+    pub fn weights(&self) -> PyResult<Option<&[f64]>> {
+        Ok(self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?)
     }
 
     /// Run `work` on the rows, without the GIL.

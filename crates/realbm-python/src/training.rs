@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
-use realbm::Error;
+use realbm::{Error, FitOptions, TableModel};
 
 use crate::call::Call;
 use crate::errors::guard;
@@ -16,12 +16,18 @@ use crate::table::Table;
 pub fn fit(
     x: Table<'_>,
     valid: Option<Table<'_>>,
+    warm_start: Option<&Model>,
     settings: &Bound<'_, PyDict>,
     call: Call,
 ) -> PyResult<Model> {
     let (py, settings) = (settings.py(), settings::read(settings)?);
     let (rows, valid) = (x.rows(), valid.as_ref().map(Table::rows));
-    call.run(py, |context| realbm::fit(&*rows, valid.as_deref(), &settings, context)).map(Model)
+    let options = FitOptions {
+        valid: valid.as_deref(),
+        weights: x.weights()?,
+        warm_start: warm_start.map(|model| &model.0),
+    };
+    call.run(py, |context| TableModel::fit(&*rows, options, &settings, context)).map(Model)
 }
 
 /// One fit whose rows arrive in blocks.
@@ -48,19 +54,24 @@ impl Trainer {
     fn new(
         x: Table<'_>,
         valid: Option<Table<'_>>,
+        warm_start: Option<&Model>,
         settings: &Bound<'_, PyDict>,
         call: Call,
     ) -> PyResult<Self> {
         let (py, settings) = (settings.py(), settings::read(settings)?);
         let (rows, valid) = (x.rows(), valid.as_ref().map(Table::rows));
-        let trainer =
-            call.run(py, |context| realbm::Trainer::new(&*rows, valid.as_deref(), &settings, context))?;
+        let options = FitOptions {
+            valid: valid.as_deref(),
+            weights: x.weights()?,
+            warm_start: warm_start.map(Model::single).transpose()?,
+        };
+        let trainer = call.run(py, |context| realbm::Trainer::new(&*rows, options, &settings, context))?;
         Ok(Self(Some(trainer).into()))
     }
 
     fn run(&mut self, py: Python<'_>, x: Table<'_>, until: f64, call: Call) -> PyResult<()> {
-        let (trainer, rows) = (self.active()?, x.rows());
-        call.run(py, |context| trainer.run(&*rows, until, context))
+        let (trainer, rows, weights) = (self.active()?, x.rows(), x.weights()?);
+        call.run(py, |context| trainer.run(&*rows, weights, until, context))
     }
 
     fn progress(&mut self) -> PyResult<f64> {
@@ -69,12 +80,12 @@ impl Trainer {
 
     fn model(&mut self) -> PyResult<Model> {
         let trainer = self.active()?;
-        guard(|| trainer.model()).map(Model)
+        guard(|| trainer.model()).map(Model::from)
     }
 
     fn finish(&mut self, py: Python<'_>, call: Call) -> PyResult<Model> {
         let trainer = self.slot().take().ok_or_else(finished)?;
-        call.run(py, |context| trainer.finish(context)).map(Model)
+        call.run(py, |context| trainer.finish(context)).map(Model::from)
     }
 }
 
@@ -106,10 +117,8 @@ impl Online {
     #[staticmethod]
     fn start(settings: &Bound<'_, PyDict>, model: Option<&Model>) -> PyResult<Self> {
         let settings = settings::read(settings)?;
-        let online = guard(|| match model {
-            Some(model) => realbm::Online::from_model(&model.0, &settings),
-            None => realbm::Online::new(&settings),
-        })?;
+        let model = model.map(Model::single).transpose()?;
+        let online = guard(|| realbm::Online::new(&settings, model))?;
         Ok(Self(online.into()))
     }
 
@@ -119,6 +128,6 @@ impl Online {
     }
 
     fn model(&self, py: Python<'_>, call: Call) -> PyResult<Model> {
-        call.run(py, |context| self.lock()?.model(context)).map(Model)
+        call.run(py, |context| self.lock()?.model(context)).map(Model::from)
     }
 }

@@ -1,5 +1,6 @@
 //! The library's results as Python objects.
 
+use numpy::ndarray::{Array, Dimension};
 use numpy::{Element, IntoPyArray, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
@@ -15,6 +16,11 @@ pub type Object<'py> = Bound<'py, PyAny>;
 /// A row-major array that takes over `values` without a copy.
 pub fn array<'py, T: Element>(py: Python<'py>, values: Vec<T>, shape: &[usize]) -> PyResult<Object<'py>> {
     Ok(values.into_pyarray(py).reshape(shape)?.into_any())
+}
+
+/// The same array, without a copy.
+pub fn numpy<T: Element, D: Dimension>(py: Python<'_>, values: Array<T, D>) -> Object<'_> {
+    values.into_pyarray(py).into_any()
 }
 
 /// `MemoryError` unless an array of this shape fits.

@@ -1,9 +1,11 @@
 //! Boltzmann machines for real-valued data: the Gaussian-Bernoulli RBM, the mcRBM, the mPoT and the spike and
 //! slab RBM of Goodfellow, Bengio and Courville's *Deep Learning*, section 20.5.
 //!
-//! [`fit`] turns [`data::Rows`] and [`Settings`] into a [`Model`], which gives normalised log densities, samples
-//! and features. [`Model::from_params`] builds one by hand. A [`Context`] sets the threads of a long call,
-//! hears of its progress and can stop it. [`conv`] has the convolutional ssRBM, for whole images.
+//! [`fit`] turns [`data::Rows`], such as a 2-D [`ndarray`] array, and [`Settings`] into a [`Model`], which gives
+//! normalised log densities, samples and features as arrays. [`Model::from_params`] builds one by hand. A
+//! [`TableModel`] has one or more of them as parts, and its fit takes row weights and a warm start. A [`Context`] sets
+//! the threads of a long call, hears of its progress and can stop it. [`conv`] has the convolutional ssRBM, for
+//! whole images.
 //!
 //! Items that are hidden from these docs serve the command line and the Python package, and may change in any
 //! release.
@@ -20,20 +22,27 @@ mod kernels;
 mod tasks;
 mod train;
 
+pub use ndarray;
+
 pub use base::{
     Array, Border, CheckpointFile, Choice, ColumnRef, Context, Error, Event, Form, Kind, Legal, Message,
     Method, Params, Precision, Result, RowRef, Sampler, Settings, Vocabulary, limits,
 };
 pub use energy::{Gaussian, Validity, Verdict, Witness};
+pub use fitted::any::AnyModel;
 pub use fitted::dense::{Evaluation, FilterBank, Measurement, Model, Samples, Training};
+pub use fitted::table::TableModel;
 pub use infer::normalizer::LogZ;
 pub use infer::samplers::draw::Mixing;
 #[doc(hidden)]
 pub use infer::samplers::trace::Step;
 #[doc(hidden)]
 pub use io::output;
-pub use tasks::{AnyModel, ByCategory, Cause, Imputed, Pooling, Restored, Restorer, cost, estimate_noise};
-pub use train::dense::{Online, Trainer, fit};
+#[cfg(feature = "clock")]
+pub use tasks::cost;
+pub use tasks::{Cause, Imputed, Pooling, Restored, Restorer, estimate_noise};
+pub use train::dense::{Online, Trainer};
+pub use train::{FitOptions, fit};
 
 /// The convolutional spike and slab RBM: a model of whole images, of any size.
 ///

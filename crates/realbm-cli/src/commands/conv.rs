@@ -1,19 +1,15 @@
 //! What the commands do with a convolutional model, which reads and writes whole images.
 
-use std::path::PathBuf;
-
 use clap::Args;
-use realbm::conv::{self, ConvModel};
+use realbm::conv::ConvModel;
 use realbm::data::Image;
-use realbm::{Error, Result, Settings};
+use realbm::{Error, Result};
+use realbm_report::facts;
+use realbm_report::picture::{Contrast, Mosaic};
 
 use crate::console::Console;
-use crate::facts;
 use crate::failure::Outcome;
-use crate::input::{PatchFlags, Reader};
-use crate::interruption::Lifeline;
 use crate::output::{Destination, RowFormat, RowWriter};
-use crate::picture::{Contrast, Mosaic};
 
 /// The longest side of a sample whose size is not given.
 const USUAL_SIDE: usize = 512;
@@ -71,7 +67,7 @@ impl DrawingFlags {
             .into());
         }
         let sweeps = self.n_sweeps.unwrap_or(model.sweeps());
-        let values = model.sample(count, size, sweeps, console.seed, &console.context())?;
+        let values = Vec::from_iter(model.sample(count, size, sweeps, console.seed, &console.context())?);
         let Some(format) = format else {
             let mosaic = Mosaic { size, channels, contrast: Contrast::of_images(model) };
             let picture = if count == 1 { mosaic.alone(&values)? } else { mosaic.of(&values)? };
@@ -105,25 +101,6 @@ fn add_grid<T: crate::output::Number>(
     writer.add((&["image", "y", "x"].map(str::to_owned), &place), names, values)
 }
 
-pub fn fit(
-    reader: Reader<'_>,
-    data: &[PathBuf],
-    valid: &[PathBuf],
-    flags: &PatchFlags,
-    settings: &Settings,
-    lifeline: &Lifeline,
-) -> Result<ConvModel> {
-    let (images, console) = (reader.training_images(data, flags)?, reader.console);
-    let channels = images[0].shape()[2];
-    let valid = (!valid.is_empty()).then(|| reader.whole_images(valid, channels)).transpose()?;
-    console.notice(format_args!(
-        "fitting the {} to {}",
-        settings.kind,
-        facts::images(images.len(), channels)
-    ));
-    conv::fit(&images, valid.as_ref().map(|images| images as _), settings, lifeline.start()?)
-}
-
 /// A row for each image.
 pub fn score(
     model: &ConvModel,
@@ -135,7 +112,7 @@ pub fn score(
     writer.add(
         (&["image".to_owned()], &name),
         &["log_density".to_owned()],
-        &model.score(&images, &console.context())?,
+        &model.score(&images, &console.context())?.to_vec(),
     )
 }
 
@@ -156,11 +133,11 @@ pub fn transform(
         return Err(Error::setting("output", problem));
     }
     for (index, image) in images.into_iter().enumerate() {
-        let ([height, width, _], name) = (image.shape(), image.name().to_owned());
+        let name = image.name().to_owned();
         let maps = model.transform(&vec![image], &console.warning_context())?;
-        let [rows, cols] = model.positions([height, width])?;
+        let (_, rows, cols, _) = maps.dim();
         writer.stack_as(&[rows, cols, names.len()]);
-        add_grid(writer, &name, cols, &names, &maps)?;
+        add_grid(writer, &name, cols, &names, &Vec::from_iter(maps))?;
         console.progress("working", (index + 1) as f64 / count as f64);
     }
     Ok(())

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use clap::Args;
 use realbm::Error;
 use realbm::cost::{self, Row};
+use realbm_report::page::html;
+use realbm_report::picture::{Chart, Drawing, PALETTE, Scale, Series, Style};
 
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::output::Destination;
-use crate::picture::{Chart, Drawing, PALETTE, Scale, Series, Style};
-use crate::report::html;
 
 const LEGEND: &str = "Solid lines are measured. Dashed lines are the book's count of operations, scaled to meet the last measurement.";
 

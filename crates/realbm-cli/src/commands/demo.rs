@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use realbm::data::Rows;
 use realbm::{Kind, Settings};
+use realbm_report::{facts, page};
 
 use super::settings::one_of;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Destination, is_same_place};
-use crate::{facts, photographs, report};
+use crate::photographs;
 
 const PATCH_SIDE: usize = 8;
 
@@ -58,13 +59,14 @@ impl Demo {
         ));
         let model = realbm::fit(&patches, None, &settings, &console.context())?;
         model_file.write_bytes(&model.to_bytes())?;
-        let subject = report::Subject {
+        let subject = page::Subject {
             name: "the built-in photographs",
             model: &model,
             data: None,
             credits: photographs::CREDITS,
         };
-        report_file.write_bytes(report::page(&subject, console)?.as_bytes())?;
+        let sampling = page::Sampling { seed: console.seed, context: &console.context() };
+        report_file.write_bytes(page::of_model(&subject, sampling)?.as_bytes())?;
 
         let mut lines = Vec::from_iter(facts::held_out(&model).map(|nats| ("held-out log density", nats)));
         lines.push(("model", self.output.display().to_string()));

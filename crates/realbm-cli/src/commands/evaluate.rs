@@ -6,9 +6,9 @@ use clap::Args;
 
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::fitted::Loaded;
 use crate::input::{Reader, ReadingFlags};
 use crate::output::Destination;
+use realbm::AnyModel;
 
 #[derive(Args)]
 pub struct Evaluate {
@@ -33,14 +33,14 @@ impl Evaluate {
         let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
         let json = destination.format(&[("txt", false), ("json", true)])? || self.json;
         let (reader, context) = (Reader { flags: &self.reading, console }, console.context());
-        let (result, [items, each, baseline]) = match Loaded::load(&self.model)? {
-            Loaded::Rows(model) => {
+        let (result, [items, each, baseline]) = match AnyModel::load(&self.model)? {
+            AnyModel::Table(model) => {
                 let rows = reader.rows_for(&self.data, model.layout(), model.width())?;
-                (model.evaluate(&rows, &context)?, ["rows", "a row", "a full Gaussian"])
+                (model.evaluate(&rows, &context)?, ["rows", "per row", "a full Gaussian"])
             }
-            Loaded::Conv(model) => {
+            AnyModel::Conv(model) => {
                 let images = reader.whole_images(&self.data, model.channels())?;
-                (model.evaluate(&images, &context)?, ["images", "an image", "a stationary Gaussian"])
+                (model.evaluate(&images, &context)?, ["images", "per image", "a stationary Gaussian"])
             }
         };
         if json {

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use realbm::Error;
+use realbm::TableModel;
 use realbm::data::{Cell, Column, ColumnType};
+use realbm::ndarray::{ArrayView1, Axis};
+use realbm_report::facts;
 
 use crate::console::Console;
-use crate::facts;
 use crate::failure::Outcome;
-use crate::fitted::Fitted;
 use crate::input::{Batch, Reader, ReadingFlags};
 use crate::output::{Destination, RowFormat};
 
@@ -36,7 +37,7 @@ impl Impute {
     pub fn run(self, console: &Console) -> Outcome {
         let destination =
             Destination::new(self.output.as_deref(), &[self.data.clone(), self.model.clone()], console)?;
-        let (format, model) = (destination.format(&RowFormat::ENDINGS)?, Fitted::load(&self.model)?);
+        let (format, model) = (destination.format(&RowFormat::ENDINGS)?, TableModel::load(&self.model)?);
         let (reader, context) = (Reader { flags: &self.reading, console }, console.warning_context());
         let (shape, width) = ((model.layout(), model.width()), model.width());
         destination.write_rows(format, |writer| {
@@ -47,11 +48,13 @@ impl Impute {
                     let filled = model.impute(batch.rows, &context)?;
                     let names = header(batch.label_names, &spreads)?;
                     for (row, (values, deviations)) in
-                        filled.values.chunks(width).zip(filled.deviations.chunks(width)).enumerate()
+                        filled.values.outer_iter().zip(filled.deviations.outer_iter()).enumerate()
                     {
                         let mut cells =
                             completed(&model, (batch.labels)(row), (batch.places, batch.columns), values);
-                        cells.extend(deviations[..spreads.len()].iter().map(|spread| format!("{spread:?}")));
+                        cells.extend(
+                            deviations.iter().take(spreads.len()).map(|spread| format!("{spread:?}")),
+                        );
                         writer.add_cells(&names, &cells)?;
                     }
                     Ok(())
@@ -74,9 +77,7 @@ impl Impute {
             )?;
             for draw in 0..count {
                 for (cells, tables) in &batches {
-                    for (cells, values) in
-                        cells.iter().zip(tables[draw * cells.len() * width..].chunks(width))
-                    {
+                    for (cells, values) in cells.iter().zip(tables.index_axis(Axis(0), draw).outer_iter()) {
                         let cells = completed(&model, cells.clone(), (&places, &columns), values);
                         writer.add_cells(&names, &[vec![(draw + 1).to_string()], cells].concat())?;
                     }
@@ -99,10 +100,10 @@ fn header(first: &[String], second: &[String]) -> realbm::Result<Vec<String>> {
 /// A row's cells with the model's `values` in their places. A known cell keeps its own spelling, unless that is
 /// a form, such as a decimal comma, that would not match a filled cell's.
 fn completed(
-    model: &Fitted,
+    model: &TableModel,
     mut cells: Vec<String>,
     (places, columns): (&[usize], &[Column]),
-    values: &[f64],
+    values: ArrayView1<'_, f64>,
 ) -> Vec<String> {
     for (column, (&place, &value)) in places.iter().zip(values).enumerate() {
         let (text, labels) = (cells[place].trim(), model.layout().labels(column));
@@ -114,7 +115,7 @@ fn completed(
             _ if is_kept => continue,
             (Some(ColumnType::Boolean { .. }), None) if Cell::from(text).boolean().is_some() => continue,
             (Some(ColumnType::Boolean { levels }), None) => levels[usize::from(value > 0.5)].clone(),
-            _ => model.cell(column, value),
+            _ => facts::cell(model.layout(), column, value),
         };
     }
     cells

@@ -37,7 +37,7 @@ pub enum Command {
     Sample(sample::Sample),
     /// Give each row's or image's features: the means of the hidden units
     Transform(transform::Transform),
-    /// Fill a table's gaps
+    /// Fill a table's missing values
     Impute(impute::Impute),
     /// Remove the noise from a photograph
     Denoise(denoise::Denoise),

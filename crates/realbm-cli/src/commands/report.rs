@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use realbm::AnyModel;
 use realbm::data::Rows;
+use realbm_report::page::{self, Sampling};
 
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::fitted::Loaded;
 use crate::input::{Reader, ReadingFlags};
 use crate::output::Destination;
-use crate::report::{conv, page_of_rows};
 
 #[derive(Args)]
 pub struct Report {
@@ -32,17 +32,18 @@ impl Report {
         destination.format(&[("html", ()), ("htm", ())])?;
         let reader = Reader { flags: &self.reading, console };
         let name = &self.model.file_name().unwrap_or_default().to_string_lossy();
-        let model = match Loaded::load(&self.model)? {
-            Loaded::Rows(model) => model,
-            Loaded::Conv(model) => {
+        let sampling = Sampling { seed: console.seed, context: &console.context() };
+        let model = match AnyModel::load(&self.model)? {
+            AnyModel::Table(model) => model,
+            AnyModel::Conv(model) => {
                 let images = reader.whole_images(&self.data, model.channels())?;
-                return destination.write_bytes(conv::page(name, &model, &images, console)?.as_bytes());
+                return destination.write_bytes(page::of_images(name, &model, &images, sampling)?.as_bytes());
             }
         };
         let data = (!self.data.is_empty())
             .then(|| reader.rows_for(&self.data, model.layout(), model.width()))
             .transpose()?;
         let data = data.as_ref().map(|rows| rows as &dyn Rows);
-        destination.write_bytes(page_of_rows(name, &model, data, console)?.as_bytes())
+        destination.write_bytes(page::of_table(name, &model, data, sampling)?.as_bytes())
     }
 }

@@ -5,21 +5,21 @@ use std::path::PathBuf;
 use clap::Args;
 use realbm::conv::ConvModel;
 use realbm::data::{Image, Rows};
+use realbm::{AnyModel, TableModel};
 use realbm::{Context, Error, Result};
 
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::fitted::{Fitted, Loaded};
 use crate::input::{Piece, Reader, ReadingFlags};
 use crate::output::{Destination, Number, RowFormat, RowWriter};
 
 /// Gives the text of a last column.
-pub type Explain = fn(&Fitted, &dyn Rows, &Context) -> Result<Vec<String>>;
+pub type Explain = fn(&TableModel, &dyn Rows, &Context) -> Result<Vec<String>>;
 
 /// Writes a convolutional model's results.
 pub type Convolutional = fn(&ConvModel, Vec<Image>, &mut RowWriter<'_>, &Console) -> Result<()>;
 
-type OfImages<'a, T> = dyn Fn(&Fitted, Vec<Image>, &Context) -> Result<Vec<T>> + 'a;
+type OfImages<'a, T> = dyn Fn(&TableModel, Vec<Image>, &Context) -> Result<Vec<T>> + 'a;
 
 /// How a command gives a row for each image, and not for each patch: its columns once for each cell of a grid.
 pub struct WholeImages<'a, T> {
@@ -35,7 +35,7 @@ impl<T: Number> WholeImages<'_, T> {
         &self,
         writer: &mut RowWriter<'_>,
         names: &[String],
-        model: &Fitted,
+        model: &TableModel,
         images: Vec<Image>,
         context: &Context,
     ) -> Result<()> {
@@ -73,8 +73,8 @@ impl RowByRow {
     pub fn run<T: Number>(
         self,
         console: &Console,
-        prepare: impl FnOnce(&Fitted) -> Result<Vec<String>>,
-        compute: impl Fn(&Fitted, &dyn Rows, &Context) -> Result<Vec<T>>,
+        prepare: impl FnOnce(&TableModel) -> Result<Vec<String>>,
+        compute: impl Fn(&TableModel, &dyn Rows, &Context) -> Result<Vec<T>>,
         explain: Option<Explain>,
         whole: Option<WholeImages<'_, T>>,
         convolutional: Convolutional,
@@ -89,9 +89,9 @@ impl RowByRow {
             );
         }
         let (reader, context) = (Reader { flags: &self.reading, console }, console.warning_context());
-        let model = match Loaded::load(&self.model)? {
-            Loaded::Rows(model) => model,
-            Loaded::Conv(model) => {
+        let model = match AnyModel::load(&self.model)? {
+            AnyModel::Table(model) => model,
+            AnyModel::Conv(model) => {
                 if let Some(flag) = textual.or(whole.and_then(|whole| whole.asked_by)) {
                     return Err(Error::setting(flag, "does not apply to the conv-ssrbm").into());
                 }

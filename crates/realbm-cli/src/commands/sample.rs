@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 use realbm::data::{Cell, Layout};
+use realbm::{AnyModel, TableModel};
 use realbm::{Error, Result};
+use realbm_report::facts;
+use realbm_report::picture::{Contrast, Mosaic};
 
 use super::conv::DrawingFlags;
 use crate::console::Console;
-use crate::facts;
 use crate::failure::Outcome;
-use crate::fitted::{Fitted, Loaded};
 use crate::output::{Destination, RowFormat};
-use crate::picture::{Contrast, Mosaic};
 
 #[derive(Args)]
 pub struct Sample {
@@ -39,29 +39,32 @@ impl Sample {
         endings.push(("png", None));
         let format = destination.format(&endings)?;
         let count = |usual| self.count.unwrap_or(usual) as usize;
-        let model = match Loaded::load(&self.model)? {
-            Loaded::Rows(model) => self.drawing.refuse().map(|()| model)?,
-            Loaded::Conv(_) if !self.given.is_empty() => {
+        let model = match AnyModel::load(&self.model)? {
+            AnyModel::Table(model) => self.drawing.refuse().map(|()| model)?,
+            AnyModel::Conv(_) if !self.given.is_empty() => {
                 return Err(Error::setting("given", "does not apply to the conv-ssrbm").into());
             }
-            Loaded::Conv(model) => {
+            AnyModel::Conv(model) => {
                 return self.drawing.sample(&model, count(1), (&destination, format), console);
             }
         };
         let given = given_row(&self.given, &model)?;
         let draw = || {
-            let (Fitted::One(model), true) = (&model, self.given.is_empty()) else {
-                return model.sample_given(&given, count(100), console.seed, &console.context());
+            let Some(model) = model.single().filter(|_| self.given.is_empty()) else {
+                return model
+                    .sample_given(&given, count(100), console.seed, &console.context())
+                    .map(Vec::from_iter);
             };
             let samples = model.sample(count(100), console.seed, &console.context())?;
             console.notice(facts::mixing(&samples.mixing));
-            Ok::<_, Error>(samples.values)
+            Ok::<_, Error>(Vec::from_iter(samples.values))
         };
         match (format, model.layout()) {
             (Some(format), layout @ Layout::WithCategory { .. }) => {
                 let (names, values) = (facts::column_names(layout, model.width()), draw()?);
-                let cells =
-                    |row: &[f64]| (0..row.len()).map(|at| model.cell(at, row[at])).collect::<Vec<_>>();
+                let cells = |row: &[f64]| {
+                    (0..row.len()).map(|at| facts::cell(layout, at, row[at])).collect::<Vec<_>>()
+                };
                 destination.write_rows(format, |writer| {
                     values.chunks(names.len()).try_for_each(|row| writer.add_cells(&names, &cells(row)))
                 })
@@ -82,7 +85,7 @@ impl Sample {
 }
 
 /// The row that the entries of `--given` describe, with NaN in the other columns.
-fn given_row(entries: &[String], model: &Fitted) -> Result<Vec<f64>> {
+fn given_row(entries: &[String], model: &TableModel) -> Result<Vec<f64>> {
     let (names, mut row) =
         (facts::column_names(model.layout(), model.width()), vec![f64::NAN; model.width()]);
     let wrong = |problem: String| Error::setting("given", problem);

@@ -1,14 +1,14 @@
 //! `realbm score`
 
 use clap::Args;
+use realbm::TableModel;
 use realbm::data::Rows;
 use realbm::{Context, Result};
+use realbm_report::facts;
 
 use super::row_by_row::RowByRow;
 use crate::console::Console;
-use crate::facts;
 use crate::failure::Outcome;
-use crate::fitted::Fitted;
 
 #[derive(Args)]
 pub struct Score {
@@ -22,11 +22,11 @@ pub struct Score {
 impl Score {
     pub fn run(self, console: &Console) -> Outcome {
         // log Z comes first, with its own progress bar, in case the file has none.
-        let prepare = |fitted: &Fitted| {
-            fitted.models().iter().try_for_each(|model| model.log_z(&console.context()).map(drop))?;
+        let prepare = |fitted: &TableModel| {
+            fitted.parts().iter().try_for_each(|model| model.log_z(&console.context()).map(drop))?;
             Ok(["log_density", "p_value"].map(str::to_owned).to_vec())
         };
-        let compute = |model: &Fitted, rows: &dyn Rows, context: &Context| {
+        let compute = |model: &TableModel, rows: &dyn Rows, context: &Context| {
             let pairs = model.score(rows, context)?.into_iter().zip(model.p_values(rows, context)?);
             Ok(pairs.flat_map(<[f64; 2]>::from).collect())
         };
@@ -41,7 +41,7 @@ impl Score {
     }
 }
 
-fn explanations(model: &Fitted, rows: &dyn Rows, context: &Context) -> Result<Vec<String>> {
+fn explanations(model: &TableModel, rows: &dyn Rows, context: &Context) -> Result<Vec<String>> {
     let names = facts::column_names(model.layout(), model.width());
     Ok(model.explain(rows, context)?.iter().map(|causes| facts::causes(causes, &names)).collect())
 }

@@ -9,9 +9,9 @@ use realbm::{Border, Error, Form, Kind, Legal, Method, Precision, Result, Sample
 #[derive(Args)]
 #[command(next_help_heading = "The model (sizes left out are picked from the data)")]
 pub struct ModelFlags {
-    /// Which model
-    #[arg(long, value_parser = one_of::<Kind>(Kind::NAMES), default_value_t)]
-    kind: Kind,
+    /// Which model [default: mcrbm, or that of --warm-start]
+    #[arg(long, value_parser = one_of::<Kind>(Kind::NAMES))]
+    kind: Option<Kind>,
     /// Every parameter, or only the book's
     #[arg(long, value_parser = one_of::<Form>(Form::NAMES), default_value_t)]
     form: Form,
@@ -54,13 +54,13 @@ pub struct TrainingFlags {
     /// The budget in seconds
     #[arg(long, value_name = "SECONDS", visible_alias = "max-time", allow_negative_numbers = true)]
     time: Option<f64>,
-    /// Data rows, or crops of images, an update
+    /// Data rows, or crops of images, per update
     #[arg(long, value_name = "N")]
     batch_size: Option<usize>,
     /// Chains; for a model of rows, rounded up to a multiple of 32
     #[arg(long, value_name = "N")]
     n_chains: Option<usize>,
-    /// Transitions an update: the k of CD-k
+    /// Transitions per update: the k of CD-k
     #[arg(long, value_name = "K")]
     n_steps: Option<usize>,
     /// Adam's peak rate
@@ -72,7 +72,7 @@ pub struct TrainingFlags {
     /// How chains move
     #[arg(long, value_parser = one_of::<Sampler>(Sampler::NAMES), default_value_t)]
     sampler: Sampler,
-    /// Leapfrog steps an HMC transition
+    /// Leapfrog steps per HMC transition
     #[arg(long, value_name = "N", default_value_t = Settings::default().n_leapfrog)]
     n_leapfrog: usize,
     /// The share of rows to hold out, without --valid
@@ -92,9 +92,9 @@ pub struct TrainingFlags {
     no_estimate_log_z: bool,
 }
 
-/// The settings that the flags ask for, checked.
-pub fn from_flags(model: &ModelFlags, training: &TrainingFlags, seed: u64) -> Result<Settings> {
-    let mut settings = Settings::new(model.kind);
+/// The settings that the flags ask for, checked. `usual` is the kind if they name none.
+pub fn from_flags(model: &ModelFlags, training: &TrainingFlags, usual: Kind, seed: u64) -> Result<Settings> {
+    let mut settings = Settings::new(model.kind.unwrap_or(usual));
     settings.form = model.form;
     settings.n_components = model.n_components;
     settings.n_cov = model.n_cov;

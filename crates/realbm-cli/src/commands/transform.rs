@@ -1,13 +1,13 @@
 //! `realbm transform`
 
 use clap::Args;
+use realbm::TableModel;
 use realbm::data::Image;
 use realbm::{Context, Error, Pooling};
 
 use super::row_by_row::{RowByRow, WholeImages};
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::fitted::Fitted;
 
 #[derive(Args)]
 pub struct Transform {
@@ -41,20 +41,22 @@ impl Transform {
         pooling.grid = grid.map_or(pooling.grid, usize::from);
         pooling.stride = stride.map_or(pooling.stride, usize::from);
         pooling.root = root.map_or(pooling.root, usize::from);
-        let pool = |model: &Fitted, images: Vec<Image>, context: &Context| match model {
-            Fitted::One(model) => model.pooled_features(images, pooling, context),
-            _ => Err(Error::data("the model is of a table, but the data are images".to_owned())),
+        let pool = |model: &TableModel, images: Vec<Image>, context: &Context| {
+            let model = model
+                .single()
+                .ok_or_else(|| Error::data("the model is of a table, but the data are images"))?;
+            model.pooled_features(images, pooling, context).map(Vec::from_iter)
         };
         let whole = WholeImages {
             cells: pooling.grid,
             asked_by: grid.map(|_| "grid").or(stride.map(|_| "stride")).or(root.map(|_| "root")),
             compute: &pool,
         };
-        let names = |model: &Fitted| Ok(crate::facts::numbered("hidden", model.n_hidden()));
+        let names = |model: &TableModel| Ok(realbm_report::facts::numbered("hidden", model.n_hidden()));
         self.rows.run(
             console,
             names,
-            Fitted::transform,
+            |model, rows, context| model.transform(rows, context).map(Vec::from_iter),
             None,
             Some(whole).filter(|_| !each_patch),
             super::conv::transform,

@@ -51,7 +51,7 @@ impl Grid {
         let (xs, ys) = (spaced(window.x, GRID_SIDE), spaced(window.y, GRID_SIDE));
         let nodes: Vec<f64> = ys.iter().flat_map(|&y| xs.iter().flat_map(move |&x| [x, y])).collect();
         let scores = model.score(&Dense::new(&nodes, 2)?, ctx)?;
-        let levels = levels(&scores, ((xs[1] - xs[0]) * (ys[1] - ys[0])).ln());
+        let levels = levels(&scores.to_vec(), ((xs[1] - xs[0]) * (ys[1] - ys[0])).ln());
         // JSON has no infinity, and nothing is drawn so far down.
         let values = scores.iter().map(|&score| score.max(-1e6) as f32).collect();
         Ok(Self { window, side: GRID_SIDE, values, levels })

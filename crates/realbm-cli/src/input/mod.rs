@@ -4,6 +4,7 @@ mod blocks;
 mod flags;
 mod pictures;
 mod rows;
+mod training;
 mod whole;
 
 use std::fs::File;
@@ -12,14 +13,14 @@ use std::path::Path;
 
 use realbm::data::{Contents, NpyArray, Selection, Table};
 use realbm::{Error, Message, Result};
+use realbm_report::Flags;
 
 pub use blocks::{Batch, Piece};
 pub use flags::ReadingFlags;
 use pictures::Pictures;
-pub use whole::PatchFlags;
+pub use training::{PatchFlags, Wanted};
 
 use crate::console::Console;
-use crate::failure::Flags;
 
 /// One DATA argument, opened.
 enum Input {

@@ -28,7 +28,7 @@ fn score_transform_and_evaluate_agree_with_the_library() {
         let text = folder.ok(&format!("score model {name}")).stdout;
         let densities = text.lines().skip(1).map(|line| line.split(',').next().unwrap().parse().unwrap());
         assert!(text.starts_with("log_density"));
-        close(&densities.collect::<Vec<f64>>(), &scores);
+        close(&densities.collect::<Vec<f64>>(), &scores.to_vec());
     }
 
     let features: Vec<f64> = model.transform(&rows, &context).unwrap().into_iter().map(f64::from).collect();
@@ -43,7 +43,7 @@ fn score_transform_and_evaluate_agree_with_the_library() {
     for key in ["standard_error", "log_z_forward", "log_z_reverse", "gaussian_log_likelihood"] {
         assert!(evaluation[key].is_f64(), "{key}");
     }
-    assert_has(&folder.ok("evaluate model long.csv data.csv").stdout, &["9300", "nats a row", "Gaussian"]);
+    assert_has(&folder.ok("evaluate model long.csv data.csv").stdout, &["9300", "nats per row", "Gaussian"]);
 }
 
 #[test]
@@ -87,7 +87,9 @@ fn text_stays_text_in_csv_and_in_the_report() {
 fn samples_follow_the_seed_and_the_format() {
     let folder = Folder::with_model();
     let text = folder.ok("sample model -n 50 --seed 3").stdout;
-    let drawn = Model::load(folder.path("model")).unwrap().sample(50, 3, &Context::new()).unwrap().values;
+    let drawn = Vec::from_iter(
+        Model::load(folder.path("model")).unwrap().sample(50, 3, &Context::new()).unwrap().values,
+    );
     assert!(text.starts_with("a,b,c\n"));
     assert_eq!(numbers_in(&text), drawn);
     folder.ok("sample model -n 50 --seed 3 --threads 1 -o drawn.npy");

@@ -5,6 +5,7 @@ mod bad_input;
 mod commands;
 mod conv;
 mod cost;
+mod fit_options;
 mod formats;
 mod gaps;
 mod images;
@@ -14,4 +15,6 @@ mod output;
 mod restore;
 mod support;
 mod tables;
+#[cfg(target_os = "linux")]
+mod threads;
 mod typed;

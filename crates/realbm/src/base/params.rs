@@ -13,7 +13,7 @@ pub struct Array {
     pub values: Vec<f64>,
 }
 
-/// Parameters in the model's space, one row a unit.
+/// Parameters in the model's space, one row per unit.
 ///
 /// | Kind | Required | Optional |
 /// |---|---|---|

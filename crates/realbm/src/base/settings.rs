@@ -168,11 +168,11 @@ pub struct Settings {
     pub n_updates: Option<u64>,
     /// The budget in seconds, for the whole fit. With both budgets, the first to run out ends it.
     pub max_time: Option<f64>,
-    /// Data rows, or crops of images, an update.
+    /// Data rows, or crops of images, per update.
     pub batch_size: Option<usize>,
     /// Chains. For a model of rows they are rounded up to a multiple of 32.
     pub n_chains: Option<usize>,
-    /// Transitions an update: the k of CD-k.
+    /// Transitions per update: the k of CD-k.
     pub n_steps: Option<usize>,
     /// Adam's peak rate.
     pub learning_rate: Option<f64>,
@@ -180,7 +180,7 @@ pub struct Settings {
     pub method: Method,
     /// How chains move.
     pub sampler: Sampler,
-    /// Leapfrog steps an HMC transition.
+    /// Leapfrog steps per HMC transition.
     pub n_leapfrog: usize,
     /// Hold rows out, monitor them, and keep the best model. Without it exactly the budget is run.
     pub early_stopping: bool,
@@ -252,6 +252,9 @@ impl Settings {
             if let Some(value) = value.filter(|value| !(value.is_finite() && *value > 0.0)) {
                 return Err(Error::setting(name, format!("must be a positive number, not {value}")));
             }
+        }
+        if self.max_time.is_some() && !cfg!(feature = "clock") {
+            return Err(Error::setting("max_time", "needs a clock, and this build of realbm has none"));
         }
         if self.n_updates == Some(0) {
             return Err(Error::setting("n_updates", "must be at least 1"));

@@ -1,6 +1,6 @@
 //! ndarray's arrays as rows and as images, read in place whatever their type and strides.
 
-use ndarray::{ArrayBase, Axis, Data, Ix2, Ix4};
+use ndarray::{Array, ArrayBase, Axis, Data, Dimension, IntoDimension, Ix2, Ix4};
 
 use super::Rows;
 use super::images::Images;
@@ -27,7 +27,7 @@ reals!(f64, f32, i64, i32, i16, i8, isize, u64, u32, u16, u8, usize);
 /// Of shape (rows, columns).
 ///
 /// ```
-/// use realbm::data::ndarray::Array2;
+/// use realbm::ndarray::Array2;
 /// use realbm::{Context, Kind, Settings};
 ///
 /// let array = Array2::from_shape_fn((50, 2), |(row, column)| (row as f32 * (1.0 + column as f32)).sin());
@@ -72,4 +72,9 @@ impl<T: Real, S: Data<Elem = T> + Sync> Images for ArrayBase<S, Ix4> {
     fn describe(&self, index: usize) -> Message {
         RowRef::new("the images", index).into()
     }
+}
+
+/// Results, which are laid out with the last index running fastest, as an array.
+pub(crate) fn shaped<T, D: Dimension>(shape: impl IntoDimension<Dim = D>, values: Vec<T>) -> Array<T, D> {
+    Array::from_shape_vec(shape.into_dimension(), values).expect("the values fill the shape")
 }

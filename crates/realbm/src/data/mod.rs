@@ -16,7 +16,7 @@ pub(crate) mod table;
 pub use array::NpyArray;
 pub use contents::Contents;
 pub use matrices::Real;
-pub use ndarray;
+pub(crate) use matrices::shaped;
 pub use patches::{Patches, Placement};
 pub use rows::{Dense, Described, Layout, Rows, Span};
 pub(crate) use subset::Subset;

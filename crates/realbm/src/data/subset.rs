@@ -16,6 +16,16 @@ impl<'a> Subset<'a> {
     pub fn new(rows: &'a dyn Rows, chosen: &'a [usize]) -> Self {
         Self { rows, chosen, width: rows.width(), qualifier: String::new() }
     }
+
+    /// The values of the rows `chosen`, one row after another.
+    pub fn values(rows: &dyn Rows, chosen: impl IntoIterator<Item = usize>) -> Vec<f64> {
+        let mut values = Vec::new();
+        for (index, row) in chosen.into_iter().enumerate() {
+            values.resize((index + 1) * rows.width(), 0.0);
+            rows.read(row, &mut values[index * rows.width()..]);
+        }
+        values
+    }
 }
 
 impl Rows for Subset<'_> {

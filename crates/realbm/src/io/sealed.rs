@@ -1,5 +1,5 @@
 //! The state of unfinished training: a line with its name and version, some parts, each after its length, and
-//! a CRC-32 of all that. Unlike a model file, it is read only by the version that wrote it.
+//! a CRC-32 of all that. A checkpoint is read only by the release that wrote it, and a stream by every later one.
 
 use crate::base::{Error, Result};
 
@@ -9,7 +9,7 @@ pub struct Seal {
     pub version: u32,
 }
 
-pub const CHECKPOINT: Seal = Seal { name: "checkpoint", version: 1 };
+pub const CHECKPOINT: Seal = Seal { name: "checkpoint", version: 2 };
 pub const STREAM: Seal = Seal { name: "stream state", version: 1 };
 
 impl Seal {

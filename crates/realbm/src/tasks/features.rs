@@ -3,9 +3,12 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use ndarray::Array2;
+
 use crate::base::RowRef;
 use crate::base::{Context, Error, Result};
 use crate::data::preprocess::Tiles;
+use crate::data::shaped;
 use crate::data::{Image, Rows};
 use crate::fitted::dense::Model;
 use crate::infer::conditional::Joint;
@@ -113,7 +116,7 @@ impl Model {
         images: Vec<Image>,
         pooling: Pooling,
         context: &Context,
-    ) -> Result<Vec<f32>> {
+    ) -> Result<Array2<f32>> {
         let (side, channels) = self.require_patches("model")?;
         for (name, value) in [("grid", pooling.grid), ("stride", pooling.stride), ("root", pooling.root)] {
             if value == 0 {
@@ -138,7 +141,7 @@ impl Model {
                 Ok(())
             })
         })?;
-        Ok(features)
+        Ok(shaped([images.len(), features.len() / images.len().max(1)], features))
     }
 
     fn average_over(&self, cell: &Cell<'_>, out: &mut [f32], context: &Context) -> Result<()> {

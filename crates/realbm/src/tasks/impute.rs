@@ -1,8 +1,11 @@
 //! Filling missing cells, with posterior means or with draws.
 
+use ndarray::{Array2, Array3};
+
 use crate::base::RowRef;
 use crate::base::limits::room;
 use crate::base::{Context, Error, Result};
+use crate::data::shaped;
 use crate::data::{Dense, Rows};
 use crate::fitted::dense::Model;
 use crate::fitted::dense::partial::{for_each_row, row_seed};
@@ -14,10 +17,10 @@ use crate::kernels::random::derive_seed;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Imputed {
-    /// One row after another. Known cells are as they were given.
-    pub values: Vec<f64>,
+    /// The rows. Known cells are as they were given.
+    pub values: Array2<f64>,
     /// The posterior standard deviation of each value; 0 for a known cell.
-    pub deviations: Vec<f64>,
+    pub deviations: Array2<f64>,
 }
 
 impl Model {
@@ -30,7 +33,7 @@ impl Model {
     /// let params = Params::new().with("weights", &[1, 2], [6.0, 6.0]).with("hidden_bias", &[1], [-36.0]);
     /// let model = Model::from_params(Kind::Grbm, &params)?;
     /// let filled = model.impute(&Dense::new(&[5.5, f64::NAN], 2)?, &Context::new())?;
-    /// assert!((filled.values[1] - 6.0).abs() < 0.1 && (filled.deviations[1] - 1.0).abs() < 0.1);
+    /// assert!((filled.values[[0, 1]] - 6.0).abs() < 0.1 && (filled.deviations[[0, 1]] - 1.0).abs() < 0.1);
     /// # Ok::<(), realbm::Error>(())
     /// ```
     pub fn impute(&self, rows: &dyn Rows, context: &Context) -> Result<Imputed> {
@@ -46,17 +49,19 @@ impl Model {
                 (values[at], deviations[at]) = moments;
             }
         })?;
+        let [values, deviations] =
+            [values, deviations].map(|cells| shaped([rows.len(), self.width()], cells));
         Ok(Imputed { values, deviations })
     }
 
-    /// `count` copies of the rows, one after another, each with its missing cells drawn afresh from their posterior.
+    /// `count` copies of the rows, each with its missing cells drawn afresh from their posterior.
     pub fn impute_draws(
         &self,
         rows: &dyn Rows,
         count: usize,
         seed: u64,
         context: &Context,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Array3<f64>> {
         let ((table, incomplete), width) = (self.read_incomplete(rows)?, self.width());
         let mut tables = room("n_draws", count, table.len())?;
         (0..count).for_each(|_| tables.extend_from_slice(&table));
@@ -70,7 +75,7 @@ impl Model {
                 }
             })?;
         }
-        Ok(tables)
+        Ok(shaped([count, rows.len(), width], tables))
     }
 
     /// `count` near-independent rows that agree with `given`, in which NaN marks the cells to draw.
@@ -80,7 +85,7 @@ impl Model {
         count: usize,
         seed: u64,
         context: &Context,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Array2<f64>> {
         check_given(given, self.width())?;
         if given.iter().all(|value| value.is_nan()) {
             return Ok(self.sample(count, seed, context)?.values);
@@ -89,7 +94,7 @@ impl Model {
         let (mut values, row) = (room("n_samples", count, given.len())?, Dense::new(given, given.len())?);
         if !has_missing(given) {
             (0..count).for_each(|_| values.extend_from_slice(given));
-            return Ok(values);
+            return Ok(shaped([count, given.len()], values));
         }
         // Each tile of draws has a posterior of its own, so that the errors of one do not bias them all.
         let tiles: Vec<usize> = (0..count.div_ceil(LANES)).collect();
@@ -97,7 +102,7 @@ impl Model {
         for_each_row(&Repeated(row), &tiles, context, work, |_, draws| {
             values.extend(draws.into_iter().take(count * given.len() - values.len()));
         })?;
-        Ok(values)
+        Ok(shaped([count, given.len()], values))
     }
 
     fn draw_tile(&self, row: &[f64], seed: u64, context: &Context) -> Result<Vec<f64>> {

@@ -1,16 +1,13 @@
-//! What a density is good for: filling gaps, explaining anomalies, joining categories, and
-//! restoring and describing images.
+//! What a density is good for: filling missing cells, explaining anomalies, and restoring and describing images.
 
-mod any_model;
-mod by_category;
+#[cfg(feature = "clock")]
 pub mod cost;
 mod explain;
 mod features;
 mod impute;
 mod restore;
+mod table;
 
-pub use any_model::AnyModel;
-pub use by_category::ByCategory;
 pub use explain::Cause;
 pub use features::Pooling;
 pub use impute::Imputed;

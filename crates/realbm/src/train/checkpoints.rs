@@ -1,27 +1,20 @@
 //! A fit's progress, kept in its checkpoint file.
 //!
-//! A fit is the same every time, so a resumed one starts from the beginning and skips what the checkpoints has: the
-//! models that were finished, and the state of the training that was under way. Any trainer can use it:
-//!
-//! 1. build the trainer as a fresh fit does, and [`restore`](Checkpoints::restore) it;
-//! 2. [`tick`](Checkpoints::tick) after each update, and [`note`](Checkpoints::note) where the updates end;
-//! 3. [`suspend`](Checkpoints::suspend) if anything is interrupted.
-
-use std::time::{Duration, Instant};
+//! A fit is the same every time, so a resumed one starts from the beginning and skips what the file has: the
+//! models that were finished, and the state of the run that was under way.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::state::{self, CheckpointState};
-use crate::base::{CheckpointFile, Context, Error, Event, Result};
-use crate::data::Rows;
+use crate::base::{CheckpointFile, Clock, Context, Error, Event, Result};
 use crate::fitted::dense::Model;
 use crate::io::output::write_atomically;
 use crate::io::sealed::CHECKPOINT;
 
-const USUAL_INTERVAL: Duration = Duration::from_secs(5);
+const USUAL_SECONDS: f64 = 5.0;
 /// Unless an interval is given, the wait after a write is at least this many times as long as the write.
-const WAIT_PER_WRITE: u32 = 100;
+const WAIT_PER_WRITE: f64 = 100.0;
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// What a fit's result depends on.
@@ -29,11 +22,27 @@ const RELEASE: &str = env!("CARGO_PKG_VERSION");
 struct Subject {
     release: String,
     settings: Value,
-    /// Of the training data and of the validation data. They take a pass, so a short fit never finds them.
-    fingerprints: Option<[u64; 2]>,
+    /// They take a pass over the data, so a short fit never finds them.
+    fingerprints: Option<Fingerprints>,
 }
 
-type Fingerprints<'a> = Box<dyn Fn() -> [u64; 2] + Send + 'a>;
+/// Hashes of a fit's inputs, in the order of [`INPUTS`].
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Fingerprints([u64; 4]);
+
+const INPUTS: [&str; 4] = [
+    "from other data, or from other columns",
+    "with other validation data",
+    "with other weights",
+    "with another warm start",
+];
+
+impl Fingerprints {
+    pub fn new([data, valid]: [u64; 2], weights: Option<&[f64]>, warm_start: Option<Vec<u8>>) -> Self {
+        let hash = |bytes: Option<&[u8]>| bytes.map_or(0, crc32fast::hash).into();
+        Self([data, valid, hash(weights.map(bytemuck::cast_slice)), hash(warm_start.as_deref())])
+    }
+}
 
 /// The default records nothing.
 #[derive(Default)]
@@ -52,27 +61,18 @@ struct Keeper<'a> {
     file: CheckpointFile,
     context: Context,
     subject: Subject,
-    fingerprints: Fingerprints<'a>,
-    written: Instant,
-    interval: Duration,
+    fingerprints: Box<dyn Fn() -> Fingerprints + Send + 'a>,
+    written: Clock,
+    /// Seconds until the next write.
+    interval: f64,
     has_warned: bool,
 }
 
 impl<'a> Checkpoints<'a> {
-    /// For a fit to rows.
-    pub fn of_rows(
-        rows: &'a dyn Rows,
-        valid: Option<&'a dyn Rows>,
-        settings: &impl Serialize,
-        context: &Context,
-    ) -> Result<Self> {
-        Self::open(settings, move || [rows.fingerprint(), valid.map_or(0, Rows::fingerprint)], context)
-    }
-
-    /// The checkpoints that `context` asks for. `fingerprints` hashes the training data and the validation data.
+    /// Those that `context` asks for.
     pub fn open(
         settings: &impl Serialize,
-        fingerprints: impl Fn() -> [u64; 2] + Send + 'a,
+        fingerprints: impl Fn() -> Fingerprints + Send + 'a,
         context: &Context,
     ) -> Result<Self> {
         let Some(file) = context.checkpoint() else { return Ok(Self::default()) };
@@ -82,8 +82,8 @@ impl<'a> Checkpoints<'a> {
             context: context.clone(),
             subject: Subject { release: RELEASE.to_owned(), settings, fingerprints: None },
             fingerprints: Box::new(fingerprints),
-            written: Instant::now(),
-            interval: file.interval.unwrap_or(USUAL_INTERVAL),
+            written: Clock::start(),
+            interval: file.interval.map_or(USUAL_SECONDS, |interval| interval.as_secs_f64()),
             has_warned: false,
         };
         let mut finished = if file.exists()? && file.resume { keeper.read()? } else { Vec::new() };
@@ -111,10 +111,10 @@ impl<'a> Checkpoints<'a> {
         self.passed > 0
     }
 
-    /// Bring a trainer that was just built to where it was saved, if it was.
-    pub fn restore(&self, trainer: &mut impl CheckpointState) -> Result<()> {
+    /// Bring a run that was just built to where it was saved, if it was.
+    pub fn restore(&self, run: &mut impl CheckpointState) -> Result<()> {
         match &self.keeper {
-            Some(keeper) if !self.under_way.is_empty() && !state::restore(trainer, &self.under_way) => {
+            Some(keeper) if !self.under_way.is_empty() && !state::restore(run, &self.under_way) => {
                 Err(keeper.refusal("the checkpoint does not fit the model that this realbm builds"))
             }
             _ => Ok(()),
@@ -122,30 +122,30 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// Write a checkpoint, if one is due.
-    pub fn tick(&mut self, trainer: &mut impl CheckpointState) {
-        if self.keeper.as_ref().is_some_and(|keeper| keeper.written.elapsed() >= keeper.interval) {
-            let began = Instant::now();
-            self.note(trainer);
+    pub fn tick(&mut self, run: &mut impl CheckpointState) {
+        if self.keeper.as_ref().is_some_and(|keeper| keeper.written.seconds() >= keeper.interval) {
+            let began = Clock::start();
+            self.note(run);
             self.write(began);
         }
     }
 
-    /// Keep the trainer's state for the next write.
-    pub fn note(&mut self, trainer: &mut impl CheckpointState) {
+    /// Keep the run's state for the next write.
+    pub fn note(&mut self, run: &mut impl CheckpointState) {
         if self.keeper.is_some() {
-            (self.under_way, self.is_ahead_of_file) = (state::save(trainer), true);
+            (self.under_way, self.is_ahead_of_file) = (state::save(run), true);
         }
     }
 
     /// Write what has been noted, and record nothing more: what follows is no part of an unbroken fit.
     pub fn suspend(&mut self) {
         if self.is_ahead_of_file {
-            self.write(Instant::now());
+            self.write(Clock::start());
         }
         self.keeper = None;
     }
 
-    fn write(&mut self, began: Instant) {
+    fn write(&mut self, began: Clock) {
         if let Some(keeper) = &mut self.keeper {
             keeper.write(self.finished.iter().chain([&self.under_way]).map(Vec::as_slice), began);
             self.is_ahead_of_file = false;
@@ -187,18 +187,19 @@ impl Keeper<'_> {
             ));
         }
         let now = *self.subject.fingerprints.insert((self.fingerprints)());
-        match saved.fingerprints.map(|then| [0, 1].map(|which| then[which] == now[which])) {
-            Some([true, true]) => Ok(()),
-            Some([true, false]) => Err(self.refusal("the checkpoint was made with other validation data")),
-            _ => Err(self.refusal("the checkpoint was made from other data, or from other columns")),
+        match (0..INPUTS.len())
+            .find(|&input| saved.fingerprints.is_none_or(|then| then.0[input] != now.0[input]))
+        {
+            Some(input) => Err(self.refusal(format!("the checkpoint was made {}", INPUTS[input]))),
+            None => Ok(()),
         }
     }
 
     /// A checkpoint that cannot be written is no reason to lose the fit.
-    fn write<'b>(&mut self, parts: impl Iterator<Item = &'b [u8]>, began: Instant) {
-        let hashing = Instant::now();
+    fn write<'b>(&mut self, parts: impl Iterator<Item = &'b [u8]>, began: Clock) {
+        let hashing = Clock::start();
         self.subject.fingerprints.get_or_insert_with(&self.fingerprints);
-        let hashing = hashing.elapsed();
+        let hashing = hashing.seconds();
         let subject = serde_json::to_vec(&self.subject).unwrap_or_default();
         let mut all = vec![subject.as_slice()];
         parts.for_each(|part| all.push(part));
@@ -207,8 +208,10 @@ impl Keeper<'_> {
             self.context.warn(format!("a checkpoint could not be written: {error}"));
             self.has_warned = true;
         }
-        let by_cost = WAIT_PER_WRITE * began.elapsed().saturating_sub(hashing);
-        (self.written, self.interval) =
-            (Instant::now(), self.file.interval.unwrap_or(USUAL_INTERVAL.max(by_cost)));
+        let by_cost = WAIT_PER_WRITE * (began.seconds() - hashing);
+        (self.written, self.interval) = (
+            Clock::start(),
+            self.file.interval.map_or(USUAL_SECONDS.max(by_cost), |interval| interval.as_secs_f64()),
+        );
     }
 }

@@ -14,6 +14,8 @@ const STEADY_RATE: f64 = 0.1;
 pub struct Schedule {
     /// It starts when the first update could begin.
     pub clock: Clock,
+    /// Adam's rate at its highest.
+    pub peak_rate: f64,
     pub seconds: Option<f64>,
     pub updates: Option<u64>,
     /// The updates that are expected, whichever the budget.
@@ -25,6 +27,15 @@ pub struct Schedule {
 checkpoint_state!(Schedule: clock);
 
 impl Schedule {
+    pub fn new(peak_rate: f64, updates: Option<u64>, expected_updates: u64) -> Self {
+        Self { clock: Clock::start(), peak_rate, seconds: None, updates, expected_updates, early_fall: false }
+    }
+
+    /// End the updates by the share `share` of a fit's `max_time`, which is counted from when it `began`.
+    pub fn within(self, max_time: Option<f64>, share: f64, began: &Clock) -> Self {
+        Self { seconds: max_time.map(|seconds| (seconds * share - began.seconds()).max(1e-3)), ..self }
+    }
+
     /// The share spent after `updates` updates; it can pass 1.
     pub fn spent(&self, updates: u64) -> f64 {
         let by_time =

@@ -3,7 +3,7 @@
 use realbm::data::Layout;
 use realbm::{Context, Kind, Model, Params, Settings, fit};
 
-use crate::gaps::{chain, rows, two_clusters, with_gaps};
+use crate::gaps::{chain, rows, two_clusters, with_missing};
 use crate::training::{KINDS, scale_mixture, small};
 
 const NAN: f64 = f64::NAN;
@@ -27,12 +27,12 @@ fn a_standard_normal_has_its_chi_square_tails() {
 #[test]
 fn a_models_own_draws_are_uniform_whatever_is_missing() {
     let (model, context) = (two_clusters(3, 3.0), Context::new());
-    let drawn = model.sample(4000, 9, &context).unwrap().values;
+    let drawn = Vec::from_iter(model.sample(4000, 9, &context).unwrap().values);
     for share in [0.0, 0.3] {
-        let p_values = model.p_values(&rows(&with_gaps(&drawn, share, 1), 3), &context).unwrap();
+        let p_values = model.p_values(&rows(&with_missing(&drawn, share, 1), 3), &context).unwrap();
         for level in [0.01, 0.1, 0.5] {
             let (found, error) =
-                (share_below(&p_values, level), (2.0 * level * (1.0 - level) / 4000.0).sqrt());
+                (share_below(&p_values.to_vec(), level), (2.0 * level * (1.0 - level) / 4000.0).sqrt());
             assert!((found - level).abs() < 4.0 * error + 0.03 * level, "{found} below {level}");
         }
     }
@@ -40,7 +40,7 @@ fn a_models_own_draws_are_uniform_whatever_is_missing() {
 
 /// The rate of one table of 150 rows has a standard deviation of 0.8%, whatever the method, so several are pooled.
 #[test]
-fn small_tables_are_calibrated_with_gaps_and_without() {
+fn small_tables_are_calibrated_with_missing_and_without() {
     const TABLES: u64 = 12;
     let (context, mut rates) = (Context::new(), [0.0; 2]);
     let mut settings = Settings::default();
@@ -49,8 +49,9 @@ fn small_tables_are_calibrated_with_gaps_and_without() {
         let model = fit(&rows(&scale_mixture(150, 3, seed), 3), None, &settings, &context).unwrap();
         assert!(model.calibration_rows() >= 150);
         for (rate, share) in rates.iter_mut().zip([0.0, 0.2]) {
-            let fresh = with_gaps(&scale_mixture(1000, 3, 100 + seed), share, seed);
-            *rate += share_below(&model.p_values(&rows(&fresh, 3), &context).unwrap(), 0.01) / TABLES as f64;
+            let fresh = with_missing(&scale_mixture(1000, 3, 100 + seed), share, seed);
+            *rate += share_below(&model.p_values(&rows(&fresh, 3), &context).unwrap().to_vec(), 0.01)
+                / TABLES as f64;
         }
     }
     let error = 0.009 / (TABLES as f64).sqrt();
@@ -63,7 +64,10 @@ fn patches_are_calibrated() {
     let patches = rows(&values, 9).with_layout(Layout::Patches { side: 3, channels: 1 });
     // So short a fit is far from the truth, and its own draws would not do.
     let model = fit(&patches, None, &small(Kind::Grbm, 50), &context).unwrap();
-    let rate = share_below(&model.p_values(&rows(&scale_mixture(10_000, 9, 2), 9), &context).unwrap(), 0.05);
+    let rate = share_below(
+        &model.p_values(&rows(&scale_mixture(10_000, 9, 2), 9), &context).unwrap().to_vec(),
+        0.05,
+    );
     assert!((rate - 0.05).abs() < 0.03, "{rate}");
 }
 

@@ -120,11 +120,12 @@ fn a_skewed_column_gets_a_true_density() {
     assert!((mass - 1.0).abs() < 0.002, "{mass}");
 
     for x in [0.2, 1.0, 30.0] {
-        let slope = model.grad_log_density(&Dense::new(&[x], 1).unwrap(), &context).unwrap()[0];
+        let slope =
+            model.grad_log_density(&Dense::new(&[x], 1).unwrap(), &context).map(Vec::from_iter).unwrap()[0];
         let ends = score(&model, &[0.99 * x, 1.01 * x]);
         assert!((slope * x - (ends[1] - ends[0]) / 0.02).abs() < 0.01, "{slope} at {x}");
     }
-    let z = model.to_model_space(&rows, &context).unwrap();
-    let back = model.from_model_space(&Dense::new(&z, 1).unwrap(), &context).unwrap();
+    let z = model.to_model_space(&rows, &context).map(Vec::from_iter).unwrap();
+    let back = model.from_model_space(&Dense::new(&z, 1).unwrap(), &context).map(Vec::from_iter).unwrap();
     assert!(back.iter().zip(&fresh).all(|(back, x)| (back - x).abs() < 1e-5 * (1.0 + x)));
 }

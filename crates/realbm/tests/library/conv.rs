@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use realbm::conv::{self, ConvModel, ImageRows};
 use realbm::data::Dense;
-use realbm::{Border, Context, Error, Kind, Method, Result, Settings, Verdict};
+use realbm::{Border, Context, FitOptions, Kind, Method, Result, Settings, Verdict};
 
 use crate::resuming::{assert_resumes, ended_at};
 
@@ -55,7 +55,7 @@ fn correlation(image: &[f64], width: usize, [down, across]: [usize; 2]) -> f64 {
 fn samples_from_noise_have_the_texture_and_no_seam() {
     let model = fit(&stripes(4, [40, 40, 1], 0), [40, 40, 1], &settings(7, 800)).unwrap();
     assert_eq!(model.validity().verdict, Verdict::Valid);
-    let samples = model.sample(4, [24, 36], model.sweeps(), 1, &Context::new()).unwrap();
+    let samples = model.sample(4, [24, 36], model.sweeps(), 1, &Context::new()).map(Vec::from_iter).unwrap();
     // In the data these are 8/9, −8/9 and 8/9; in the noise that chains start from, 0.
     for (shift, sign) in [([3, 0], 1.0), ([0, PERIOD / 2], -1.0), ([0, PERIOD], 1.0)] {
         let mean = samples.chunks(24 * 36).map(|image| correlation(image, 36, shift)).sum::<f64>() / 4.0;
@@ -86,11 +86,11 @@ fn eleven_small_images_train_at_the_default_rate() {
         let (model, context) = (fit(&data, shape, &settings).unwrap(), Context::new());
         assert_eq!(model.validity().verdict, Verdict::Valid);
         let free_energy = |x: &[f64]| {
-            let z = on(x, shape, |x| model.to_model_space(x, &context)).unwrap();
+            let z = on(x, shape, |x| model.to_model_space(x, &context).map(Vec::from_iter)).unwrap();
             on(&z, shape, |z| model.free_energy(z, &context)).unwrap()
         };
         assert!(free_energy(&fresh).iter().zip(free_energy(&jumbled)).all(|(&real, jumbled)| real < jumbled));
-        let samples = model.sample(8, [13, 17], model.sweeps(), 0, &context).unwrap();
+        let samples = model.sample(8, [13, 17], model.sweeps(), 0, &context).map(Vec::from_iter).unwrap();
         let spread = (samples.iter().map(|x| (x - 10.0).powi(2)).sum::<f64>() / samples.len() as f64).sqrt();
         assert!(
             (2.0..4.5).contains(&spread),
@@ -141,8 +141,9 @@ fn threads_and_files_change_nothing() {
             if threads > 1 {
                 model = ConvModel::from_bytes(&model.to_bytes()).unwrap();
             }
-            let maps = on(&data, shape, |images| model.transform(images, &context)).unwrap();
-            (model.to_bytes(), model.sample(2, [80, 10], 5, 0, &context).unwrap(), maps)
+            let maps =
+                on(&data, shape, |images| model.transform(images, &context).map(Vec::from_iter)).unwrap();
+            (model.to_bytes(), model.sample(2, [80, 10], 5, 0, &context).map(Vec::from_iter).unwrap(), maps)
         });
         assert!(one == three);
     }
@@ -157,7 +158,7 @@ fn a_fit_resumes_to_the_same_bytes_or_is_cut_short() {
     let brief = run(&ended_at(30, Context::cut_short)).unwrap();
     assert_eq!(
         brief.training().unwrap().warnings,
-        ["the fit was interrupted after 30 updates, 50% of its budget"]
+        ["the fit was interrupted after 30 updates, 50% of its budget, and finished in haste"]
     );
 }
 
@@ -169,11 +170,46 @@ fn a_huge_rate_gives_a_finite_model_or_names_the_rate() {
         (settings.learning_rate, settings.seed) = (Some(if seed < 16 { 0.6 } else { 1e30 }), seed);
         match fit(&data, [16, 16, 1], &settings) {
             Ok(model) => assert!(
-                model.sample(1, [8, 8], 20, 0, &Context::new()).unwrap().iter().all(|x| x.is_finite())
+                model
+                    .sample(1, [8, 8], 20, 0, &Context::new())
+                    .map(Vec::from_iter)
+                    .unwrap()
+                    .iter()
+                    .all(|x| x.is_finite())
             ),
             Err(error) => {
-                assert!(matches!(&error, Error::Setting { name, .. } if name == "learning_rate"), "{error}")
+                assert!(error.message().settings().eq(["learning_rate"]), "{error}")
             }
         }
+    }
+}
+
+#[test]
+fn a_fit_that_diverges_goes_back_and_resumes_to_the_same_bytes() {
+    let (data, mut settings) = (stripes(3, [16, 16, 1], 0), settings(3, 200));
+    settings.learning_rate = Some(2e4);
+    let bytes = assert_resumes("diverging", |context| {
+        on(&data, [16, 16, 1], |images| Ok(conv::fit(images, None, &settings, context)?.to_bytes()))
+    });
+    let model = ConvModel::from_bytes(&bytes).unwrap();
+    assert!(model.training().unwrap().warnings[0].contains("went back"));
+    assert!(model.sample(1, [8, 8], 20, 0, &Context::new()).unwrap().iter().all(|x| x.is_finite()));
+}
+
+#[test]
+fn images_are_cropped_by_their_weights() {
+    // The second image is the first on its side.
+    const SIDE: usize = 48;
+    let upright = stripes(1, [SIDE, SIDE, 1], 1);
+    let turned = (0..SIDE * SIDE).map(|at| upright[at % SIDE * SIDE + at / SIDE]);
+    let data = Vec::from_iter(upright.iter().copied().chain(turned));
+    for (weights, along) in [([1.0, 0.02], [PERIOD / 2, 0]), ([0.02, 1.0], [0, PERIOD / 2])] {
+        let options = FitOptions { weights: Some(&weights), ..FitOptions::default() };
+        let fit =
+            |images: &ImageRows<'_>| ConvModel::fit(images, options, &settings(7, 500), &Context::new());
+        let model = on(&data, [SIDE, SIDE, 1], fit).unwrap();
+        let drawn = Vec::from_iter(model.sample(1, [SIDE, SIDE], 300, 0, &Context::new()).unwrap());
+        // Half a period along the stripes the data's correlation is 0.89, and across them −0.89.
+        assert!(correlation(&drawn, SIDE, along) > 0.5, "{weights:?}");
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use realbm::conv::ImageRows;
 use realbm::data::Dense;
+use realbm::ndarray::Array1;
 use realbm::{AnyModel, Context, Result};
 use serde::Deserialize;
 
@@ -20,14 +21,12 @@ fn stored(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/library/format_1").join(name)
 }
 
-fn scores(model: AnyModel, Case { shape, values, .. }: &Case) -> Result<Vec<f64>> {
+fn scores(model: AnyModel, Case { shape, values, .. }: &Case) -> Result<Array1<f64>> {
     let (rows, context) = (Dense::new(values, shape[1])?, Context::new());
     match model {
-        AnyModel::Rows(model) => model.score(&rows, &context),
-        AnyModel::ByCategory(models) => models.score(&rows, &context),
+        AnyModel::Table(model) => model.score(&rows, &context),
         AnyModel::Conv(model) => model
             .score(&ImageRows::new(&Dense::new(values, values.len())?, [shape[0], shape[1], 1])?, &context),
-        _ => unreachable!("format 1 began with these kinds"),
     }
 }
 

@@ -187,7 +187,10 @@ fn pooled_features_are_roots_of_the_mean_features_of_each_cells_patches() {
     let values = with_noise(&scene(shape), 0.01);
     pooling.stride = 2;
     for model in &*MODELS {
-        let pooled = model.pooled_features(vec![floats(shape, &values); 2], pooling, &context).unwrap();
+        let pooled = model
+            .pooled_features(vec![floats(shape, &values); 2], pooling, &context)
+            .map(Vec::from_iter)
+            .unwrap();
         let cells = [(0..5, 0..7), (0..5, 7..14), (5..11, 0..7), (5..11, 7..14)];
         assert_eq!(pooled.len(), 2 * 4 * model.n_hidden());
         for (found, (down, across)) in pooled.chunks(model.n_hidden()).zip(cells.iter().cycle().cloned()) {
@@ -196,7 +199,8 @@ fn pooled_features_are_roots_of_the_mean_features_of_each_cells_patches() {
                 .flat_map(|corner| (0..16).map(move |at| corner + at / 4 * 31 + at % 4))
                 .map(|at| values[at])
                 .collect();
-            let each = model.transform(&Dense::new(&patches, 16).unwrap(), &context).unwrap();
+            let each =
+                model.transform(&Dense::new(&patches, 16).unwrap(), &context).map(Vec::from_iter).unwrap();
             for (unit, found) in found.iter().enumerate() {
                 let mean =
                     each[unit..].iter().step_by(model.n_hidden()).sum::<f32>() / (patches.len() / 16) as f32;

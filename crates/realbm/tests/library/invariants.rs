@@ -141,7 +141,7 @@ fn a_row_far_out_scores_lowest() {
             narrow[index] = sign * 1e4 * deviation(&column(&values, 3, index)) as f32;
             let scores = model.score(&Dense::new(&narrow, 3).unwrap(), &Context::new()).unwrap();
             assert!(
-                scores[0].is_finite() && scores[1..].iter().all(|&other| other > scores[0]),
+                scores[0].is_finite() && scores.iter().skip(1).all(|&other| other > scores[0]),
                 "{kind}: {}",
                 scores[0]
             );

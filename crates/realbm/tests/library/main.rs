@@ -1,17 +1,21 @@
-//! The library through its public interface. Cases marked `ignore` run more seeds and sizes:
-//! `cargo test --release --test library -- --ignored`.
+//! The library through its public interface. Cases marked `ignore` run more seeds and sizes, in
+//! `scripts/test --full`.
 
 mod anomalies;
 mod awkward_columns;
+mod choices;
 mod clusters;
 mod conv;
 mod format_1;
 mod gaps;
 mod images;
 mod invariants;
+mod layers;
 mod model_file;
 mod properties;
 mod resuming;
 mod tables;
 mod training;
 mod vectors;
+mod warm_start;
+mod weights;

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use realbm::data::{Dense, Rows};
-use realbm::{Context, Model, Result, Settings, Trainer};
+use realbm::{Context, Model, Online, Result, Settings};
 
 type Random = rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -111,8 +111,8 @@ fn briefly(work: impl FnOnce(&Context)) {
 }
 
 #[track_caller]
-fn assert_no_nan(values: Result<Vec<f64>>) {
-    assert!(!values.unwrap_or_default().iter().any(|value| value.is_nan()));
+fn assert_no_nan(values: Result<impl IntoIterator<Item = f64>>) {
+    assert!(!values.into_iter().flatten().any(|value| value.is_nan()));
 }
 
 /// Each call on a model gives an error or numbers.
@@ -120,17 +120,13 @@ fn exercise(model: &Model) {
     let mut values: Vec<f64> = (0..3 * model.width()).map(|index| (index as f64).sin()).collect();
     let whole = Dense::new(&values, model.width()).unwrap();
     let context = &Context::new().with_threads(1);
-    assert_no_nan(
-        model.transform(&whole, context).map(|features| features.into_iter().map(f64::from).collect()),
-    );
+    assert_no_nan(model.transform(&whole, context).map(|features| features.mapv(f64::from)));
     assert_no_nan(model.grad_log_density(&whole, context));
     assert_eq!(Model::from_bytes(&model.to_bytes()).unwrap().params(), model.params());
     model.filters();
     briefly(|context| assert_no_nan(model.score(&whole, context)));
     briefly(|context| assert_no_nan(model.sample(3, 0, context).map(|samples| samples.values)));
-    if let Ok(mut trainer) = Trainer::from_model(model, &Settings::default()) {
-        drop(trainer.step(&whole, 1, context));
-    }
+    drop(Online::new(&Settings::default(), Some(model)).unwrap().learn(&whole, context));
     values[0] = f64::NAN;
     let gapped = Dense::new(&values, model.width()).unwrap();
     briefly(|context| assert_no_nan(model.impute(&gapped, context).map(|filled| filled.values)));

@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use realbm::data::{Dense, Layout};
-use realbm::{ByCategory, CheckpointFile, Context, Error, Event, Form, Kind, Method, Result, Sampler, fit};
+use realbm::{
+    CheckpointFile, Context, Error, Event, FitOptions, Form, Kind, Method, Result, Sampler, TableModel, fit,
+};
 
 use crate::training::{KINDS, scale_mixture, small};
 
@@ -35,14 +37,14 @@ pub fn assert_resumes(case: &str, fit: impl Fn(&Context) -> Result<Vec<u8>>) -> 
     whole
 }
 
-fn with_gaps(mut values: Vec<f64>) -> Vec<f64> {
+fn with_missing(mut values: Vec<f64>) -> Vec<f64> {
     values.iter_mut().step_by(17).for_each(|value| *value = f64::NAN);
     values
 }
 
 #[test]
 fn every_model_and_sampler_resumes_to_the_same_bytes() {
-    let (patches, table) = (scale_mixture(1000, 16, 1), with_gaps(scale_mixture(150, 3, 1)));
+    let (patches, table) = (scale_mixture(1000, 16, 1), with_missing(scale_mixture(150, 3, 1)));
     let samplers = [Sampler::Tempering, Sampler::Cg, Sampler::Hmc, Sampler::Gibbs];
     for (kind, sampler) in KINDS.into_iter().zip(samplers) {
         let mut settings = small(kind, 300);
@@ -90,7 +92,7 @@ fn a_fit_by_category_resumes_and_can_be_cut_short_anywhere() {
     let (values, layout) = categories();
     let (rows, mut settings) = (Dense::new(&values, 3).unwrap().with_layout(layout), small(Kind::Grbm, 250));
     settings.n_components = Some(4);
-    let run = |context: &Context| ByCategory::fit(&rows, None, &settings, context);
+    let run = |context: &Context| TableModel::fit(&rows, FitOptions::default(), &settings, context);
     let whole = assert_resumes("by category", |context| Ok(run(context)?.to_bytes()));
 
     for count in [1, 20, 40] {

@@ -47,11 +47,11 @@ pub fn fit(values: &[f64], width: usize, settings: &Settings) -> Model {
 }
 
 pub fn score(model: &Model, values: &[f64]) -> Vec<f64> {
-    model.score(&Dense::new(values, model.width()).unwrap(), &Context::new()).unwrap()
+    model.score(&Dense::new(values, model.width()).unwrap(), &Context::new()).unwrap().to_vec()
 }
 
 pub fn sample(model: &Model, count: usize) -> Vec<f64> {
-    model.sample(count, 1, &Context::new()).unwrap().values
+    Vec::from_iter(model.sample(count, 1, &Context::new()).unwrap().values)
 }
 
 pub fn column(values: &[f64], width: usize, index: usize) -> Vec<f64> {

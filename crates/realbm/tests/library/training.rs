@@ -139,7 +139,7 @@ fn a_patch_models_density_and_gradient_cover_the_patch_mean() {
     let model = fit(&rows, None, &small(Kind::Mpot, 200), &context).unwrap();
     assert_eq!((model.width(), model.dim()), (16, 15));
     let (row, step) = (&values[..16], 1e-3);
-    let slopes = model.grad_log_density(&Dense::new(row, 16).unwrap(), &context).unwrap();
+    let slopes = model.grad_log_density(&Dense::new(row, 16).unwrap(), &context).map(Vec::from_iter).unwrap();
     for (entry, slope) in slopes.into_iter().enumerate() {
         let moved: Vec<f64> = [-step, step]
             .iter()
@@ -154,9 +154,10 @@ fn a_patch_models_density_and_gradient_cover_the_patch_mean() {
 fn a_stopped_context_interrupts_and_leaves_the_trainer_usable() {
     let (values, context, stopped) = (scale_mixture(300, 3, 7), Context::new(), Context::new());
     let rows = Dense::new(&values, 3).unwrap();
-    let mut trainer = Trainer::new(&rows, None, &small(Kind::Grbm, 100), &context).unwrap();
-    trainer.run(&rows, 0.5, &context).unwrap();
+    let mut trainer =
+        Trainer::new(&rows, realbm::FitOptions::default(), &small(Kind::Grbm, 100), &context).unwrap();
+    trainer.run(&rows, None, 0.5, &context).unwrap();
     stopped.stop();
-    assert!(matches!(trainer.run(&rows, 1.0, &stopped), Err(Error::Interrupted)));
+    assert!(matches!(trainer.run(&rows, None, 1.0, &stopped), Err(Error::Interrupted)));
     assert_eq!(trainer.model().unwrap().training().unwrap().updates, 50);
 }

@@ -46,14 +46,20 @@ fn all_four_models_match_the_worked_values() {
         let (z, free_energy, log_z) =
             (numbers(&case["z"]), numbers(&case["free_energy"]), case["log_z"].as_f64().unwrap());
         let rows = Dense::new(&z, 2).unwrap();
-        assert_close(&model.free_energy(&rows, &context).unwrap(), &free_energy, 5e-6);
+        assert_close(&model.free_energy(&rows, &context).unwrap().to_vec(), &free_energy, 5e-6);
         assert_close(&[model.log_z(&context).unwrap().value], &[log_z], 2e-5);
         assert_close(
-            &model.score(&rows, &context).unwrap(),
+            &model.score(&rows, &context).unwrap().to_vec(),
             &free_energy.iter().map(|f| -f - log_z).collect::<Vec<_>>(),
             3e-5,
         );
-        let means: Vec<f64> = model.transform(&rows, &context).unwrap().into_iter().map(f64::from).collect();
+        let means: Vec<f64> = model
+            .transform(&rows, &context)
+            .map(Vec::from_iter)
+            .unwrap()
+            .into_iter()
+            .map(f64::from)
+            .collect();
         assert_close(&means, &numbers(&case["hidden_means"]), 2e-6);
         let cov_units = Some(numbers(&case["cov_units"])).filter(|units| !units.is_empty());
         let given = model.visible_given_hidden(&numbers(&case["h"]), cov_units.as_deref()).unwrap();
@@ -92,7 +98,7 @@ fn the_free_energy_is_the_energy_summed_over_the_hidden_units() {
         };
         let expected = -(0..8).map(mass).sum::<f64>().ln();
         assert_close(
-            &model.free_energy(&Dense::new(&z, 2).unwrap(), &Context::new()).unwrap(),
+            &model.free_energy(&Dense::new(&z, 2).unwrap(), &Context::new()).unwrap().to_vec(),
             &[expected],
             1e-5,
         );

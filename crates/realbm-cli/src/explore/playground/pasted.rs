@@ -4,10 +4,10 @@ use std::io::{Seek, Write};
 
 use realbm::data::{ColumnChoice, Rows, Table, TableOptions};
 use realbm::{Error, Message, Result};
+use realbm_report::Flags;
 
 use crate::explore::geometry::Point;
 use crate::explore::problem::Reply;
-use crate::failure::Flags;
 
 const NAME: &str = "the pasted text";
 

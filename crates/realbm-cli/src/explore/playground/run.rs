@@ -1,7 +1,7 @@
 //! One model in training, and what the page draws of it.
 
 use realbm::data::{Dense, Patches};
-use realbm::{Context, Kind, Model, Settings, Trainer};
+use realbm::{Context, FitOptions, Kind, Model, Settings, Trainer};
 use serde::Serialize;
 
 use super::points::{Points, Source};
@@ -53,7 +53,7 @@ impl Run {
         let points = source.points()?;
         let mut settings = settings(kind, units, POINT_UPDATES);
         settings.seed = source.seed.into();
-        let trainer = Trainer::new(&rows(&points.train)?, None, &settings, ctx)?;
+        let trainer = Trainer::new(&rows(&points.train)?, FitOptions::default(), &settings, ctx)?;
         Ok(Self { trainer, budget: POINT_UPDATES, data: Data::Points(points) })
     }
 
@@ -62,7 +62,7 @@ impl Run {
         // Tuned for filters that form while one watches, not for the best likelihood.
         let mut settings = settings(kind, PATCH_UNITS, PATCH_UPDATES);
         (settings.learning_rate, settings.n_chains, settings.batch_size) = (Some(0.015), Some(64), Some(128));
-        let trainer = Trainer::new(&patches, None, &settings, ctx)?;
+        let trainer = Trainer::new(&patches, FitOptions::default(), &settings, ctx)?;
         Ok(Self { trainer, budget: PATCH_UPDATES, data: Data::Patches(patches) })
     }
 
@@ -106,7 +106,7 @@ fn view_of_points(model: &Model, data: &Points, ctx: &Context) -> Reply<View> {
     let evaluation = model.evaluate(&rows(&data.held_out)?, ctx)?;
     Ok(View::Points {
         density: Grid::of(model, data.window, ctx)?,
-        samples: points(&model.sample(SAMPLES, 0, ctx)?.values),
+        samples: points(&Vec::from_iter(model.sample(SAMPLES, 0, ctx)?.values)),
         held_out: evaluation.log_likelihood,
         standard_error: evaluation.standard_error,
         gaussian: evaluation.gaussian_log_likelihood,

@@ -41,7 +41,7 @@ fn worked(prompt: String, answer: f64, explanation: String) -> Reply<Worked> {
 
 /// E[hidden | x] for a model with one visible unit.
 fn expected_hidden(model: &Model, x: f64, unit: usize, ctx: &Context) -> Reply<f64> {
-    Ok(model.transform(&Dense::new(&[x], 1)?, ctx)?[unit].into())
+    Ok(model.transform(&Dense::new(&[x], 1)?, ctx)?[[0, unit]].into())
 }
 
 fn grbm_mean(random: &mut Random, _: &Context) -> Reply<Worked> {

@@ -107,17 +107,21 @@ pub fn is_lopsided(rows: &dyn Rows) -> bool {
     2 * by_column(rows, 1024).into_iter().map(leans).filter(|&leans| leans).count() > rows.width()
 }
 
-/// Whether a column's gaps fall on one side of its `mean`. Its known cells are then skewed, where it need not be.
+/// Whether a column's missing values fall on one side of its `mean`. Its known cells are then skewed, where it need not be.
 fn is_lopped(values: &[f64], mean: f64, scale: f64) -> bool {
     let known: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
     (mean_and_variance(&known).0 - mean).abs() > scale * (0.1 + 1.5 / (known.len() as f64).sqrt())
 }
 
 /// The rule that the user set for each column.
-fn rules_by_position(rules: &BTreeMap<String, Legal>, rows: &dyn Rows) -> Result<Vec<Option<Legal>>> {
-    let (layout, mut by_position) = (rows.layout(), vec![None; rows.width()]);
+fn rules_by_position(
+    rules: &BTreeMap<String, Legal>,
+    rows: &dyn Rows,
+    layout: &Layout,
+) -> Result<Vec<Option<Legal>>> {
+    let mut by_position = vec![None; rows.width()];
     for (key, &rule) in rules {
-        let position = match &layout {
+        let position = match layout {
             Layout::Columns(names) => names.iter().position(|name| name == key),
             _ => key.parse().ok().filter(|&position| position < rows.width()),
         };
@@ -128,9 +132,26 @@ fn rules_by_position(rules: &BTreeMap<String, Legal>, rows: &dyn Rows) -> Result
     Ok(by_position)
 }
 
+/// Widen the legal values that were learned for the `columns` of this layout, so that they allow all of `rows`.
+pub fn admit(
+    columns: &mut [Column],
+    rules: &BTreeMap<String, Legal>,
+    rows: &dyn Rows,
+    layout: &Layout,
+) -> Result<()> {
+    let (rules, mut row) = (rules_by_position(rules, rows, layout)?, vec![0.0; rows.width()]);
+    for index in 0..if columns.is_empty() { 0 } else { rows.len() } {
+        rows.read(index, &mut row);
+        let learned =
+            columns.iter_mut().zip(&row).zip(&rules).filter(|((_, x), rule)| rule.is_none() && !x.is_nan());
+        learned.for_each(|((column, &x), _)| column.support.admit(x));
+    }
+    Ok(())
+}
+
 /// Learn each column of `rows`, which `linear` standardises. Those that `tied` marks stay straight, so that the
 /// linear rule between them holds. With `plain` all do, get no noise, and keep only to the `rules`.
-/// `filled` are the same rows without their gaps.
+/// `filled` are the same rows without their missing values.
 pub fn learn(
     [rows, filled]: [&dyn Rows; 2],
     linear: &Standardizer,
@@ -139,7 +160,7 @@ pub fn learn(
     rules: &BTreeMap<String, Legal>,
     context: &Context,
 ) -> Result<Vec<Column>> {
-    let rules = rules_by_position(rules, rows)?;
+    let rules = rules_by_position(rules, rows, &rows.layout())?;
     let straight = |repeats, support| Column { warp: None, shift: 0.0, spread: 1.0, repeats, support };
     if plain {
         let support = |rule: &Option<Legal>| Support::set(rule.unwrap_or_default(), &Repeats::default());

@@ -77,6 +77,20 @@ impl Support {
         }
     }
 
+    /// Drop whatever rules `x` out.
+    pub fn admit(&mut self, x: f64) {
+        let Legal { lower, upper, whole, .. } = &mut self.legal;
+        lower.take_if(|lower| x < *lower);
+        upper.take_if(|upper| x > *upper);
+        *whole &= x == x.round();
+        if !self.levels.is_empty() && !self.levels.contains(&x) {
+            self.levels.push(x);
+        }
+        if self.levels.len() > MOST_LEVELS {
+            self.levels.clear();
+        }
+    }
+
     /// The legal value nearest to `x`.
     pub fn nearest(&self, x: f64) -> f64 {
         if x.is_nan() {

@@ -23,7 +23,7 @@ fn bad_value(rows: &dyn Rows, row: usize, column: usize, cause: &str) -> Error {
     Error::data(message![rows.locate(row), ", ", rows.layout().column(column), ": ", cause])
 }
 
-/// Read a row, which may have gaps but no infinity.
+/// Read a row, which may have missing values but no infinity.
 pub fn read_finite(rows: &dyn Rows, row: usize, out: &mut [f64]) -> Result<()> {
     rows.read(row, out);
     if out.iter().fold(true, |finite, value| finite & !value.is_infinite()) {

@@ -11,7 +11,7 @@ pub(super) const FLAT_VARIANCE: f64 = 1e-6;
 const SHRINKAGES: [f64; 10] = [0.0, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.3, 0.7, 1.0];
 const ROWS_AT_ONCE: usize = 1024;
 /// Multiply-adds for the covariance; rows beyond them add little.
-const COVARIANCE_BUDGET: usize = 1 << 32;
+const COVARIANCE_BUDGET: u64 = 1 << 32;
 /// Multiply-adds for mapping a sample of the rows, and limits on its size.
 const SAMPLE_BUDGET: usize = 1 << 28;
 const SAMPLE_ROWS: [usize; 2] = [512, 4096];
@@ -54,7 +54,8 @@ impl Source<'_> {
     pub(super) fn moments(self, context: &Context) -> Result<(Mat64, f64)> {
         const STRIPES: usize = 4;
         let width = self.rows.width();
-        let most = (COVARIANCE_BUDGET / (width * width + 2048)).clamp(50 * width, (1 << 19).max(50 * width));
+        let most = ((COVARIANCE_BUDGET / (width * width + 2048) as u64) as usize)
+            .clamp(50 * width, (1 << 19).max(50 * width));
         let stripe = |stripe: usize| {
             let (mut sum, mut count) = (Mat64::zeros(width, width), 0);
             let mut chosen = spread_over(self.rows.len(), most).skip(stripe).step_by(STRIPES).peekable();

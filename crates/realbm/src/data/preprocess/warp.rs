@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::kernels::linalg::{Mat64, dot, invert_definite, mean_and_variance, product};
 use crate::kernels::parallel;
 
-/// Columns beyond which, and rows a column below which, each warp is fitted by itself.
+/// Columns beyond which, and rows per column below which, each warp is fitted by itself.
 const MOST_JOINT_COLUMNS: usize = 48;
 const FEWEST_JOINT_ROWS: usize = 8;
 /// Nats a row that a warp must gain.

@@ -124,6 +124,11 @@ impl Table {
         let mut selection = Selection { layout: layout.clone(), ..Selection::default() };
         let ignored = self.find("ignore", &choice.ignore)?;
         if let (Some(wanted), true) = (layout.names(), choice.columns.is_empty()) {
+            if let Some(name) =
+                wanted.iter().find(|name| self.named(name).is_some_and(|column| ignored.contains(&column)))
+            {
+                return Err(Error::setting("ignore", format!("leaves out {name:?}, which the model needs")));
+            }
             let found: Vec<Option<usize>> = wanted
                 .iter()
                 .map(|name| self.named(name).filter(|column| !ignored.contains(column)))

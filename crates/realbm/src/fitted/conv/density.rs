@@ -1,5 +1,6 @@
 //! What a model computes for each image: densities, their gradients and feature maps.
 
+use ndarray::{Array1, Array4};
 use std::collections::BTreeMap;
 
 use super::{ConvModel, LONGEST_SIDE};
@@ -7,6 +8,7 @@ use crate::base::message;
 use crate::base::{Context, Error, Result, limits};
 use crate::data::images::{self, Images};
 use crate::data::picture::{Picture, Size};
+use crate::data::shaped;
 use crate::fitted::dense::Evaluation;
 use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::parallel;
@@ -17,7 +19,7 @@ fn narrow(z: &Picture<f64>) -> Picture {
 
 impl ConvModel {
     /// Each image's log density in nats. log Z is estimated for each size that is new.
-    pub fn score(&self, images: &dyn Images, context: &Context) -> Result<Vec<f64>> {
+    pub fn score(&self, images: &dyn Images, context: &Context) -> Result<Array1<f64>> {
         self.validity.require()?;
         let mut scores =
             self.one_each(images, context, |image| -self.whole_free_energy(&self.encode(image)))?;
@@ -30,13 +32,13 @@ impl ConvModel {
             }
             *score += constants[&size];
         }
-        Ok(scores)
+        Ok(scores.into())
     }
 
     /// The mean log density, in nats per image, beside that of a stationary Gaussian with the training data's
     /// spectrum. With several sizes, the figures for log Z are means too.
     pub fn evaluate(&self, images: &dyn Images, context: &Context) -> Result<Evaluation> {
-        let (log_likelihood, variance) = mean_and_variance(&self.score(images, context)?);
+        let (log_likelihood, variance) = mean_and_variance(&self.score(images, context)?.to_vec());
         let log_z = self
             .sizes(images)?
             .into_iter()
@@ -57,18 +59,18 @@ impl ConvModel {
         })
     }
 
-    /// The feature maps: each spike's probability, by image, then [position](Self::positions), then kernel.
-    pub fn transform(&self, images: &dyn Images, context: &Context) -> Result<Vec<f32>> {
-        let length =
-            |size| self.definition.geometry.positions(size).iter().product::<usize>() * self.n_kernels();
-        let maps = self.each(images, context, length, |image, out| {
+    /// The feature maps of images of one size: each spike's probability, by image, then [position](Self::positions), then kernel.
+    pub fn transform(&self, images: &dyn Images, context: &Context) -> Result<Array4<f32>> {
+        let [rows, cols] = self.definition.geometry.positions(self.common_size(images)?);
+        let maps = self.each(images, context, rows * cols * self.n_kernels(), |image, out| {
             self.network.feature_maps(&narrow(&self.encode(image)), out);
         })?;
-        self.warn_of_other_units(images, context).map(|()| maps)
+        self.warn_of_other_units(images, context)
+            .map(|()| shaped([images.len(), rows, cols, self.n_kernels()], maps))
     }
 
     /// The gradient of [`score`](Self::score), in the shape of the images. It needs no log Z.
-    pub fn grad_log_density(&self, images: &dyn Images, context: &Context) -> Result<Vec<f64>> {
+    pub fn grad_log_density(&self, images: &dyn Images, context: &Context) -> Result<Array4<f64>> {
         self.validity.require()?;
         self.image_each(images, context, |image| {
             let force = self.network.force(&narrow(&self.encode(image))).map(f64::from);
@@ -80,18 +82,18 @@ impl ConvModel {
     }
 
     /// Each image as z, in the same shape.
-    pub fn to_model_space(&self, images: &dyn Images, context: &Context) -> Result<Vec<f64>> {
+    pub fn to_model_space(&self, images: &dyn Images, context: &Context) -> Result<Array4<f64>> {
         self.image_each(images, context, |image| self.encode(image))
     }
 
     /// Each z in the data's units.
-    pub fn from_model_space(&self, z: &dyn Images, context: &Context) -> Result<Vec<f64>> {
+    pub fn from_model_space(&self, z: &dyn Images, context: &Context) -> Result<Array4<f64>> {
         self.image_each(z, context, |z| self.decode(z))
     }
 
     /// F at each z, with its constants.
-    pub fn free_energy(&self, z: &dyn Images, context: &Context) -> Result<Vec<f64>> {
-        self.one_each(z, context, |z| self.whole_free_energy(&z))
+    pub fn free_energy(&self, z: &dyn Images, context: &Context) -> Result<Array1<f64>> {
+        self.one_each(z, context, |z| self.whole_free_energy(&z)).map(Array1::from)
     }
 
     fn whole_free_energy(&self, z: &Picture<f64>) -> f64 {
@@ -129,7 +131,7 @@ impl ConvModel {
         context: &Context,
         work: impl Fn(Picture<f64>) -> f64 + Sync,
     ) -> Result<Vec<f64>> {
-        self.each(images, context, |_| 1, |image, out| out[0] = work(image))
+        self.each(images, context, 1, |image, out| out[0] = work(image))
     }
 
     fn image_each(
@@ -137,25 +139,36 @@ impl ConvModel {
         images: &dyn Images,
         context: &Context,
         work: impl Fn(Picture<f64>) -> Picture<f64> + Sync,
-    ) -> Result<Vec<f64>> {
-        let length = |[height, width]: Size| height * width * self.channels();
-        self.each(images, context, length, |image, out| out.copy_from_slice(&work(image).values))
+    ) -> Result<Array4<f64>> {
+        let ([height, width], channels) = (self.common_size(images)?, self.channels());
+        let values = self.each(images, context, height * width * channels, |image, out| {
+            out.copy_from_slice(&work(image).values)
+        })?;
+        Ok(shaped([images.len(), height, width, channels], values))
     }
 
-    /// The results of `work` for each image, one after another, which take `length` of its size.
+    fn common_size(&self, images: &dyn Images) -> Result<Size> {
+        let sizes = self.sizes(images)?;
+        match sizes.iter().position(|&size| size != sizes[0]) {
+            Some(other) => Err(Error::data(message![
+                images.describe(other),
+                ": differs in size from the first image, and one array cannot hold both results"
+            ])),
+            None => Ok(sizes[0]),
+        }
+    }
+
+    /// The `length` results of `work` for each image, one after another.
     fn each<T: Copy + Default + Send + Into<f64>>(
         &self,
         images: &dyn Images,
         context: &Context,
-        length: impl Fn(Size) -> usize,
+        length: usize,
         work: impl Fn(Picture<f64>, &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
-        let lengths: Vec<usize> = self.sizes(images)?.into_iter().map(length).collect();
-        let total = lengths.iter().fold(0usize, |total, &length| total.saturating_add(length));
+        let total = self.sizes(images)?.len().saturating_mul(length);
         limits::check_memory(total.saturating_mul(size_of::<T>()), "the result for these images")?;
         let mut results = vec![T::default(); total];
-        let mut rest = &mut results[..];
-        let parts: Vec<_> = lengths.iter().filter_map(|&length| rest.split_off_mut(..length)).collect();
         let one = |(index, out): (usize, &mut [T])| {
             context.check()?;
             work(images::read(images, index)?, out);
@@ -166,7 +179,7 @@ impl ConvModel {
                 }
             }
         };
-        context.install(|| parallel::try_map(parts.into_iter().enumerate(), one))?;
+        context.install(|| parallel::try_map(results.chunks_mut(length.max(1)).enumerate(), one))?;
         Ok(results)
     }
 }

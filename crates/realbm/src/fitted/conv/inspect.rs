@@ -1,5 +1,7 @@
 //! A model's insides, in its own space: energies, conditionals and kernels.
 
+use ndarray::Array1;
+
 use super::ConvModel;
 use crate::base::{Context, Error, Result};
 use crate::data::images::{self, Images};
@@ -18,7 +20,7 @@ impl ConvModel {
         spikes: &dyn Images,
         slabs: &dyn Images,
         context: &Context,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Array1<f64>> {
         let energy = |(index, size)| {
             context.check()?;
             let [rows, cols] = self.definition.geometry.positions(size);

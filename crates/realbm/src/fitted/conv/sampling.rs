@@ -1,7 +1,10 @@
 //! Drawing images: each is a chain of its own, run from noise.
 
+use ndarray::Array4;
+
 use super::ConvModel;
 use crate::base::{Border, Context, Error, Result, limits};
+use crate::data::shaped;
 use crate::kernels::parallel;
 
 /// Sweeps from noise that stand for a long run.
@@ -14,7 +17,7 @@ impl ConvModel {
         self.training().map_or(LONG_SWEEPS, |training| training.sweeps())
     }
 
-    /// `count` independent images of `[height, width]`, one after another, in the data's units. Each is `sweeps`
+    /// `count` independent images of `[height, width]`, in the data's units. Each is `sweeps`
     /// Gibbs sweeps away from noise. With a periodic border they tile without seams.
     pub fn sample(
         &self,
@@ -23,7 +26,7 @@ impl ConvModel {
         sweeps: usize,
         seed: u64,
         context: &Context,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Array4<f64>> {
         self.validity.require()?;
         self.check_size(size)?;
         if sweeps == 0 {
@@ -39,7 +42,8 @@ impl ConvModel {
         limits::room("n_samples", count, 2 * size[0] * size[1] * self.channels())?;
         context.install(|| {
             let drawn = self.network.draw(size, count, sweeps, seed, "sampling", context)?;
-            Ok(parallel::map(drawn, |z| self.decode(z.map(f64::from)).values).into_iter().flatten().collect())
+            let images = parallel::map(drawn, |z| self.decode(z.map(f64::from)).values);
+            Ok(shaped([count, size[0], size[1], self.channels()], images.into_iter().flatten().collect()))
         })
     }
 }

@@ -118,7 +118,7 @@ fn energies_are_those_of_the_unrolled_model() {
         let images = ImageRows::new(&rows, [size[0], size[1], model.channels()]).unwrap();
         assert_close(
             model.free_energy(&images, &context).unwrap(),
-            &dense.free_energy(&rows, &context).unwrap(),
+            &dense.free_energy(&rows, &context).unwrap().to_vec(),
             1e-5,
         );
     }
@@ -154,7 +154,7 @@ fn samples_have_the_exact_moments() {
                 moments.iter_mut().zip(own).for_each(|(sum, own)| *sum += share * own);
             }
         }
-        let samples = model.sample(DRAWS, size, 30, 5, &Context::new()).unwrap();
+        let samples = model.sample(DRAWS, size, 30, 5, &Context::new()).map(Vec::from_iter).unwrap();
         for (at, which) in (0..dim).flat_map(|at| (0..3).map(move |which| (at, which))) {
             let values = samples.chunks(dim).map(|z| z[at] * [1.0, z[at], z[(at + 1) % dim]][which]);
             let (mean, variance) = mean_and_variance(&Vec::from_iter(values));
@@ -223,7 +223,10 @@ fn an_invalid_model_has_a_witness_and_no_density() {
             .map(|col| witness.direction[col] * dot(precision.col_as_slice(col), &witness.direction));
         assert_close([along.sum::<f64>()], &[witness.eigenvalue], 1e-9);
         assert!(witness.eigenvalue < 0.0);
-        assert!(matches!(model.sample(1, [8, 8], 1, 0, &Context::new()), Err(Error::InvalidModel(_))));
+        assert!(matches!(
+            model.sample(1, [8, 8], 1, 0, &Context::new()).map(Vec::from_iter),
+            Err(Error::InvalidModel(_))
+        ));
         assert!(matches!(model.log_z([8, 8], &Context::new()), Err(Error::InvalidModel(_))));
     }
     assert_eq!(one_kernel(2, 1, &weights, 0.37, 1, Border::Periodic).validity().verdict, Verdict::Valid);

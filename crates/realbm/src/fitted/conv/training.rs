@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::Choice;
 use crate::base::Settings;
 
-/// The model at one point in training. Free energies are in nats a value, less their constant, and since they
+/// The model at one point in training. Free energies are in nats per value, less their constant, and since they
 /// lack log Z only their differences mean anything.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -37,6 +38,9 @@ pub struct Training {
     pub history: Vec<Measurement>,
     /// What the user was warned of.
     pub warnings: Vec<String>,
+    /// What was chosen for the user, and why.
+    #[serde(default)]
+    pub choices: Vec<Choice>,
     pub(crate) texture: Texture,
     pub(crate) sweeps: u16,
 }

@@ -1,5 +1,6 @@
 //! What a model computes for each row: densities, their gradients and features.
 
+use ndarray::{Array1, Array2};
 use serde::Serialize;
 
 use super::partial::{self, Real};
@@ -7,6 +8,7 @@ use super::{Model, check_width};
 use crate::base::message;
 use crate::base::{Context, Error, Result};
 use crate::data::preprocess::{Preprocessor, Tiles, read_finite};
+use crate::data::shaped;
 use crate::data::{Rows, Span};
 use crate::energy::{Batch, Network};
 use crate::infer::conditional::Joint;
@@ -117,10 +119,6 @@ impl Model {
         Joint { preprocessor: &self.frame.preprocessor, network: &self.network }
     }
 
-    pub(crate) fn space(&self) -> (&Preprocessor, &Network) {
-        (&self.frame.preprocessor, &self.network)
-    }
-
     /// Minus each row's log density, without log Z.
     pub(crate) fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         Ok(log_densities(self.joint(), 0.0, rows, context)?.into_iter().map(|score| -score).collect())
@@ -139,7 +137,7 @@ impl Model {
     }
 
     /// Each row's normalised log density, in nats. For a row with missing cells it is that of the known cells.
-    pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
         check_width(rows, self.width())?;
         log_densities(
             self.joint(),
@@ -147,6 +145,7 @@ impl Model {
             rows,
             context,
         )
+        .map(Array1::from)
     }
 
     /// The mean log density of the rows, beside a Gaussian's.
@@ -179,8 +178,9 @@ impl Model {
     }
 
     /// `E[hidden | x]` for each row: [`n_hidden`](Self::n_hidden) values, the mean units or spikes first.
-    pub fn transform(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
+    pub fn transform(&self, rows: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
         self.averaged(rows, self.n_hidden(), context, |rows| self.features(rows, context))
+            .map(|values| shaped([rows.len(), self.n_hidden()], values))
     }
 
     fn features(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
@@ -196,7 +196,7 @@ impl Model {
     }
 
     /// The gradient of each row's log density. It is 0 in a missing cell.
-    pub fn grad_log_density(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    pub fn grad_log_density(&self, rows: &dyn Rows, context: &Context) -> Result<Array2<f64>> {
         self.require_valid()?;
         let mut slopes = self.averaged(rows, self.width(), context, |rows| self.slopes(rows, context))?;
         let mut values = vec![0.0; self.width()];
@@ -208,7 +208,7 @@ impl Model {
                 .filter(|(_, value)| value.is_nan())
                 .for_each(|(slope, _)| *slope = 0.0);
         }
-        Ok(slopes)
+        Ok(shaped([rows.len(), self.width()], slopes))
     }
 
     fn slopes(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
@@ -242,8 +242,9 @@ impl Model {
     }
 
     /// z for each row; its posterior mean for a row with missing cells.
-    pub fn to_model_space(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    pub fn to_model_space(&self, rows: &dyn Rows, context: &Context) -> Result<Array2<f64>> {
         self.averaged(rows, self.dim(), context, |rows| self.mapped(rows, context))
+            .map(|values| shaped([rows.len(), self.dim()], values))
     }
 
     fn mapped(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
@@ -263,7 +264,7 @@ impl Model {
     }
 
     /// The row for each z. Whatever is modelled apart from z is put at its mean.
-    pub fn from_model_space(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    pub fn from_model_space(&self, z: &dyn Rows, context: &Context) -> Result<Array2<f64>> {
         check_width(z, self.dim())?;
         let (mut row, mut out) = (vec![0.0; self.dim()], Vec::new());
         for index in 0..z.len() {
@@ -271,11 +272,11 @@ impl Model {
             read_finite(z, index, &mut row)?;
             self.frame.preprocessor.push_row(row.iter().copied(), &mut out);
         }
-        partial::refuse(z, out, self.width())
+        partial::refuse(z, out, self.width()).map(|values| shaped([z.len(), self.width()], values))
     }
 
     /// `F(z) = −log Σ∫ exp(−E)` over the hidden units, constants included, for each row of `z`.
-    pub fn free_energy(&self, z: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    pub fn free_energy(&self, z: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
         let constant = self.definition.free_energy_constant();
         let energies = for_each_tile(
             Joint { preprocessor: &Preprocessor::identity(self.dim()), ..self.joint() },
@@ -290,6 +291,6 @@ impl Model {
                 }
             },
         )?;
-        partial::refuse(z, energies, 1)
+        partial::refuse(z, energies, 1).map(Array1::from)
     }
 }

@@ -15,6 +15,7 @@ pub use inspect::FilterBank;
 pub use p_values::Calibration;
 use p_values::Reference;
 pub use sampling::Samples;
+pub(crate) use trained::Split;
 pub use trained::{Measurement, Training};
 
 use crate::base::{Context, Error, Kind, Params, Result};
@@ -49,7 +50,7 @@ pub(crate) struct Frame {
 /// let scores = model.score(&Dense::new(&[0.5, 1.0, 0.5, -1.0], 2)?, &context)?;
 /// assert!(scores[0] > scores[1]);
 /// let filled = model.impute(&Dense::new(&[0.5, f64::NAN], 2)?, &context)?;
-/// assert!((filled.values[1] - 1.0).abs() < 0.2);
+/// assert!((filled.values[[0, 1]] - 1.0).abs() < 0.2);
 /// let copy = Model::from_bytes(&model.to_bytes())?;
 /// assert_eq!(copy.sample(10, 0, &context)?.values.len(), 20);
 /// # Ok::<(), realbm::Error>(())

@@ -1,8 +1,11 @@
 //! Drawing from a model.
 
+use ndarray::Array2;
+
 use super::Model;
 use crate::base::limits::room;
 use crate::base::{Context, Error, Result, Sampler};
+use crate::data::shaped;
 use crate::infer::samplers::draw::{Mixing, draw};
 use crate::infer::samplers::trace::{Step, trace};
 use crate::kernels::random::derive_seed;
@@ -12,14 +15,15 @@ use crate::kernels::{LANES, Matrix, Random};
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Samples {
-    /// One row after another, in the data's units.
-    pub values: Vec<f64>,
+    /// The rows, in the data's units.
+    pub values: Array2<f64>,
     /// How well the chains mixed.
     pub mixing: Mixing,
 }
 
 impl Model {
     /// The network of a valid model, and samples to start its chains from.
+    #[cfg(feature = "clock")]
     pub(crate) fn for_sampling(&self) -> Result<(&crate::energy::Network, &[Matrix])> {
         self.require_valid().map(|()| (&self.network, &self.starts[..]))
     }
@@ -56,7 +60,7 @@ impl Model {
         for (index, value) in values.iter_mut().enumerate() {
             *value = preprocessor.standardizer.legalise(index % self.width(), *value);
         }
-        Ok(Samples { values, mixing })
+        Ok(Samples { values: shaped([count, self.width()], values), mixing })
     }
 
     /// The first `steps` transitions of one chain that starts at z = `start`.

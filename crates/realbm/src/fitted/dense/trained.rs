@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Frame, Model};
+use crate::base::Choice;
 use crate::base::{Error, Form, Kind, Result, Settings};
 use crate::energy::{Definition, Network, Variant};
 use crate::kernels::{Lanes, Matrix};
@@ -37,11 +38,25 @@ pub struct Training {
     pub history: Vec<Measurement>,
     /// What the user was warned of.
     pub warnings: Vec<String>,
+    /// What was chosen for the user, and why.
+    #[serde(default)]
+    pub choices: Vec<Choice>,
     /// The kept model's mean log density on the held-out rows.
     pub held_out_log_likelihood: Option<f64>,
     /// That of a full Gaussian, on the same rows.
     pub held_out_gaussian_log_likelihood: Option<f64>,
     pub(crate) contrast_spread: f64,
+    /// The first release did not store it.
+    #[serde(default)]
+    pub(crate) split: Option<Split>,
+}
+
+/// Which rows were held out, so that a warm start holds out no others: those whose hash under `seed` is in the
+/// lowest `share` of all hashes. The share is 0 once the model may have seen any row.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Split {
+    pub seed: u64,
+    pub share: f64,
 }
 
 impl Training {
@@ -56,7 +71,15 @@ impl Training {
             held_out_log_likelihood: None,
             held_out_gaussian_log_likelihood: None,
             contrast_spread,
+            choices: Vec::new(),
+            split: None,
         }
+    }
+
+    /// The record to go on with in a stream, which holds nothing out.
+    pub(crate) fn before_more_rows(&self) -> Self {
+        let split = Some(Split { seed: 0, share: 0.0 });
+        Self { held_out_log_likelihood: None, held_out_gaussian_log_likelihood: None, split, ..self.clone() }
     }
 }
 
@@ -112,6 +135,12 @@ impl Model {
             - self.frame.preprocessor.log_jacobian()
     }
 
+    pub(crate) fn record_choices(&mut self, choices: impl IntoIterator<Item = Choice>) {
+        if let Some(training) = &mut self.training {
+            training.choices.extend(choices);
+        }
+    }
+
     /// Record the kept model's last measurement, beside the Gaussian's.
     pub(crate) fn conclude_training(&mut self, figures: Option<(Measurement, f64)>, warnings: Vec<String>) {
         let Some(training) = &mut self.training else { return };
@@ -147,25 +176,34 @@ impl Model {
         }
         let mut network = self.network.clone();
         network.covariance.iter_mut().for_each(|layer| layer.fold_blocks());
-        let past = self
-            .training
-            .as_ref()
-            .map_or_else(|| Settings::new(self.kind()), |training| training.settings.clone());
-        let covariance = self.network.covariance.as_ref();
+        let kept = self.kept_settings();
+        let is_open = self.kind() == Kind::Grbm && self.training.is_none();
+        let Settings { kind, form, self_term, n_components, n_cov, n_factors, legal, .. } = kept;
+        let precision = if is_open { settings.precision } else { kept.precision };
         let settings = Settings {
+            kind,
+            form,
+            precision,
+            self_term,
+            n_components,
+            n_cov,
+            n_factors,
+            legal,
+            ..settings.clone()
+        };
+        Ok((self.frame.clone(), network, settings))
+    }
+
+    /// Settings with the kind, form, sizes and legal values that more training keeps.
+    pub(crate) fn kept_settings(&self) -> Settings {
+        let covariance = self.network.covariance.as_ref();
+        Settings {
             kind: self.kind(),
-            form: past.form,
-            precision: if self.kind() == Kind::Grbm && self.training.is_none() {
-                settings.precision
-            } else {
-                past.precision
-            },
             self_term: matches!(self.definition.variant, Variant::Gaussian { self_term: true }),
             n_components: Some(self.definition.hidden_bias.len()),
             n_cov: covariance.map(|layer| layer.strength.len()),
             n_factors: covariance.map(|layer| layer.filters.rows()),
-            ..settings.clone()
-        };
-        Ok((self.frame.clone(), network, settings))
+            ..self.training.as_ref().map(|training| training.settings.clone()).unwrap_or_default()
+        }
     }
 }

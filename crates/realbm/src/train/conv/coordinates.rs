@@ -16,6 +16,7 @@ use crate::kernels::Matrix;
 use crate::kernels::adam::Learned;
 use crate::kernels::linalg::dot;
 use crate::kernels::random::scalar_random;
+use crate::train::learner::has_run_away;
 
 /// The most of its φ that a unit's `‖w‖²` may take.
 const COVERED: f64 = 0.99;
@@ -148,11 +149,12 @@ impl Coordinates {
         }
     }
 
-    /// Take Adam's step number `step`, and give whether every value is still finite.
+    /// Take Adam's step number `step`, and give whether every value is still finite, and no pull has run away.
     pub fn climb(&mut self, rate: f32, step: u64) -> bool {
         self.learned().into_iter().for_each(|learned| learned.climb(rate, step));
         self.constrain();
         self.learned().iter().all(|learned| learned.gradient.is_finite() && learned.value.is_finite())
+            && !self.pulls.value.entries().any(has_run_away)
     }
 
     fn constrain(&mut self) {

@@ -1,19 +1,20 @@
 //! Training on a stream of images whose end is unknown.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-use super::crops::{self, Crops};
+use super::coordinates::Coordinates;
+use super::crops::{Blocks, Crops};
 use super::fit;
-use super::plan::Plan;
-use super::trainer::Trainer;
-use crate::base::{Array, Context, Error, Result, Settings};
+use super::learner::{ConvLearner, Data};
+use super::plan::{Plan, trained};
+use crate::base::{Array, Clock, Context, Error, Result, Settings};
 use crate::data::images::Images;
 use crate::data::picture::Picture;
 use crate::energy::conv::geometry::Geometry;
 use crate::fitted::conv::ConvModel;
 use crate::io::container::Container;
+use crate::train::run::Run;
+use crate::train::stream::Stream;
 
 /// Pixels that are enough to fix the preprocessing from.
 const AMPLE: usize = 1 << 16;
@@ -21,6 +22,7 @@ const AMPLE: usize = 1 << 16;
 const REMEMBERED: usize = 1 << 21;
 /// How many times training uses a value of the stream, on average.
 const REPLAYS: usize = 8;
+const UPDATES_PER_REPORT: u64 = 64;
 
 /// Learns from chunks of any size, in bounded memory.
 ///
@@ -29,13 +31,10 @@ const REPLAYS: usize = 8;
 /// [`model`](Self::model) is wanted. From then on each chunk earns updates in proportion to its pixels, which
 /// draw on it and on recent images.
 pub struct Online {
-    settings: Settings,
+    stream: Stream<ConvLearner>,
     /// The first images, until they are ample.
     gathered: Gathered,
     recent: Crops,
-    /// The latest model, if it has been asked for.
-    model: Option<ConvModel>,
-    trainer: Option<Trainer>,
 }
 
 #[derive(Default, Clone)]
@@ -67,112 +66,82 @@ fn shape<T: Copy>(image: &Picture<T>) -> [usize; 3] {
 struct Header {
     settings: Settings,
     gathered: usize,
+    /// Recent images in the model's space, which only the first release wrote.
     recent: usize,
 }
 
 impl Online {
-    /// Start from nothing. log Z is always left until it is needed.
-    pub fn new(settings: &Settings) -> Result<Self> {
+    /// Start from nothing, or go on from a trained model with its preprocessing and sizes.
+    pub fn new(settings: &Settings, model: Option<&ConvModel>) -> Result<Self> {
         settings.validate()?;
-        let settings = Settings { estimate_log_z: false, ..settings.clone() };
         Ok(Self {
-            settings,
+            stream: Stream::new(settings, model.cloned()),
             gathered: Gathered::default(),
             recent: Crops::default(),
-            model: None,
-            trainer: None,
         })
-    }
-
-    /// Go on from a trained model, keeping its preprocessing and sizes.
-    pub fn from_model(model: &ConvModel, settings: &Settings) -> Result<Self> {
-        Ok(Self { model: Some(model.clone()), ..Self::new(settings)? })
     }
 
     /// Learn from one chunk. A chunk that is refused changes nothing.
     pub fn learn(&mut self, images: &dyn Images, context: &Context) -> Result<()> {
-        if self.trainer.is_some() || (self.model.is_some() && self.gathered.is_empty()) {
+        if self.gathered.is_empty() && self.stream.has_model() {
             return context.install(|| self.step(images, context));
         }
+        let settings = &self.stream.settings;
         let geometry =
-            Plan::new(&self.settings, if self.gathered.is_empty() { images } else { &self.gathered })?
-                .geometry;
+            Plan::new(settings, if self.gathered.is_empty() { images } else { &self.gathered })?.geometry;
         let mut gathered = self.gathered.clone();
-        gathered.0.extend(crops::blocks(images, geometry, context)?);
+        gathered.0.extend(Blocks::new(images, None, geometry, context)?.pictures);
         if gathered.0.iter().map(|image| image.size[0] * image.size[1]).sum::<usize>() < AMPLE {
-            (self.gathered, self.model) = (gathered, None);
+            (self.gathered, self.stream.model) = (gathered, None);
             return Ok(());
         }
-        let model = fit(&gathered, None, &self.settings, context)?;
-        if let Some(whitening) = model.whitening() {
-            self.recent = context.install(|| Crops::new(gathered.0, whitening, context))?;
-        }
-        (self.gathered, self.model) = (Gathered::default(), Some(model));
+        let model = fit(&gathered, None, settings, context)?;
+        let blocks = Blocks { pictures: gathered.0, weights: None };
+        self.recent = context.install(|| Crops::new(blocks, &trained(&model)?.0, context))?;
+        (self.gathered, self.stream.model) = (Gathered::default(), Some(model));
         Ok(())
     }
 
     /// The model so far. While images are still being gathered, this fits them.
     pub fn model(&mut self, context: &Context) -> Result<ConvModel> {
-        let model = match (self.model.take(), &self.trainer) {
-            (Some(model), _) => model,
-            (None, Some(trainer)) => trainer.model()?,
-            (None, None) => fit(&self.gathered, None, &self.settings, context)?,
-        };
-        Ok(self.model.insert(model).clone())
+        self.stream.model_or(|settings| fit(&self.gathered, None, settings, context))
     }
 
     fn step(&mut self, images: &dyn Images, context: &Context) -> Result<()> {
-        let trainer = match self.trainer.take() {
-            Some(trainer) => trainer,
-            None => {
-                let model = self.model(context)?;
-                let Some((whitening, past)) = model.trained.clone() else {
-                    return Err(Error::InvalidModel(
-                        "a conv-ssrbm that was built from parameters cannot be trained further".into(),
-                    ));
-                };
-                let settings = Settings {
-                    n_components: Some(model.n_kernels()),
-                    form: past.settings.form,
-                    ..self.settings.clone()
-                };
-                let plan = Plan::for_geometry(
-                    &settings,
-                    model.definition.geometry,
-                    past.texture,
-                    &model.sizes(images)?,
-                )?;
-                Trainer::going_on(&model.definition, plan, whitening, past)?
-            }
-        };
-        let trainer = self.trainer.insert(trainer);
-        let newer =
-            Crops::new(crops::blocks(images, trainer.geometry(), context)?, trainer.whitening(), context)?;
-        let updates = (REPLAYS * newer.values()).div_ceil(trainer.values_per_update(&newer));
+        let learner = self.stream.learner(|model, settings| {
+            let (plan, (whitening, past)) = (Plan::following(model, settings, images)?, trained(model)?);
+            let (schedule, coordinates) = (plan.schedule(), Coordinates::of(&model.definition, &plan)?);
+            let mut learner = ConvLearner::new(plan, coordinates, whitening.clone(), past.clone());
+            learner.measured = 1.0;
+            Ok(Run::new(learner, schedule, Clock::start()).following(past.updates, None, &past.warnings))
+        })?;
+        let newer = Crops::new(
+            Blocks::new(images, None, learner.plan.geometry, context)?,
+            &learner.whitening,
+            context,
+        )?;
+        let updates = (REPLAYS * newer.values()).div_ceil(learner.values_per_update(&newer)) as u64;
+        learner.record.images += images.len();
         self.recent.renew(newer, REMEMBERED);
-        self.model = None;
-        trainer.step(&self.recent, images.len(), updates, context)
+        for done in (0..updates).step_by(UPDATES_PER_REPORT as usize) {
+            context.progress("learning the chunk", done as f64 / updates as f64);
+            let data = Data { train: &self.recent, valid: None };
+            self.stream.step(data, UPDATES_PER_REPORT.min(updates - done), context)?;
+        }
+        Ok(())
     }
 
-    /// Enough to go on elsewhere, with the kept images. Chains and the optimiser's averages start afresh.
+    /// Enough to go on elsewhere. It holds images only until the first ample fit; chains, the optimiser's
+    /// averages and the recent images start afresh.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let model = match (&self.model, &self.trainer) {
-            (None, Some(trainer)) => Some(trainer.model()?),
-            (model, _) => model.clone(),
-        };
-        let recent = self.recent.blocks();
         let header =
-            Header { settings: self.settings.clone(), gathered: self.gathered.len(), recent: recent.len() };
-        let images = self.gathered.0.iter().cloned().chain(recent.iter().map(|z| z.map(f64::from)));
-        let arrays: BTreeMap<_, _> = images
-            .enumerate()
-            .map(|(index, image)| {
-                (index.to_string(), Array { shape: shape(&image).to_vec(), values: image.values })
-            })
-            .collect();
-        let parts =
-            std::iter::once(Container::new(&(), arrays)).chain(model.map(|model| model.to_container()));
-        Ok(Container::joined(&header, parts).to_bytes())
+            Header { settings: self.stream.settings.clone(), gathered: self.gathered.len(), recent: 0 };
+        let array = |(index, image): (usize, &Picture<f64>)| {
+            (index.to_string(), Array { shape: shape(image).to_vec(), values: image.values.clone() })
+        };
+        let images = Container::new(&(), self.gathered.0.iter().enumerate().map(array).collect());
+        let model = self.stream.current()?.map(|model| model.to_container());
+        Ok(Container::joined(&header, std::iter::once(images).chain(model)).to_bytes())
     }
 
     /// Read what [`to_bytes`](Self::to_bytes) wrote.
@@ -194,6 +163,6 @@ impl Online {
             (0..header.gathered.saturating_add(header.recent)).map(image).collect::<Result<Vec<_>>>()?;
         let recent =
             Crops::of(gathered.drain(header.gathered..).map(|z| z.map(|value| value as f32)).collect());
-        Ok(Self { gathered: Gathered(gathered), recent, model, ..Self::new(&header.settings)? })
+        Ok(Self { gathered: Gathered(gathered), recent, ..Self::new(&header.settings, model.as_ref())? })
     }
 }

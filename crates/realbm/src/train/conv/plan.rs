@@ -3,14 +3,17 @@
 use rand::RngExt;
 
 use super::crops::Crops;
+use crate::base::Choice;
 use crate::base::message;
 use crate::base::{Border, Error, Form, Kind, Method, Result, Sampler, Settings, limits};
 use crate::data::images::{self, Images};
 use crate::data::picture::Size;
 use crate::energy::conv::definition::MOST_CHANNELS;
 use crate::energy::conv::geometry::Geometry;
-use crate::fitted::conv::Texture;
+use crate::fitted::conv::{ConvModel, Texture, Training, Whitening};
 use crate::kernels::random::ScalarRandom;
+use crate::train::options::{WARM_RATE, check_warm_start, warm_choice};
+use crate::train::schedule::Schedule;
 
 const KERNELS: usize = 32;
 const FEWEST_UPDATES: u64 = 500;
@@ -26,7 +29,7 @@ pub struct Plan {
     pub method: Method,
     /// The budget, unless that is in seconds alone.
     pub updates: Option<u64>,
-    /// Crops an update, and their longest side.
+    /// Crops per update, and their longest side.
     pub batch: usize,
     pub crop: usize,
     pub chains: usize,
@@ -34,6 +37,13 @@ pub struct Plan {
     pub sweeps: usize,
     pub rate: f64,
     pub seed: u64,
+    pub choices: Vec<Choice>,
+}
+
+/// What a model kept of its training, which more training needs.
+pub fn trained(model: &ConvModel) -> Result<&(Whitening, Training)> {
+    let refusal = "a conv-ssrbm that was built from parameters cannot be trained further";
+    model.trained.as_ref().ok_or_else(|| Error::InvalidModel(refusal.into()))
 }
 
 impl Plan {
@@ -52,7 +62,7 @@ impl Plan {
                 format!(": has {channels} channels, which come last and number 1 to {MOST_CHANNELS}")
             ]));
         }
-        let texture = Texture::of(images, &images::sizes(images, channels, 1)?)?;
+        let (texture, choice) = Texture::of(images, &images::sizes(images, channels, 1)?)?;
         let usual = texture.recipe();
         // A stride and a kernel that are wide for the sake of each other stay in proportion.
         let stride = settings.stride.unwrap_or_else(|| {
@@ -63,11 +73,43 @@ impl Plan {
         let widest = usual.kernel * stride.min(usual.stride) / usual.stride;
         let kernel = settings.kernel_size.unwrap_or_else(|| (shortest / 4).clamp(3, widest).max(stride));
         let geometry = Geometry { kernel, channels, stride, border: settings.border.unwrap_or_default() };
-        Self::for_geometry(settings, geometry, texture, &images::sizes(images, channels, kernel)?)
+        let mut plan =
+            Self::for_geometry(settings, geometry, texture, &images::sizes(images, channels, kernel)?)?;
+        plan.choices.insert(0, choice);
+        Ok(plan)
+    }
+
+    /// For more training of a model on these images. Its form and sizes override the settings'.
+    pub fn following(model: &ConvModel, settings: &Settings, images: &dyn Images) -> Result<Self> {
+        let past = &trained(model)?.1;
+        let settings =
+            Settings { n_components: Some(model.n_kernels()), form: past.settings.form, ..settings.clone() };
+        let geometry = model.definition.geometry;
+        Self::for_geometry(
+            &settings,
+            geometry,
+            past.texture,
+            &images::sizes(images, geometry.channels, geometry.kernel)?,
+        )
+    }
+
+    /// For a whole new budget, from a fitted model.
+    pub fn warm(model: &ConvModel, settings: &Settings, images: &dyn Images) -> Result<Self> {
+        settings.validate()?;
+        let past = &trained(model)?.1;
+        check_warm_start(settings, &past.settings)?;
+        let mut plan = Self::following(model, settings, images)?;
+        plan.rate = settings.learning_rate.unwrap_or(WARM_RATE * plan.rate);
+        plan.choices.insert(0, warm_choice(past.updates, settings));
+        Ok(plan)
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        Schedule::new(self.rate, self.updates, self.updates.unwrap_or(1000))
     }
 
     /// For images of these sizes, of which there is at least one.
-    pub fn for_geometry(
+    pub(super) fn for_geometry(
         settings: &Settings,
         geometry: Geometry,
         texture: Texture,
@@ -78,13 +120,18 @@ impl Plan {
         let crop = CROP_WINDOWS.max(2 * geometry.kernel) + geometry.kernel - 1;
         // Small images come several at a time, to give an update as many pixels.
         let count = 2 * (crop * crop / (pixels / sizes.len())).clamp(1, 3);
+        let is_chosen = settings.n_updates.is_none() && settings.max_time.is_none();
+        let reason = format!("one per 8 pixels, from {FEWEST_UPDATES} to {}", texture.recipe().updates);
         let plan = Self {
+            choices: Vec::from_iter(
+                is_chosen.then(|| Choice::new("budget", format!("{usual} updates"), reason)),
+            ),
             geometry,
             texture,
             kernels: settings.n_components.unwrap_or(KERNELS),
             form: settings.form,
             method: settings.method,
-            updates: settings.n_updates.or(settings.max_time.is_none().then_some(usual)),
+            updates: settings.n_updates.or(is_chosen.then_some(usual)),
             batch: settings.batch_size.unwrap_or(count),
             crop,
             chains: settings.n_chains.unwrap_or(count),
@@ -124,6 +171,7 @@ impl Plan {
             n_components: Some(self.kernels),
             kernel_size: Some(self.geometry.kernel),
             stride: Some(self.geometry.stride),
+            form: self.form,
             border: Some(self.geometry.border),
             n_updates: self.updates,
             batch_size: Some(self.batch),

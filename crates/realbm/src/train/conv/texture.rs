@@ -1,6 +1,6 @@
 //! Three kinds of image, told apart by their autocorrelation, and the defaults that suit each.
 
-use crate::base::Result;
+use crate::base::{Choice, Result};
 use crate::data::images::{self, Images};
 use crate::data::picture::{Picture, Size};
 use crate::fitted::conv::Texture;
@@ -36,7 +36,7 @@ pub struct Recipe {
 
 impl Texture {
     /// That of images of these sizes.
-    pub fn of(images: &dyn Images, sizes: &[Size]) -> Result<Self> {
+    pub fn of(images: &dyn Images, sizes: &[Size]) -> Result<(Self, Choice)> {
         let middle = |index: usize| {
             let (whole, size) = (sizes[index], sizes[index].map(|side| side.min(SIDE)));
             let corner = [0, 1].map(|axis| (whole[axis] - size[axis]) / 2);
@@ -47,13 +47,23 @@ impl Texture {
             (0..count).map(|each| middle(each * sizes.len() / count)).collect::<Result<Vec<_>>>()?;
         let mean =
             |measure: fn(&Picture<f64>) -> f64| middles.iter().map(measure).sum::<f64>() / count as f64;
-        Ok(if mean(rebound) > REGULAR {
-            Self::Regular
-        } else if sizes.iter().flatten().all(|&side| side >= SIDE) && mean(persistence) > LINED {
-            Self::Lined
+        let (rebound, is_large) = (mean(rebound), sizes.iter().flatten().all(|&side| side >= SIDE));
+        let persistence = if is_large { mean(persistence) } else { 0.0 };
+        let (texture, name, reason) = if rebound > REGULAR {
+            (
+                Self::Regular,
+                "a regular texture",
+                format!("its autocorrelation rebounds by {rebound:.2}, over {REGULAR}"),
+            )
+        } else if persistence > LINED {
+            (Self::Lined, "a lined texture", format!("its edges persist by {persistence:.2}, over {LINED}"))
         } else {
-            Self::Rough
-        })
+            let reason = format!(
+                "its autocorrelation rebounds by {rebound:.2}, not over {REGULAR}, and no long edges were found"
+            );
+            (Self::Rough, "a rough texture or photograph", reason)
+        };
+        Ok((texture, Choice::new("defaults", format!("those of {name}"), reason)))
     }
 
     /// A wide kernel keeps a pattern in line, and must span the gaps between a wall's edges. On a rough texture it
@@ -137,7 +147,7 @@ mod tests {
                 .enumerate()
                 .for_each(|(at, value)| *value += pattern((at / 200) as f32, (at % 200) as f32));
             let rows = Dense::new(&values, values.len()).unwrap();
-            Texture::of(&ImageRows::new(&rows, [170, 200, 1]).unwrap(), &[[170, 200]]).unwrap()
+            Texture::of(&ImageRows::new(&rows, [170, 200, 1]).unwrap(), &[[170, 200]]).unwrap().0
         };
         assert_eq!(with(|y, x| 3.0 * (0.5 * y - 0.4 * x).sin()), Texture::Regular);
         assert_eq!(with(|_, x| if x % 45.0 < 4.0 { 20.0 } else { 0.0 }), Texture::Lined);

@@ -1,57 +1,46 @@
-//! A whole fit, and what is left of one that is cut short.
+//! A whole fit of one dense model, stage by stage.
 
-use super::Trainer;
-use crate::base::{Context, Error, Result, Settings};
+use super::calibrate::{self, calibrate};
+use super::learner::{Data, DenseLearner};
+use super::normalise::normalise;
+use super::prepare::prepare;
+use crate::base::{Context, Result, Settings};
 use crate::data::Rows;
 use crate::fitted::dense::Model;
+use crate::train::FitOptions;
 use crate::train::checkpoints::Checkpoints;
+use crate::train::run::{Ending, Run};
 
-/// Fit a model to `rows`. With `valid`, those rows are monitored and none are held out.
-///
-/// The context can give the fit a [`CheckpointFile`](crate::CheckpointFile), and can
-/// [cut it short](Context::cut_short).
-///
-/// ```
-/// use realbm::{Context, Kind, Settings, data::Dense};
-///
-/// let values: Vec<f64> = (0..600).map(|index| f64::from(index * index % 101).sqrt()).collect();
-/// let (rows, context) = (Dense::new(&values, 3)?, Context::new());
-/// let mut settings = Settings::new(Kind::Mpot);
-/// settings.n_updates = Some(200);
-/// let model = realbm::fit(&rows, None, &settings, &context)?;
-/// assert_eq!(model.score(&rows, &context)?.len(), 200);
-/// # Ok::<(), realbm::Error>(())
-/// ```
-pub fn fit(
-    rows: &dyn Rows,
-    valid: Option<&dyn Rows>,
-    settings: &Settings,
-    context: &Context,
-) -> Result<Model> {
-    settings.validate_for_rows()?;
-    fit_recorded(rows, valid, settings, &mut Checkpoints::of_rows(rows, valid, settings, context)?, context)
-}
+pub type Options<'a> = FitOptions<'a, dyn Rows + 'a, Model>;
 
-/// [`fit`], with a checkpoints that may serve other fits too.
-pub fn fit_recorded(
+/// Prepare, train, normalise and calibrate. The weights are positive, and `checkpoints` may serve other fits too.
+pub fn fit_part(
     rows: &dyn Rows,
-    valid: Option<&dyn Rows>,
+    options: Options<'_>,
     settings: &Settings,
     checkpoints: &mut Checkpoints<'_>,
     context: &Context,
 ) -> Result<Model> {
-    let mut trainer = Trainer::new(rows, valid, settings, context)?;
-    let whole = trainer.run_recorded(rows, checkpoints, context).and_then(|()| {
-        let mut model = trainer.conclude(context)?;
-        if valid.is_none() {
-            super::folds::strengthen(&mut model, rows, settings, context)?;
+    let data = Data { rows, weights: options.weights };
+    prepare(rows, options, settings, context)?.complete(data, checkpoints, context, |run, ending, context| {
+        let mut model = finish(run, ending, context)?;
+        if options.valid.is_none() && ending == Ending::Planned {
+            calibrate::by_refitting(&mut model, rows, options, run, context)?;
         }
         Ok(model)
-    });
-    let Err(Error::Interrupted) = whole else { return whole };
-    checkpoints.suspend();
-    match context.after_the_cut() {
-        Some(calm) if trainer.updates() > 0 => trainer.salvage(&calm),
-        _ => whole,
-    }
+    })
+}
+
+/// From the last update to a model with its log Z, calibrated on the held-out rows.
+pub fn finish(run: &mut Run<DenseLearner>, ending: Ending, context: &Context) -> Result<Model> {
+    context.install(|| {
+        let planned = if ending == Ending::Hurried { run.updates } else { run.schedule.expected_updates };
+        let (kept, choice) = run.learner.choose(run.updates, planned, context)?;
+        let mut model =
+            run.learner.export(&kept, run.updates, &run.warnings).ok_or_else(|| run.diverged())?;
+        model.record_choices(choice);
+        normalise(&mut model, &kept, run, ending, context)?;
+        calibrate(&mut model, &run.learner, ending, context)?;
+        Ok(model)
+    })
 }

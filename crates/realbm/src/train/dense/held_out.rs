@@ -3,6 +3,7 @@
 use crate::base::Result;
 use crate::data::Rows;
 use crate::data::preprocess::{Standardizer, spread_over};
+use crate::fitted::dense::Split;
 use crate::kernels::random::derive_seed;
 
 /// More held-out rows than this would tell little more.
@@ -12,6 +13,7 @@ const FEWEST_KEYS: usize = 12;
 const ROWS_SURVEYED: usize = 1 << 17;
 /// Values are compared to this many parts of a standard deviation, so that a change of units changes nothing.
 const RESOLUTION: f64 = 4096.0;
+const KEYS: f64 = u64::MAX as f64;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct HeldOut {
@@ -28,12 +30,8 @@ impl HeldOut {
         fraction: f64,
         seed: u64,
     ) -> Result<(Self, Vec<usize>)> {
-        let (mut split, mut values) =
-            (Self { seed: derive_seed(seed, 0), threshold: 0 }, vec![0.0; rows.width()]);
-        let key =
-            |row| standardizer.read(rows, row, &mut values).map(|()| (split.key(rows, row, &values), row));
-        let mut keys = spread_over(rows.len(), ROWS_SURVEYED).map(key).collect::<Result<Vec<_>>>()?;
-        keys.sort_unstable();
+        let mut split = Self { seed, threshold: 0 };
+        let keys = split.keys(rows, standardizer)?;
         let distinct: Vec<u64> = keys.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect();
         if distinct.len() < FEWEST_KEYS {
             return Ok((split, Vec::new()));
@@ -46,8 +44,35 @@ impl HeldOut {
         };
         let wanted = keys[((keys.len() as f64 * fraction) as usize).min(keys.len() - 1)].0;
         split.threshold = wanted.clamp(distinct[1], distinct[distinct.len() - 2]);
-        keys.truncate(keys.partition_point(|key| key.0 < split.threshold));
-        Ok((split, spread_over(keys.len(), MOST_ROWS).map(|index| keys[index].1).collect()))
+        Ok((split, split.members(&keys)))
+    }
+
+    /// Hold out what an earlier fit would have, unless that is most of these rows.
+    pub fn inherit(
+        rows: &dyn Rows,
+        standardizer: &Standardizer,
+        earlier: Split,
+    ) -> Result<(Self, Vec<usize>)> {
+        let split = Self { seed: earlier.seed, threshold: (earlier.share * KEYS) as u64 };
+        let keys = split.keys(rows, standardizer)?;
+        let is_most = keys[keys.len() / 2].0 < split.threshold;
+        Ok(if is_most { Default::default() } else { (split, split.members(&keys)) })
+    }
+
+    /// Some rows' keys and numbers, in order.
+    fn keys(&self, rows: &dyn Rows, standardizer: &Standardizer) -> Result<Vec<(u64, usize)>> {
+        let mut values = vec![0.0; rows.width()];
+        let key =
+            |row| standardizer.read(rows, row, &mut values).map(|()| (self.key(rows, row, &values), row));
+        let mut keys = spread_over(rows.len(), ROWS_SURVEYED).map(key).collect::<Result<Vec<_>>>()?;
+        keys.sort_unstable();
+        Ok(keys)
+    }
+
+    fn members(&self, keys: &[(u64, usize)]) -> Vec<usize> {
+        spread_over(keys.partition_point(|key| key.0 < self.threshold), MOST_ROWS)
+            .map(|index| keys[index].1)
+            .collect()
     }
 
     fn key(&self, rows: &dyn Rows, row: usize, standardised: &[f64]) -> u64 {
@@ -55,7 +80,15 @@ impl HeldOut {
             (key.rotate_left(23) ^ ((value * RESOLUTION + 1_000_000_000.318) as i64).cast_unsigned())
                 .wrapping_mul(0x9E37_79B9_7F4A_7C15)
         };
-        derive_seed(self.seed, rows.group(row).unwrap_or_else(|| standardised.iter().fold(0, mix)))
+        derive_seed(
+            derive_seed(self.seed, 0),
+            rows.group(row).unwrap_or_else(|| standardised.iter().fold(0, mix)),
+        )
+    }
+
+    /// Cut to its leading bits, since the exact threshold is a hash of one row.
+    pub fn stored(&self) -> Split {
+        Split { seed: self.seed, share: (self.threshold >> 44 << 44) as f64 / KEYS }
     }
 
     pub fn is_empty(&self) -> bool {

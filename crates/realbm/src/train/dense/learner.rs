@@ -1,196 +1,272 @@
-//! One update: move the chains, take the free energy's gradient on data and on chains, and step with Adam.
-//!
-//! Tiles are worked apart, each with its own random streams, and summed in a fixed order. So the thread
-//! count never changes a result.
+//! A dense model as the training loop sees it: its batches, its update, its learning curve and the best model on it.
 
-use std::sync::OnceLock;
-
-use super::average::Average;
+use super::batches::Batches;
 use super::coordinates::Coordinates;
-use super::feed::{Batches, Loader};
+use super::held_out::HeldOut;
+use super::monitor::Monitor;
 use super::plan::Plan;
-use crate::base::Result;
-use crate::base::state::{CheckpointState, Codec, checkpoint_state};
-use crate::data::preprocess::Preprocessor;
-use crate::energy::{Batch, Network};
-use crate::infer::samplers::{Ladder, Moves};
-use crate::kernels::product::{Write, multiply};
+use super::symmetry::symmetries;
+use super::update::Updater;
+use crate::base::state::{CheckpointState, Codec};
+use crate::base::{Choice, Context, Error, Event, Result, Settings};
+use crate::data::Rows;
+use crate::energy::Network;
+use crate::fitted::dense::{Frame, Measurement, Model, Training, check_width};
+use crate::infer::conditional::Joint;
+use crate::infer::samplers::Moves;
 use crate::kernels::random::derive_seed;
-use crate::kernels::{LANES, Lanes, Matrix, parallel};
+use crate::kernels::{LANES, Matrix};
+use crate::train::learner::{Learner, Position};
+use crate::train::weights::effective_size;
 
-/// A chain this far out, in standard deviations of the data, has run away.
-const RUNAWAY: f32 = 1e4;
+const MEASUREMENTS: f64 = 12.0;
+/// The share of the training's work that measurements may add.
+const MONITOR_SHARE: f64 = 0.04;
+/// Tiles of chains that a model keeps, to start sampling and annealing from.
+const KEPT_TILES: usize = 2;
+/// Multiply-adds per update, below which a second thread costs more than it saves.
+const SMALL_UPDATE: f64 = 3e6;
 
-struct DataTile {
-    loader: Loader,
-    batch: Batch,
-    weights: Lanes,
-    unturned: Matrix,
+/// Rows to train on, and how much each counts if they differ.
+#[derive(Clone, Copy)]
+pub struct Data<'a> {
+    pub rows: &'a dyn Rows,
+    pub weights: Option<&'a [f64]>,
 }
 
-struct ChainTile {
-    ladder: Ladder,
-    loader: Loader,
-    rows: Matrix,
+impl Data<'_> {
+    /// How many rows of equal weight these are worth.
+    pub fn effective_rows(&self) -> usize {
+        self.weights.map_or(self.rows.len(), |weights| effective_size(weights).round() as usize)
+    }
 }
 
-checkpoint_state!(ChainTile: ladder);
-
-pub struct Learner {
+/// A network with its chains.
+#[derive(Clone)]
+pub struct Snapshot {
     pub network: Network,
-    pub coordinates: Coordinates,
-    gradient: Network,
-    data: Vec<DataTile>,
-    chains: Vec<ChainTile>,
-    steps: usize,
-    restart: f32,
-    average: Option<Average>,
-    /// Rows taken for batches so far.
-    position: u64,
-    /// Updates since the chains were made.
-    age: u64,
-    /// Steps that Adam's moments have seen.
-    pub adam_steps: u64,
+    pub samples: Vec<Matrix>,
+    pub update: u64,
 }
 
-impl CheckpointState for Learner {
-    fn transfer(&mut self, codec: &mut Codec<'_>) {
-        self.coordinates.transfer(codec);
-        if codec.is_restoring() {
-            // Writing renews what the coordinates derive from their values, but also rounds those afresh.
-            let mut exact = self.coordinates.clone();
-            self.coordinates.write(&mut self.network);
-            self.coordinates.copy_from(&mut exact);
-        }
-        self.network.transfer(codec);
-        self.chains.transfer(codec);
-        self.average.transfer(codec);
-        for count in [&mut self.position, &mut self.age, &mut self.adam_steps] {
-            count.transfer(codec);
-        }
-    }
-}
-
-impl Learner {
-    pub fn new(
-        mut network: Network,
-        mut coordinates: Coordinates,
-        plan: &Plan,
-        moves: Moves,
-        preprocessor: &Preprocessor,
-        seed: u64,
-    ) -> Self {
-        coordinates.write(&mut network);
-        let batch = plan.sizes.batch;
-        let data_tile = |tile: usize| DataTile {
-            loader: Loader::new(preprocessor),
-            batch: network.batch(),
-            unturned: Matrix::tile(network.dim()),
-            weights: Lanes::from_fn(
-                |lane| if tile * LANES + lane < batch { 1.0 / batch as f32 } else { 0.0 },
-            ),
-        };
-        let chain_tile = |tile: usize| ChainTile {
-            ladder: Ladder::new(&network, moves, seed, tile as u64),
-            loader: Loader::new(preprocessor),
-            rows: Matrix::tile(network.dim()),
-        };
+impl Snapshot {
+    fn new(updater: &Updater, update: u64) -> Self {
         Self {
-            data: (0..batch.div_ceil(LANES)).map(data_tile).collect(),
-            chains: (0..plan.sizes.chains / LANES).map(chain_tile).collect(),
-            gradient: network.for_gradients(),
-            average: (plan.recipe.averaging > 0.0).then(|| Average::new(&coordinates, plan.recipe.averaging)),
-            network,
-            coordinates,
-            steps: plan.sizes.steps,
-            restart: plan.recipe.restart,
-            position: seed >> 24,
-            age: 0,
-            adam_steps: 0,
+            network: updater.result(),
+            samples: updater.samples().take(KEPT_TILES).cloned().collect(),
+            update,
+        }
+    }
+}
+
+/// The snapshot whose held-out likelihood, less its error, is the highest.
+struct Best {
+    assured: f64,
+    snapshot: Snapshot,
+}
+
+impl CheckpointState for Best {
+    fn transfer(&mut self, codec: &mut Codec<'_>) {
+        let Snapshot { network, samples, update } = &mut self.snapshot;
+        self.assured.transfer(codec);
+        network.transfer(codec);
+        samples.transfer(codec);
+        update.transfer(codec);
+        if codec.is_restoring() {
+            network.covariance.iter_mut().for_each(|layer| layer.index_pooling());
+        }
+    }
+}
+
+pub struct DenseLearner {
+    pub frame: Frame,
+    pub plan: Plan,
+    pub split: HeldOut,
+    pub monitor: Option<Monitor>,
+    pub record: Training,
+    /// The updates that the budget is expected to pay for.
+    pub expected_updates: u64,
+    moves: Moves,
+    symmetries: Vec<Matrix>,
+    update_cost: f64,
+    updater: Updater,
+    /// Made from the rows of the latest call.
+    batches: Batches,
+    best: Option<Best>,
+}
+
+impl CheckpointState for DenseLearner {
+    fn transfer(&mut self, codec: &mut Codec<'_>) {
+        self.monitor.transfer(codec);
+        self.updater.transfer(codec);
+        self.batches.transfer(codec);
+        codec.json(&mut self.record);
+        codec.optional(&mut self.best, || Best { assured: 0.0, snapshot: Snapshot::new(&self.updater, 0) });
+    }
+}
+
+impl DenseLearner {
+    /// With no rows held out.
+    pub fn new(frame: Frame, mut network: Network, plan: Plan, settings: &Settings) -> Self {
+        network.cover_whitened_data();
+        let mut choices = plan.choices.clone();
+        let (moves, sampler_choice) = plan.moves(&network, settings);
+        let update_cost = Updater::update_cost(&network, &plan, moves);
+        let budget = plan.budget(settings, update_cost);
+        choices.extend(sampler_choice.into_iter().chain(budget.choice));
+        let mut found = Vec::new();
+        if plan.recipe.scale_mixture {
+            found = symmetries(&frame.layout, &frame.preprocessor);
+            let reason = "those that leave the rows' covariance as it is are used as more rows";
+            choices.push(Choice::new("symmetries", format!("{} of 7 flips and turns", found.len()), reason));
+        }
+        let (resolved, profile) = (plan.resolve(settings, moves.sampler, budget.updates), plan.profile);
+        let (coordinates, seed) = (Coordinates::new(&network, &plan.recipe), derive_seed(settings.seed, 2));
+        Self {
+            record: Training { choices, ..Training::new(resolved, profile.rows, profile.contrast_spread) },
+            updater: Updater::new(network, coordinates, &plan, moves, &frame.preprocessor, seed),
+            expected_updates: budget.expected_updates,
+            symmetries: found,
+            split: HeldOut::default(),
+            monitor: None,
+            batches: Batches::default(),
+            best: None,
+            frame,
+            plan,
+            moves,
+            update_cost,
         }
     }
 
-    /// About how many multiply-adds an update takes.
-    pub fn update_cost(network: &Network, plan: &Plan, moves: Moves) -> f64 {
-        let (sizes, response) = (&plan.sizes, network.response_cost());
-        let tally = 2 * response + network.pass_cost();
-        let coordinates =
-            60 * response + network.spike_slab.as_ref().map_or(0, |_| 3 * response * network.dim());
-        let overhead = 600_000;
-        (sizes.chains * sizes.steps) as f64 * moves.cost(network)
-            + (sizes.batch * response + (sizes.batch + sizes.chains) * tally + coordinates + overhead) as f64
-    }
-
-    /// Each tile of data is first mapped by one of `symmetries`, or by none.
-    pub fn update(&mut self, batches: &Batches<'_>, symmetries: &[Matrix], rate: f32) -> Result<()> {
-        let (network, position, steps) = (&self.network, self.position, self.steps);
-        let restart = if self.age == 0 { 1.0 } else { self.restart };
-        let chain_weights = Lanes::from_fn(|_| -1.0 / (self.chains.len() * LANES) as f32);
-        let work_chains = |index: usize, ChainTile { ladder, loader, rows }: &mut ChainTile| {
-            ladder.follow(network);
-            if restart > 0.0 {
-                batches.fill(network, position + (index * LANES) as u64, loader, rows)?;
-                ladder.top_mut().restart(network, rows, restart);
-            }
-            (0..steps).for_each(|_| ladder.sweep(network, true));
-            network.tally(&mut ladder.top_mut().state.batch, &chain_weights);
-            Ok(())
-        };
-        let work_data = |index: usize, tile: &mut DataTile| {
-            batches.fill(network, position + (index * LANES) as u64, &mut tile.loader, &mut tile.batch.z)?;
-            let choice = (derive_seed(position, index as u64) % (symmetries.len() as u64 + 1)) as usize;
-            if let Some(map) = symmetries.get(choice) {
-                std::mem::swap(&mut tile.batch.z, &mut tile.unturned);
-                multiply(tile.batch.z.lanes_mut(), map.view(), tile.unturned.lanes(), Write::Replace);
-            }
-            network.respond(&mut tile.batch);
-            network.tally(&mut tile.batch, &tile.weights);
-            Ok(())
-        };
-        let failure = OnceLock::new();
-        let note = |outcome: Result<()>| drop(outcome.map_err(|error| failure.set(error)));
-        parallel::for_both(
-            &mut self.chains,
-            |index, tile| note(work_chains(index, tile)),
-            &mut self.data,
-            |index, tile| note(work_data(index, tile)),
-        );
-        failure.into_inner().map_or(Ok(()), Err)?;
-
-        let (data, chains) = (&self.data, &self.chains);
-        self.gradient.collect_gradient(data.len() + chains.len(), |tile| {
-            match tile.checked_sub(data.len()) {
-                None => &data[tile].batch,
-                Some(tile) => &chains[tile].ladder.top().state.batch,
-            }
-        });
-        self.adam_steps += 1;
-        self.coordinates.climb(&self.network, &mut self.gradient, rate, self.adam_steps);
-        self.coordinates.write(&mut self.network);
-        self.position +=
-            data.iter().flat_map(|tile| tile.weights.0).filter(|&weight| weight > 0.0).count() as u64;
-        self.age += 1;
-        if let Some(average) = &mut self.average {
-            average.follow(&mut self.coordinates, self.age);
+    /// Measure the model after `update` updates, unless nothing is held out or its energies overflow. The effort is
+    /// that which suits a training of `planned` updates.
+    fn measure_at(&mut self, update: u64, planned: u64, context: &Context) -> Result<Option<Measurement>> {
+        if let Some(&known) = self.record.history.last().filter(|point| point.update == update) {
+            return Ok(Some(known));
         }
-        Ok(())
+        let Some(monitor) = &mut self.monitor else { return Ok(None) };
+        let now = Snapshot::new(&self.updater, update);
+        let budget = MONITOR_SHARE * (self.update_cost * planned as f64) / MEASUREMENTS;
+        let seed = derive_seed(self.record.settings.seed, 100 + update);
+        let point = match monitor.measure(&now.network, &now.samples, update, budget, seed, context) {
+            Ok(point) if (point.held_out_log_likelihood + point.train_log_likelihood).is_finite() => point,
+            Ok(_) | Err(Error::InvalidModel(_)) => return Ok(None),
+            Err(other) => return Err(other),
+        };
+        let assured = point.held_out_log_likelihood - point.error;
+        if self.record.settings.early_stopping && self.best.as_ref().is_none_or(|best| assured > best.assured)
+        {
+            self.best = Some(Best { assured, snapshot: now });
+        }
+        self.record.history.push(point);
+        context.tell(Event::HeldOut { update, log_likelihood: point.held_out_log_likelihood });
+        Ok(Some(point))
     }
 
-    /// The network to keep: the recent average, if the recipe asks for one.
-    pub fn result(&self) -> Network {
-        let mut network = self.network.clone();
-        self.average.iter().for_each(|average| average.write(&mut network));
-        network.covariance.iter_mut().for_each(|layer| layer.prune());
-        network
+    /// The last snapshot, or an earlier one that was clearly better on the held-out rows, which is a choice.
+    pub fn choose(
+        &mut self,
+        updates: u64,
+        planned: u64,
+        context: &Context,
+    ) -> Result<(Snapshot, Option<Choice>)> {
+        let last = self.measure_at(updates, planned, context)?;
+        let chance =
+            self.monitor.as_ref().map_or(0.0, |monitor| monitor.chance_gain(self.frame.preprocessor.dim));
+        let to_beat = last.map_or(f64::MIN, |point| point.held_out_log_likelihood) + chance;
+        Ok(match self.best.as_ref().filter(|best| best.assured > to_beat) {
+            Some(Best { snapshot, .. }) => {
+                let reason =
+                    format!("on the held-out rows it led the last by over {chance:.2} nats, beyond chance");
+                (
+                    snapshot.clone(),
+                    Some(Choice::new("model kept", format!("that of update {}", snapshot.update), reason)),
+                )
+            }
+            None => (Snapshot::new(&self.updater, updates), None),
+        })
     }
 
-    /// Where the chains stand, a tile at a time.
-    pub fn samples(&self) -> impl Iterator<Item = &Matrix> {
-        self.chains.iter().map(|tile| tile.ladder.top().sample())
+    /// `None` if the parameters are out of range.
+    pub fn export(&self, snapshot: &Snapshot, updates: u64, warnings: &[String]) -> Option<Model> {
+        let training = Training {
+            updates,
+            kept_update: snapshot.update,
+            warnings: warnings.to_vec(),
+            ..self.record.clone()
+        };
+        Model::from_training(&self.frame, &snapshot.network, &snapshot.samples, training).ok()
+    }
+}
+
+impl Learner for DenseLearner {
+    type Data<'a> = Data<'a>;
+    type Coordinates = Coordinates;
+    type Model = Model;
+
+    fn load(&mut self, data: Data<'_>, updates: u64, count: u64) -> Result<()> {
+        check_width(data.rows, self.frame.preprocessor.width())?;
+        self.batches.load(
+            data,
+            Joint { preprocessor: &self.frame.preprocessor, network: &self.updater.network },
+            self.split,
+            (count as usize).saturating_mul(self.plan.sizes.batch),
+            self.plan.recipe.smoothing,
+            derive_seed(self.record.settings.seed, !updates),
+        )
     }
 
-    pub fn has_diverged(&mut self) -> bool {
-        self.samples().any(|z| z.entries().any(|value| value.is_nan() || value.abs() > RUNAWAY))
-            || self.coordinates.learned().any(|learned| !learned.value.is_finite())
+    fn update_cost(&self) -> f64 {
+        self.update_cost
+    }
+
+    fn team_size(&self, count: u64) -> Option<usize> {
+        let (sizes, cost) = (&self.plan.sizes, self.update_cost);
+        let is_worth_it = cost > SMALL_UPDATE && cost * count as f64 > 20.0 * SMALL_UPDATE;
+        Some(if is_worth_it { (sizes.batch + sizes.chains).div_ceil(LANES) } else { 1 })
+    }
+
+    fn update(&mut self, Data { rows, .. }: Data<'_>, _: u64, adam_step: u64, rate: f32) -> Result<()> {
+        self.batches.follow(
+            rows,
+            Joint { preprocessor: &self.frame.preprocessor, network: &self.updater.network },
+            self.plan.sizes.batch,
+        )?;
+        self.updater.update(
+            &self.batches.reader(rows, &self.frame.preprocessor),
+            &self.symmetries,
+            adam_step,
+            rate,
+        )
+    }
+
+    fn has_diverged(&mut self) -> bool {
+        self.updater.has_diverged()
+    }
+
+    fn coordinates(&self) -> Coordinates {
+        self.updater.coordinates.clone()
+    }
+
+    fn restart(&mut self, coordinates: Coordinates, attempt: u32) {
+        let (network, seed) =
+            (self.updater.network.clone(), derive_seed(self.record.settings.seed, 2 + u64::from(attempt)));
+        self.updater =
+            Updater::new(network, coordinates, &self.plan, self.moves, &self.frame.preprocessor, seed);
+    }
+
+    /// Measurements crowd toward the start, where the curve bends.
+    fn wants_measurement(&self, progress: f64) -> bool {
+        self.monitor.is_some()
+            && progress < 1.0
+            && progress.sqrt() * MEASUREMENTS >= (self.record.history.len() + 1) as f64
+    }
+
+    fn measure(&mut self, _: Data<'_>, position: Position, context: &Context) -> Result<()> {
+        self.measure_at(position.updates, self.expected_updates, context).map(drop)
+    }
+
+    fn model(&self, updates: u64, warnings: &[String]) -> Option<Model> {
+        self.export(&Snapshot::new(&self.updater, updates), updates, warnings)
     }
 }

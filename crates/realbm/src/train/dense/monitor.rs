@@ -4,9 +4,10 @@ use super::incomplete::IncompleteRows;
 use crate::base::state::checkpoint_state;
 use crate::base::{Context, Result};
 use crate::data::Rows;
-use crate::data::preprocess::{Preprocessor, Tiles};
+use crate::data::Subset;
+use crate::data::preprocess::{Preprocessor, Tiles, spread_over};
 use crate::energy::{Definition, Network};
-use crate::fitted::dense::Measurement;
+use crate::fitted::dense::{Frame, Measurement};
 use crate::infer::normalizer::{LogZ, Path, exact, step_cost};
 use crate::kernels::parallel;
 use crate::kernels::{LANES, Matrix};
@@ -14,6 +15,8 @@ use crate::kernels::{LANES, Matrix};
 const STEPS: std::ops::RangeInclusive<f64> = 24.0..=2000.0;
 /// With no more hidden units than this, the exact sum is the cheaper.
 const FEW_UNITS: usize = 10;
+/// Numbers of the held-out rows that are kept until the end of a fit.
+const MOST_UNSEEN: usize = 1 << 20;
 
 /// Some rows in the model's space.
 pub struct Watched {
@@ -73,6 +76,25 @@ pub struct Monitor {
 checkpoint_state!(Monitor: path);
 
 impl Monitor {
+    /// For the rows `seen` in training and the rows `held` out, each with its source.
+    pub fn new(
+        frame: &Frame,
+        (rows, seen): (&dyn Rows, &[usize]),
+        (source, held): (&dyn Rows, &[usize]),
+    ) -> Result<Self> {
+        let gaussian = frame.gaussian.as_ref().unwrap_or(&frame.preprocessor);
+        Ok(Self {
+            train: Watched::new(&frame.preprocessor, rows, seen)?,
+            held_out: Watched::new(&frame.preprocessor, source, held)?,
+            held_out_gaussian: Watched::new(gaussian, source, held)?.gaussian_log_likelihood(gaussian.dim),
+            unseen: Subset::values(
+                source,
+                spread_over(held.len(), MOST_UNSEEN / rows.width()).map(|index| held[index]),
+            ),
+            path: Path::default(),
+        })
+    }
+
     /// About how far one of two equally good models can lead on so few held-out rows.
     pub fn chance_gain(&self, dim: usize) -> f64 {
         let rows = self.held_out.count + self.held_out.incomplete.as_ref().map_or(0, IncompleteRows::rows);

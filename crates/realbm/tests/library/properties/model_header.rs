@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use rand::RngExt;
 use realbm::conv::{self, ImageRows};
 use realbm::data::{Dense, Layout};
-use realbm::{AnyModel, ByCategory, Context, Kind, Settings, fit};
+use realbm::{AnyModel, Context, FitOptions, Kind, Settings, TableModel, fit};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
@@ -148,14 +148,14 @@ fn corpus() -> Vec<Vec<u8>> {
     };
     let names = ["x", "y", "by"].map(str::to_owned).to_vec();
     let by_category = rows.clone().with_layout(Layout::WithCategory { labels: names[..2].to_vec(), names });
-    let joined = ByCategory::fit(&by_category, None, &settings[0], &context).unwrap();
+    let joined = TableModel::fit(&by_category, FitOptions::default(), &settings[0], &context).unwrap();
     settings.iter().map(file_of).chain([joined.to_bytes(), small_conv()]).collect()
 }
 
 fn check(bytes: &[u8]) -> realbm::Result<String> {
     match AnyModel::from_bytes(bytes)? {
-        AnyModel::Rows(model) => exercise(&model),
-        AnyModel::ByCategory(models) => {
+        AnyModel::Table(model) if model.labels().is_none() => exercise(&model.parts()[0]),
+        AnyModel::Table(models) => {
             let row: Vec<f64> = (1..models.width()).map(|_| 0.5).chain([f64::NAN]).collect();
             briefly(|context| assert_no_nan(models.score(&Dense::new(&row, row.len()).unwrap(), context)));
         }
@@ -166,7 +166,6 @@ fn check(bytes: &[u8]) -> realbm::Result<String> {
             briefly(|context| assert_no_nan(model.score(&image, context)));
             briefly(|context| assert_no_nan(model.sample(1, [6, 6], 2, 0, context)));
         }
-        other => unreachable!("{other:?} is not exercised"),
     }
     Ok(String::new())
 }

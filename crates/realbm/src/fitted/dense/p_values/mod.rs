@@ -7,6 +7,7 @@ mod calibration;
 mod reference;
 mod tail;
 
+use ndarray::Array1;
 use std::collections::BTreeMap;
 
 pub use self::calibration::Calibration;
@@ -25,7 +26,7 @@ impl Model {
     /// For each row, the chance that an ordinary row, with the same cells missing, is at least as unlikely.
     ///
     /// A model that held no rows out can only take its own draws for ordinary rows. An empty row gets 1.
-    pub fn p_values(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+    pub fn p_values(&self, rows: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
         self.require_valid()?;
         check_width(rows, self.width())?;
         let (calibration, mut p_values) = (&self.calibration, Vec::with_capacity(rows.len()));
@@ -45,7 +46,7 @@ impl Model {
                 (-level).exp().max(f64::MIN_POSITIVE)
             }));
         }
-        Ok(p_values)
+        Ok(p_values.into())
     }
 
     /// How many rows that training did not fit stand behind [`p_values`](Self::p_values).

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::tail::Tail;
 use crate::base::{Context, Result};
-use crate::data::Dense;
 use crate::fitted::dense::Model;
 use crate::infer::conditional::Effort;
 use crate::kernels::LANES;
@@ -41,14 +40,14 @@ fn draws_per_pattern(width: usize) -> usize {
 
 impl Reference {
     pub fn new(model: &Model, context: &Context) -> Result<Self> {
-        let (width, quiet) = (model.width(), context.silent());
+        let quiet = context.silent();
         context.progress("drawing rows to compare with", 0.0);
         let values = model.sample_within(DRAWS, 0, PATIENCE, &quiet)?.values;
-        let surprises = model.surprises(&Dense::new(&values, width)?, &quiet)?;
+        let surprises = model.surprises(&values, &quiet)?;
         let mut order: Vec<usize> = (0..DRAWS).collect();
         order.sort_by(|&a, &b| surprises[b].total_cmp(&surprises[a]));
         Ok(Self {
-            draws: order.iter().flat_map(|row| &values[row * width..][..width]).copied().collect(),
+            draws: order.iter().flat_map(|&row| values.row(row)).copied().collect(),
             whole: Tail::smoothed(
                 surprises.iter().map(|&value| (value, 1.0)).collect(),
                 TAIL_SHARE,

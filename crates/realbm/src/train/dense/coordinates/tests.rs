@@ -10,8 +10,12 @@ use crate::train::dense::plan::{Plan, Profile};
 const DIM: usize = 3;
 
 fn recipe(kind: Kind) -> Recipe {
-    Plan::new(&Settings::new(kind), Profile { rows: 100, dim: DIM, patches: false, contrast_spread: 0.1 })
-        .recipe
+    Plan::new(
+        &Settings::new(kind),
+        Profile { rows: 100, dim: DIM, patches: false, contrast_spread: 0.1, table_because: None },
+    )
+    .unwrap()
+    .recipe
 }
 
 fn network(kind: Kind) -> Network {

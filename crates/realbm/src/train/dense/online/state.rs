@@ -1,4 +1,4 @@
-//! A stream's state as bytes: a JSON header, the model's file if there is one, and the buffered rows.
+//! A stream's state as bytes: a JSON header, the model's file if there is one, and any rows that await the first fit.
 
 use serde::{Deserialize, Serialize};
 
@@ -16,16 +16,15 @@ struct Header<R> {
 }
 
 impl Online {
-    /// Enough to go on elsewhere, with the buffered rows. Chains and the optimiser's averages start afresh.
+    /// Enough to go on elsewhere. It holds rows only until they are ample for the first fit; after that the buffer
+    /// starts afresh, as chains and the optimiser's averages do.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let model = match (&self.model, &self.trainer) {
-            (Some(model), _) => model.to_bytes(),
-            (None, Some(trainer)) => trainer.model()?.to_bytes(),
-            (None, None) => Vec::new(),
-        };
-        let header = Header { settings: self.settings.clone(), stage: self.stage, replay: &self.replay };
+        let model = self.stream.current()?.map(|model| model.to_bytes()).unwrap_or_default();
+        let header =
+            Header { settings: self.stream.settings.clone(), stage: self.stage, replay: &self.replay };
         let header = serde_json::to_vec(&header).map_err(|cause| Error::Format(cause.to_string()))?;
-        let rows: Vec<u8> = self.replay.values.iter().flat_map(|value| value.to_le_bytes()).collect();
+        let gathered = if let Stage::Gathering { .. } = self.stage { &self.replay.values[..] } else { &[] };
+        let rows: Vec<u8> = gathered.iter().flat_map(|value| value.to_le_bytes()).collect();
         Ok(STREAM.close([&header[..], &model, &rows]))
     }
 
@@ -46,6 +45,6 @@ impl Online {
         if !(whole_rows && consistent) {
             return Err(STREAM.damaged());
         }
-        Ok(Self { replay, stage, model, ..Self::new(&settings)? })
+        Ok(Self { replay, stage, ..Self::new(&settings, model.as_ref())? })
     }
 }

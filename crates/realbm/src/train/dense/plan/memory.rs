@@ -14,7 +14,7 @@ const BYTES_PER_CHAIN_RESPONSE: usize = 16;
 
 impl Plan {
     /// An error that names the setting which takes the most, if they are too much together.
-    pub fn check_memory(&self, dim: usize) -> Result<()> {
+    pub(super) fn check_memory(&self, dim: usize) -> Result<()> {
         let Sizes { hidden, units, filters, batch, chains, .. } = self.sizes;
         let responses = hidden + units + filters + dim;
         let demands = [

@@ -2,33 +2,18 @@
 
 mod memory;
 mod patches;
+pub mod profile;
 mod running;
 mod tables;
 
+pub use profile::Profile;
+
+use crate::base::{Choice, Result, Sampler};
 use crate::base::{Form, Kind, Method, Precision, Settings};
 use crate::kernels::LANES;
 
-/// Multiply-adds a second that sizes are planned for, given a budget in seconds: two ordinary cores.
+/// Multiply-adds per second that sizes are planned for, given a budget in seconds: two ordinary cores.
 pub const PLANNED_SPEED: f64 = 7e10;
-
-/// What the defaults know of the data.
-#[derive(Debug, Clone, Copy)]
-pub struct Profile {
-    pub rows: usize,
-    pub dim: usize,
-    /// Whether the rows are known to be patches of images.
-    pub patches: bool,
-    /// See [`Spectrum::contrast_spread`](crate::preprocess::Spectrum::contrast_spread).
-    pub contrast_spread: f64,
-}
-
-impl Profile {
-    /// Whether rows differ mostly in scale, as image patches do, and not in place, as clusters do.
-    /// In colour patches noise fills most directions and hides the spread, so patches are taken on trust.
-    pub fn is_scale_mixture(&self) -> bool {
-        self.dim >= 15 && (self.patches || self.contrast_spread > 0.6)
-    }
-}
 
 /// Each parameter's multiple of the learning rate.
 #[derive(Debug, Clone, Copy)]
@@ -95,12 +80,16 @@ pub struct Plan {
     /// Limits on the updates that the work is turned into.
     pub update_range: std::ops::RangeInclusive<u64>,
     /// `Auto` leaves it to the general rule.
-    pub sampler: crate::base::Sampler,
+    pub sampler: Sampler,
+    pub profile: Profile,
+    /// Those that the user left to the defaults.
+    pub choices: Vec<Choice>,
 }
 
 impl Plan {
-    pub fn new(settings: &Settings, profile: Profile) -> Self {
-        let mut plan = if profile.is_scale_mixture() {
+    /// Fails if the sizes do not fit in memory.
+    pub fn new(settings: &Settings, profile: Profile) -> Result<Self> {
+        let (mut plan, sizes_because) = if profile.is_scale_mixture() {
             patches::plan(settings, profile)
         } else {
             tables::plan(settings, profile)
@@ -118,7 +107,7 @@ impl Plan {
         sizes.chains = settings.n_chains.unwrap_or(sizes.chains).next_multiple_of(LANES);
         sizes.steps = settings.n_steps.unwrap_or(sizes.steps);
         plan.rate = settings.learning_rate.unwrap_or(plan.rate);
-        if settings.sampler != crate::base::Sampler::Auto {
+        if settings.sampler != Sampler::Auto {
             (plan.sampler, recipe.leapfrogs) = (settings.sampler, settings.n_leapfrog);
         }
         if settings.method == Method::Cd {
@@ -135,21 +124,26 @@ impl Plan {
         if !covariance {
             (sizes.units, sizes.filters) = (0, 0);
         }
-        plan
-    }
-
-    /// The updates that the planned work pays for.
-    pub fn updates(&self, update_cost: f64) -> u64 {
-        ((self.work / update_cost) as u64).clamp(*self.update_range.start(), *self.update_range.end())
+        let Sizes { hidden, units, filters, .. } = *sizes;
+        let picked = [
+            settings.n_components.is_none().then(|| {
+                format!("{hidden} {}", if settings.kind == Kind::Ssrbm { "spikes" } else { "mean units" })
+            }),
+            (covariance && settings.n_factors.or(settings.n_cov).is_none())
+                .then(|| format!("{units} covariance units, {filters} filters")),
+        ];
+        let picked = picked.into_iter().flatten().reduce(|first, second| format!("{first}, {second}"));
+        plan.choices.splice(
+            ..0,
+            [profile.choice()]
+                .into_iter()
+                .chain(picked.map(|sizes| Choice::new("sizes", sizes, sizes_because))),
+        );
+        plan.check_memory(profile.dim).map(|()| plan)
     }
 
     /// The settings with every default filled in.
-    pub fn resolve(
-        &self,
-        settings: &Settings,
-        sampler: crate::base::Sampler,
-        n_updates: Option<u64>,
-    ) -> Settings {
+    pub fn resolve(&self, settings: &Settings, sampler: Sampler, n_updates: Option<u64>) -> Settings {
         let (sizes, covariance) = (self.sizes, matches!(settings.kind, Kind::Mcrbm | Kind::Mpot));
         Settings {
             n_components: Some(sizes.hidden),

@@ -16,6 +16,8 @@ const USUAL_UPDATES: f64 = 20_000.0;
 const WORK_PER_NUMBER: f64 = 2e5;
 /// Rows for each filter or spike, below which a model would overfit.
 const ROWS_PER_FILTER: usize = 60;
+/// Many pools make log Z slow to pin down, and a shorter budget in seconds leaves little for that.
+const BRIEF_SECONDS: f64 = 180.0;
 
 fn multipliers(kind: Kind) -> RateMultipliers {
     let covariance = RateMultipliers {
@@ -40,7 +42,8 @@ fn multipliers(kind: Kind) -> RateMultipliers {
     }
 }
 
-pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
+/// With the reason for its sizes.
+pub fn plan(settings: &Settings, profile @ Profile { rows, dim, .. }: Profile) -> (Plan, String) {
     let by_data = (WORK_PER_NUMBER * (rows * dim) as f64).clamp(2e10, DEFAULT_WORK);
     let work = settings.max_time.map_or(by_data, |seconds| seconds * PLANNED_SPEED);
     // A larger budget goes in about equal parts to the model's size and to more updates.
@@ -58,8 +61,8 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         })
     };
 
-    // Many pools make log Z slow to pin down, and a short budget in seconds leaves little for that.
-    let brief = settings.kind == Kind::Mcrbm && settings.max_time.is_some_and(|seconds| seconds < 180.0);
+    let brief =
+        settings.kind == Kind::Mcrbm && settings.max_time.is_some_and(|seconds| seconds < BRIEF_SECONDS);
     let (kind, filters, long) = (settings.kind, grown(if brief { 320.0 } else { 512.0 }), growth > 1.5);
     let covariance = matches!(kind, Kind::Mcrbm | Kind::Mpot);
     let sizes = Sizes {
@@ -93,7 +96,20 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         averaging: 0.0,
         restart: 0.0,
     };
-    Plan {
+    let mut reason =
+        format!("they grow with the budget, up to one filter or unit per {ROWS_PER_FILTER} rows");
+    if kind == Kind::Mcrbm && settings.max_time.is_some() {
+        reason += &if brief {
+            format!(
+                "; under {BRIEF_SECONDS} seconds there is one covariance unit per filter, so that log Z is quick"
+            )
+        } else {
+            format!("; from {BRIEF_SECONDS} seconds there are four covariance units per filter")
+        };
+    }
+    let plan = Plan {
+        profile,
+        choices: Vec::new(),
         sizes,
         recipe,
         rate: 0.018 / growth.max(0.9),
@@ -101,5 +117,6 @@ pub fn plan(settings: &Settings, Profile { rows, dim, .. }: Profile) -> Plan {
         update_range: 1000..=10_000_000,
         // Gibbs steps are as short as 1/√β, and β grows to hundreds; a trajectory strings several together.
         sampler: if covariance { Sampler::Auto } else { Sampler::Hmc },
-    }
+    };
+    (plan, reason)
 }

@@ -1,42 +1,55 @@
-//! What a plan means once the network is known: its moves and its schedule.
-
-use std::time::Duration;
+//! What a plan means once the network is known: its moves and its budget.
 
 use super::Plan;
-use crate::base::{Method, Sampler, Settings};
+use crate::base::{Choice, Method, Sampler, Settings};
 use crate::energy::Network;
 use crate::infer::samplers::Moves;
-use crate::train::schedule::{LOG_Z_SHARE, Schedule};
+
+pub struct Budget {
+    /// `None` if only seconds end the fit.
+    pub updates: Option<u64>,
+    pub expected_updates: u64,
+    pub choice: Option<Choice>,
+}
 
 impl Plan {
-    pub fn moves(&self, network: &Network, settings: &Settings) -> Moves {
+    pub fn moves(&self, network: &Network, settings: &Settings) -> (Moves, Option<Choice>) {
         let moves = Moves::new(network, self.sampler, self.recipe.leapfrogs, self.recipe.contrasts);
-        // The lower rungs would persist, and CD's chains must not.
-        let is_plain = settings.method == Method::Cd && settings.sampler == Sampler::Auto;
-        if is_plain { moves.untempered(network) } else { moves }
-    }
-
-    /// `set_up` is the time that has gone already.
-    pub fn schedule(&self, settings: &Settings, update_cost: f64, set_up: Duration) -> Schedule {
-        let expected_updates = settings.n_updates.unwrap_or_else(|| self.updates(update_cost));
-        let updates = if settings.n_updates.is_some() || settings.max_time.is_none() {
-            Some(expected_updates)
-        } else {
-            // A table's budget in seconds is cut short where more updates would only overfit.
-            (settings.early_stopping && !self.recipe.scale_mixture).then_some(*self.update_range.end())
-        };
-        let share = if settings.estimate_log_z { 1.0 - LOG_Z_SHARE } else { 0.98 };
-        Schedule {
-            clock: crate::base::Clock::start(),
-            seconds: settings.max_time.map(|seconds| (seconds * share - set_up.as_secs_f64()).max(1e-3)),
-            updates,
-            expected_updates,
-            early_fall: self.recipe.scale_mixture,
+        let because =
+            |moves: Moves, reason: &str| (moves, Some(Choice::new("sampler", moves.sampler, reason)));
+        match (settings.sampler, moves.sampler) {
+            (Sampler::Auto, Sampler::Tempering) if settings.method == Method::Cd => because(
+                moves.untempered(network),
+                "the lower rungs of tempering would persist, and CD's chains must not",
+            ),
+            (Sampler::Auto, Sampler::Hmc) => because(
+                moves,
+                "on patches this model's Gibbs steps are short, and a trajectory strings several together",
+            ),
+            (asked, _) => (moves, Moves::choice(network, asked)),
         }
     }
 
-    /// Whether the rows may be patches, whose flips and turns are more rows.
-    pub fn seeks_symmetries(&self) -> bool {
-        self.recipe.scale_mixture
+    pub fn budget(&self, settings: &Settings, update_cost: f64) -> Budget {
+        let (least, most) = (*self.update_range.start(), *self.update_range.end());
+        let expected_updates =
+            settings.n_updates.unwrap_or(((self.work / update_cost) as u64).clamp(least, most));
+        let (updates, reason) = if settings.n_updates.is_some() {
+            (settings.n_updates, None)
+        } else if settings.max_time.is_none() {
+            let reason = format!(
+                "what {:.1e} multiply-adds pay for, within {least} to {most} for these rows",
+                self.work
+            );
+            (Some(expected_updates), Some(reason))
+        } else if settings.early_stopping && !self.recipe.scale_mixture {
+            (Some(most), Some("more would overfit a table of this size, whatever time is left".to_owned()))
+        } else {
+            (None, None)
+        };
+        let choice = updates
+            .zip(reason)
+            .map(|(updates, reason)| Choice::new("budget", format!("{updates} updates"), reason));
+        Budget { updates, expected_updates, choice }
     }
 }

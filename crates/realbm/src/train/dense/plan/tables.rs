@@ -1,7 +1,7 @@
 //! Defaults for tables, and for any rows that are not a scale mixture.
 
 use super::{PLANNED_SPEED, Plan, Profile, RateMultipliers, Recipe, Sizes};
-use crate::base::{Kind, Sampler, Settings};
+use crate::base::{Choice, Kind, Sampler, Settings};
 use crate::train::dense::smoothing;
 
 /// Multiply-adds that a table is given when no budget is: some ten seconds.
@@ -34,7 +34,8 @@ fn sizes(kind: Kind, Profile { rows, dim, .. }: Profile) -> Sizes {
     }
 }
 
-pub fn plan(settings: &Settings, profile: Profile) -> Plan {
+/// With the reason for its sizes.
+pub fn plan(settings: &Settings, profile: Profile) -> (Plan, String) {
     let (sizes, rows) = (sizes(settings.kind, profile), profile.rows as f64);
     // In few dimensions updates are cheap, and even a few hundred rows show detail that takes many.
     let for_detail = 10_000.0 / profile.dim.max(2) as f64;
@@ -77,5 +78,17 @@ pub fn plan(settings: &Settings, profile: Profile) -> Plan {
         averaging: 0.1,
         restart: 0.0,
     };
-    Plan { sizes, recipe, rate: 0.025, work, update_range: 200..=most as u64, sampler: Sampler::Auto }
+    let smoothed = (recipe.smoothing > 0.0).then(|| {
+        let chosen = format!("noise of {:.2} times the spread of a row's neighbours", recipe.smoothing);
+        Choice::new("smoothing", chosen, format!("{rows} rows are few for {} dimensions", profile.dim))
+    });
+    let reason = match profile.rows < FEW_ROWS {
+        true => format!("under {FEW_ROWS} rows get the smallest model"),
+        false => format!("they grow as the square root of the {rows} rows"),
+    };
+    let (update_range, choices) = (200..=most as u64, Vec::from_iter(smoothed));
+    (
+        Plan { sizes, recipe, rate: 0.025, work, update_range, sampler: Sampler::Auto, profile, choices },
+        reason,
+    )
 }

@@ -1,7 +1,7 @@
 //! ndarray's arrays, of any type and strides.
 
 use realbm::conv::Images;
-use realbm::data::ndarray::{Array, array, s};
+use realbm::ndarray::{Array, array, s};
 
 use crate::properties::values_of;
 

@@ -1,0 +1,242 @@
+//! A model in words, for `info`, `fit` and the report.
+
+use realbm::conv::ConvModel;
+use realbm::data::Layout;
+use realbm::{AnyModel, Cause, Choice, Kind, LogZ, Mixing, Model, Settings, TableModel};
+
+use crate::picture::short;
+
+/// What a row is.
+pub fn contents(layout: &Layout, width: usize) -> String {
+    let plural = if width == 1 { "" } else { "s" };
+    match layout {
+        Layout::Columns(names) | Layout::WithCategory { names, .. } => {
+            let names: Vec<String> = names.iter().map(|name| format!("{name:?}")).collect();
+            format!("{width} column{plural}: {}", names.join(", "))
+        }
+        Layout::Patches { side, channels } => {
+            format!("{} {side}x{side} patches", palette(*channels))
+        }
+        _ if width == 1 => "1 column without a name".to_owned(),
+        _ => format!("{width} columns without names"),
+    }
+}
+
+/// The header of a table of the model's rows.
+pub fn column_names(layout: &Layout, width: usize) -> Vec<String> {
+    let name = |column: usize| match *layout {
+        Layout::Columns(ref names) | Layout::WithCategory { ref names, .. } => names[column].clone(),
+        Layout::Patches { side, channels } => {
+            let (pixel, channel) =
+                (column / channels, if channels == 3 { ["_red", "_green", "_blue"][column % 3] } else { "" });
+            format!("y{}_x{}{channel}", pixel / side, pixel % side)
+        }
+        _ => format!("column_{}", column + 1),
+    };
+    (0..width).map(name).collect()
+}
+
+/// `stem_1` to `stem_count`.
+pub fn numbered(stem: &str, count: usize) -> Vec<String> {
+    (1..=count).map(|number| format!("{stem}_{number}")).collect()
+}
+
+pub fn images(count: usize, channels: usize) -> String {
+    format!("{count} {} image{}", palette(channels), if count == 1 { "" } else { "s" })
+}
+
+fn palette(channels: usize) -> String {
+    match channels {
+        1 => "grey".to_owned(),
+        3 => "colour".to_owned(),
+        _ => format!("{channels}-channel"),
+    }
+}
+
+pub fn title(kind: Kind) -> String {
+    match kind {
+        Kind::Grbm => "Gaussian-Bernoulli RBM".to_owned(),
+        Kind::Mcrbm => "mean and covariance RBM".to_owned(),
+        Kind::Mpot => "mean product of Student's t-distributions".to_owned(),
+        Kind::Ssrbm => "spike and slab RBM".to_owned(),
+        Kind::ConvSsrbm => "convolutional spike and slab RBM".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// The held-out log density beside a Gaussian's, if rows were held out.
+pub fn held_out(model: &Model) -> Option<String> {
+    let training = model.training()?;
+    let nats = training.held_out_log_likelihood?;
+    let row = if matches!(model.layout(), Layout::Patches { .. }) { "patch" } else { "row" };
+    let gaussian =
+        training.held_out_gaussian_log_likelihood.map(|nats| format!(" (a full Gaussian: {nats:.2})"));
+    Some(format!("{nats:.2} nats per {row}{}", gaussian.unwrap_or_default()))
+}
+
+/// Each category, with its share of the training rows.
+pub fn shares(model: &TableModel) -> String {
+    let each = model.labels().unwrap_or_default().iter().zip(model.weights());
+    each.map(|(label, share)| format!("{label:?} {:.1}%", 100.0 * share)).collect::<Vec<_>>().join(", ")
+}
+
+/// What makes a row unlikely.
+pub fn causes(causes: &[Cause], names: &[String]) -> String {
+    let one = |cause: &Cause| {
+        format!(
+            "{} is {} (expected {})",
+            names[cause.column],
+            short(cause.value, 6),
+            short(cause.expected, 4)
+        )
+    };
+    causes.iter().map(one).collect::<Vec<_>>().join("; ")
+}
+
+pub fn mixing(mixing: &Mixing) -> String {
+    format!(
+        "R-hat {:.3}, effective sample size {:.0}, burn-in {}, thinning {}",
+        mixing.r_hat, mixing.effective_sample_size, mixing.burn_in, mixing.thinning
+    )
+}
+
+/// A value of a column as text: a category's label, or the shortest digits that read back the same.
+pub fn cell(layout: &Layout, column: usize, value: f64) -> String {
+    match layout.labels(column) {
+        Some(labels) => labels[value as usize].clone(),
+        None => format!("{value:?}").trim_end_matches(".0").to_owned(),
+    }
+}
+
+/// What `info` lists.
+pub fn of_any(model: &AnyModel) -> Vec<(&'static str, String)> {
+    let model = match model {
+        AnyModel::Table(model) => model,
+        AnyModel::Conv(model) => return of_conv(model),
+    };
+    let Some(labels) = model.labels() else { return model.parts().iter().flat_map(of_model).collect() };
+    let by = &column_names(model.layout(), model.width())[model.width() - 1];
+    let mut facts = vec![("by", format!("{by:?}: {}", shares(model)))];
+    for (label, part) in labels.iter().zip(model.parts()) {
+        facts.push(("category", format!("{label:?}")));
+        facts.extend(of_model(part));
+    }
+    facts
+}
+
+fn choice(Choice { topic, chosen, reason, .. }: &Choice) -> (&'static str, String) {
+    ("chosen", format!("{topic}: {chosen} ({reason})"))
+}
+
+pub fn of_model(model: &Model) -> Vec<(&'static str, String)> {
+    let mut facts = vec![
+        ("model", format!("{} ({})", model.kind(), title(model.kind()))),
+        ("data", contents(model.layout(), model.width())),
+        ("units", format!("{} visible, {} hidden", model.dim(), model.n_hidden())),
+    ];
+    if let Some(training) = model.training() {
+        facts.push(("training", format!("{} updates on {} rows", training.updates, training.rows)));
+        facts.push(("settings", as_flags(&training.settings)));
+        facts.extend(training.choices.iter().map(choice));
+    }
+    facts.extend(held_out(model).map(|nats| ("held out", nats)));
+    let calibration = match model.calibration_rows() {
+        0 => "from the model's own draws alone".to_owned(),
+        rows => format!("calibrated on {rows} rows that training did not fit"),
+    };
+    facts.push(("p-values", calibration));
+    let log_z = model.known_log_z().map(log_z);
+    facts.push(("log Z", log_z.unwrap_or_else(|| "not estimated yet".to_owned())));
+    if let Some(validity) = model.validity() {
+        let witness = validity.witness.as_ref().map(|witness| {
+            let spikes: Vec<usize> =
+                (1..).zip(&witness.spikes).filter_map(|(spike, &on)| on.then_some(spike)).collect();
+            format!(
+                "; with spikes {spikes:?} on, the precision has the eigenvalue {:.3e}",
+                witness.eigenvalue
+            )
+        });
+        facts.push((
+            "verdict",
+            format!("{}, margin {:.3e}{}", validity.verdict, validity.margin, witness.unwrap_or_default()),
+        ));
+    }
+    facts.extend(
+        model
+            .training()
+            .iter()
+            .flat_map(|training| &training.warnings)
+            .map(|warning| ("warning", warning.clone())),
+    );
+    facts
+}
+
+pub fn of_conv(model: &ConvModel) -> Vec<(&'static str, String)> {
+    let (kernels, side, validity) = (model.n_kernels(), model.kernel_size(), model.validity());
+    let mut facts = vec![
+        ("model", format!("{} ({})", Kind::ConvSsrbm, title(Kind::ConvSsrbm))),
+        ("data", format!("{} images of any size", palette(model.channels()))),
+        (
+            "units",
+            format!(
+                "{kernels} kernels of {side}x{side}, stride {}, {} border",
+                model.stride(),
+                model.border()
+            ),
+        ),
+    ];
+    if let Some(training) = model.training() {
+        facts.push((
+            "training",
+            format!("{} updates on {}", training.updates, images(training.images, model.channels())),
+        ));
+        facts.push(("settings", as_flags(&training.settings)));
+        facts.extend(training.choices.iter().map(choice));
+    }
+    let known = model
+        .known_log_z()
+        .into_iter()
+        .map(|([height, width], found)| format!("at {width}x{height}, {}", log_z(found)));
+    let known = known.reduce(|before, next| format!("{before}; {next}"));
+    facts.push(("log Z", known.unwrap_or_else(|| "estimated for each size, when it is needed".to_owned())));
+    facts.push(("verdict", format!("{}, margin {:.3e}", validity.verdict, validity.margin)));
+    facts.push(("samples", format!("{} Gibbs sweeps from noise", model.sweeps())));
+    facts.extend(
+        model.training().iter().flat_map(|training| &training.warnings).map(|text| ("warning", text.clone())),
+    );
+    facts
+}
+
+fn log_z(log_z: LogZ) -> String {
+    match log_z.exact {
+        true => format!("{:.3}, summed exactly", log_z.value),
+        false => format!(
+            "{:.3} ± {:.3} by AIS ({:.3} forward, {:.3} in reverse)",
+            log_z.value, log_z.error, log_z.forward, log_z.reverse
+        ),
+    }
+}
+
+/// The settings as `fit`'s flags.
+fn as_flags(settings: &Settings) -> String {
+    let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(settings) else { return String::new() };
+    let flag = |(name, value): (String, serde_json::Value)| {
+        let flag = crate::flags::flag_for(&name);
+        match (name.as_str(), value) {
+            (_, serde_json::Value::Null) => None,
+            ("precision", _) if settings.kind != Kind::Grbm => None,
+            ("n_leapfrog" | "early_stopping" | "validation_fraction", _)
+                if settings.kind == Kind::ConvSsrbm =>
+            {
+                None
+            }
+            ("legal", _) => {
+                let rules = settings.legal.iter().map(|(column, rule)| format!("{flag} \"{column}={rule}\""));
+                rules.reduce(|before, rule| format!("{before} {rule}"))
+            }
+            ("self_term", _) => settings.self_term.then_some(flag),
+            (_, value) => Some(format!("{flag} {}", value.to_string().trim_matches('"'))),
+        }
+    };
+    fields.into_iter().filter_map(flag).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,22 @@
+//! Settings as flags: for the command's messages, and for the line that says how to repeat a fit.
+
+use realbm::Vocabulary;
+
+/// The command line's names: flags, and positions from 1.
+pub struct Flags;
+
+impl Vocabulary for Flags {
+    fn setting(&self, name: &str, value: Option<&str>) -> String {
+        value.map_or_else(|| flag_for(name), |value| format!("{} {value}", flag_for(name)))
+    }
+}
+
+/// The flag that sets the library's setting `name`.
+pub(crate) fn flag_for(name: &str) -> String {
+    match name {
+        "n_updates" => "--updates".to_owned(),
+        "kernel_size" => "--kernel".to_owned(),
+        "max_time" => "--time".to_owned(),
+        _ => format!("--{}", name.replace('_', "-")),
+    }
+}

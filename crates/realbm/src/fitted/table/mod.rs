@@ -1,0 +1,139 @@
+//! The fitted model of a table: one or more parts, with weights.
+
+mod density;
+mod stored;
+
+use ndarray::{Array2, ArrayView1};
+
+use super::dense::{Model, check_width};
+use crate::base::{Error, Result, message};
+use crate::data::{Layout, Rows, Subset};
+
+/// A model of rows, `p(x) = Σ weight · p(x | part)`, where each part is a whole [`Model`].
+///
+/// A plain fit has one part. Rows with a [`Layout::WithCategory`] give a part for each of its labels. Their last
+/// entry then says which part a row is of, as a position in [`labels`](Self::labels), or is NaN where that is not
+/// known.
+///
+/// ```
+/// use realbm::data::{Dense, Layout};
+/// use realbm::{Context, FitOptions, Kind, Settings, TableModel};
+///
+/// let row = |index: i32| [f64::from(index).sin() + f64::from(index % 2 * 9), f64::from(index % 2)];
+/// let (names, labels) = (vec!["size".into(), "kind".into()], vec!["small".into(), "large".into()]);
+/// let (values, context) = (Vec::from_iter((0..80).flat_map(row)), Context::new());
+/// let rows = Dense::new(&values, 2)?.with_layout(Layout::WithCategory { names, labels });
+///
+/// let model = TableModel::fit(&rows, FitOptions::default(), &Settings::new(Kind::Grbm), &context)?;
+/// assert!(model.probabilities(&Dense::new(&[9.0, f64::NAN], 2)?, &context)?[[0, 1]] > 0.99);
+/// # Ok::<(), realbm::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct TableModel {
+    layout: Layout,
+    weights: Vec<f64>,
+    parts: Vec<Model>,
+}
+
+impl From<Model> for TableModel {
+    fn from(model: Model) -> Self {
+        Self::new(model.layout().clone(), vec![1.0], vec![model])
+    }
+}
+
+/// The part that each row's label names, where it has one.
+pub(crate) fn observed_parts(rows: &dyn Rows, labels: usize) -> Result<Vec<Option<usize>>> {
+    let (mut values, last) = (vec![0.0; rows.width()], rows.width() - 1);
+    let part = |row: usize| {
+        rows.read(row, &mut values);
+        match values[last] {
+            code if code.is_nan() => Ok(None),
+            code if code.fract() == 0.0 && (0.0..labels as f64).contains(&code) => Ok(Some(code as usize)),
+            code => {
+                let problem = format!(": {code} is not the position of one of the {labels} categories");
+                Err(Error::data(message![rows.locate(row), ", ", rows.layout().column(last), problem]))
+            }
+        }
+    };
+    (0..rows.len()).map(part).collect()
+}
+
+/// The part that lies at the share `at` of the total weight.
+pub(crate) fn pick(weights: ArrayView1<'_, f64>, mut at: f64) -> usize {
+    let reached = |weight: &f64| {
+        at -= weight;
+        at < 0.0
+    };
+    weights.iter().position(reached).unwrap_or_else(|| likeliest(weights))
+}
+
+pub(crate) fn likeliest(weights: ArrayView1<'_, f64>) -> usize {
+    (0..weights.len()).max_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or(0)
+}
+
+impl TableModel {
+    pub(crate) fn new(layout: Layout, weights: Vec<f64>, parts: Vec<Model>) -> Self {
+        Self { layout, weights, parts }
+    }
+
+    /// What a row's entries stand for.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Entries in a row, with the label if there is one.
+    pub fn width(&self) -> usize {
+        self.parts[0].width() + usize::from(self.labels().is_some())
+    }
+
+    /// Each part's name, if rows say which part they are of.
+    pub fn labels(&self) -> Option<&[String]> {
+        self.layout.labels(self.parts[0].width())
+    }
+
+    /// Each part's share of the training rows. They add up to 1.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The parts.
+    pub fn parts(&self) -> &[Model] {
+        &self.parts
+    }
+
+    pub(crate) fn parts_mut(&mut self) -> &mut [Model] {
+        &mut self.parts
+    }
+
+    /// The only part, if that is the whole model.
+    pub fn single(&self) -> Option<&Model> {
+        self.parts.first().filter(|_| self.parts.len() == 1 && self.labels().is_none())
+    }
+
+    /// Columns of [`transform`](Self::transform).
+    pub fn n_hidden(&self) -> usize {
+        self.parts.iter().map(Model::n_hidden).sum()
+    }
+
+    fn observed(&self, rows: &dyn Rows) -> Result<Vec<Option<usize>>> {
+        check_width(rows, self.width())?;
+        self.labels().map_or_else(|| Ok(vec![None; rows.len()]), |labels| observed_parts(rows, labels.len()))
+    }
+
+    /// Give `work` each part with the rows that have weight in it: their numbers, and the rows without their label.
+    /// `weights` has an entry for each row and part.
+    pub(crate) fn each_part(
+        &self,
+        rows: &dyn Rows,
+        weights: &Array2<f64>,
+        mut work: impl FnMut(usize, &[usize], &dyn Rows) -> Result<()>,
+    ) -> Result<()> {
+        for (index, part) in self.parts.iter().enumerate() {
+            let chosen = Vec::from_iter((0..rows.len()).filter(|&row| weights[[row, index]] > 0.0));
+            if !chosen.is_empty() {
+                work(index, &chosen, &Subset { width: part.width(), ..Subset::new(rows, &chosen) })?;
+            }
+        }
+        Ok(())
+    }
+}

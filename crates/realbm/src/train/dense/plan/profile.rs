@@ -1,0 +1,77 @@
+//! Whether the rows are a table or patches, which decides their preprocessing, recipe and starting values.
+
+use crate::base::Choice;
+use crate::data::preprocess::Spectrum;
+use crate::data::preprocess::columns::is_lopsided;
+use crate::data::{Layout, Rows};
+
+/// Narrower rows are never a scale mixture, and may hold clusters for a diagonal precision to follow.
+pub const NARROWEST: usize = 15;
+/// The spread of contrast above which rows look like patches.
+const PATCH_SPREAD: f64 = 0.6;
+/// With fewer rows than this per dimension, rows that are not known to be patches are taken for a table.
+const FEWEST_PATCHES: usize = 30;
+
+/// What the defaults know of the data.
+#[derive(Debug, Clone, Copy)]
+pub struct Profile {
+    pub rows: usize,
+    pub dim: usize,
+    /// Whether the rows are known to be patches of images.
+    pub patches: bool,
+    /// See [`Spectrum::contrast_spread`]. It is 0 where `table_because` overrules it.
+    pub contrast_spread: f64,
+    pub table_because: Option<&'static str>,
+}
+
+impl Profile {
+    pub fn new(rows: &dyn Rows, spectrum: &Spectrum) -> Self {
+        let (patches, dim) = (matches!(rows.layout(), Layout::Patches { .. }), spectrum.dim());
+        let contrast_spread = spectrum.contrast_spread();
+        let found = Self { rows: rows.len(), dim, patches, contrast_spread, table_because: None };
+        let reason = if patches || !found.is_scale_mixture() {
+            return found;
+        } else if rows.len() < FEWEST_PATCHES * dim {
+            "the rows differ in scale as patches do, but are too few for their width"
+        } else if is_lopsided(rows) {
+            "the rows differ in scale as patches do, but most columns are skewed, as pixels are not"
+        } else {
+            return found;
+        };
+        Self { contrast_spread: 0.0, table_because: Some(reason), ..found }
+    }
+
+    /// Whether rows differ mostly in scale, as image patches do, and not in place, as clusters do.
+    pub fn is_scale_mixture(&self) -> bool {
+        self.verdict().0
+    }
+
+    pub fn choice(&self) -> Choice {
+        let (is_scale_mixture, reason) = self.verdict();
+        Choice::new(
+            "defaults",
+            if is_scale_mixture { "those of patches" } else { "those of a table" },
+            reason,
+        )
+    }
+
+    fn verdict(&self) -> (bool, String) {
+        let Self { dim, contrast_spread: spread, .. } = *self;
+        if dim < NARROWEST {
+            (false, format!("patches have {NARROWEST} dimensions or more, and these rows {dim}"))
+        } else if self.patches {
+            // In colour patches noise fills most directions and hides the spread, so patches are taken on trust.
+            (true, "the rows were cut from images".to_owned())
+        } else if let Some(reason) = self.table_because {
+            (false, reason.to_owned())
+        } else {
+            let side = if spread > PATCH_SPREAD { "over" } else { "not over" };
+            (
+                spread > PATCH_SPREAD,
+                format!(
+                    "the log of a whitened row's length has a spread of {spread:.2}, {side} {PATCH_SPREAD}"
+                ),
+            )
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! What a fit from scratch learns from its rows: the preprocessing, and which of them to hold out.
+
+use super::batches::{map_rows, training_rows};
+use super::filled::Filled;
+use super::held_out::{HeldOut, MOST_ROWS};
+use super::learner::Data;
+use super::plan::Profile;
+use super::plan::profile::NARROWEST;
+use crate::base::Message;
+use crate::base::limits::{MODEL_COLUMNS, check_memory, check_names};
+use crate::base::message;
+use crate::base::{Context, Error, Kind, Result, Settings};
+use crate::data::Subset;
+use crate::data::preprocess::Preprocessor;
+use crate::data::preprocess::{Axes, Shape, Source, Spectrum, Standardizer, columns, spread_over};
+use crate::data::{Layout, Rows};
+use crate::fitted::dense::{Frame, check_width};
+use crate::kernels::Matrix;
+use crate::kernels::linalg::Mat64;
+use crate::train::weights::resample;
+
+/// Memory that whitening takes for each pair of columns.
+const BYTES_PER_PAIR: usize = 64;
+/// Patches overlap, so a few stand for all.
+const PATCHES_SURVEYED: usize = 1 << 17;
+const EXAMPLES: usize = 64;
+
+pub struct Survey {
+    pub frame: Frame,
+    pub split: HeldOut,
+    pub profile: Profile,
+    /// Some of the rows to validate on.
+    pub held: Vec<usize>,
+    /// Some training rows in the model's space, with a row for each.
+    pub sample: Matrix,
+    pub warnings: Vec<Message>,
+}
+
+pub fn check_size(rows: &dyn Rows) -> Result<()> {
+    let problem = match (rows.len(), rows.width()) {
+        (0, _) => "there are no rows".to_owned(),
+        (_, 0) => "there are no columns".to_owned(),
+        (1, _) => "training needs at least 2 rows, and there is 1 sample".to_owned(),
+        (_, width) if width > MODEL_COLUMNS => {
+            format!("{width} columns are more than the {MODEL_COLUMNS} that a model can take")
+        }
+        (_, width) => {
+            check_memory(
+                BYTES_PER_PAIR * width * width,
+                format_args!("{}: a model of {width} columns", rows.source()),
+            )?;
+            check_names(&rows.source(), &rows.layout(), 1)?;
+            return rows.layout().check(width);
+        }
+    };
+    Err(Error::data(format!("{}: {problem}", rows.source())))
+}
+
+/// The split, and some of the rows to validate on: rows of `valid`, if it is given.
+pub fn hold_out(
+    rows: &dyn Rows,
+    valid: Option<&dyn Rows>,
+    standardizer: &Standardizer,
+    settings: &Settings,
+) -> Result<(HeldOut, Vec<usize>)> {
+    Ok(match valid {
+        Some(valid) if valid.is_empty() => {
+            return Err(Error::data(format!("{}: there are no rows to validate on", valid.source())));
+        }
+        Some(valid) => check_width(valid, rows.width())
+            .map(|()| (HeldOut::default(), spread_over(valid.len(), MOST_ROWS).collect()))?,
+        None if settings.early_stopping => {
+            HeldOut::choose(rows, standardizer, settings.validation_fraction, settings.seed)?
+        }
+        None => (HeldOut::default(), Vec::new()),
+    })
+}
+
+/// Some of the rows that are not held out, in the proportions of their weights.
+pub fn seen_rows(
+    preprocessor: &Preprocessor,
+    Data { rows, weights }: Data<'_>,
+    split: HeldOut,
+) -> Result<Vec<usize>> {
+    training_rows(preprocessor, rows, split, spread_over(rows.len(), MOST_ROWS))
+        .map(|seen| resample(&seen, weights))
+}
+
+impl Survey {
+    pub fn new(
+        data @ Data { rows, .. }: Data<'_>,
+        valid: Option<&dyn Rows>,
+        settings: &Settings,
+        context: &Context,
+    ) -> Result<Self> {
+        let layout = rows.layout();
+        let patches = matches!(layout, Layout::Patches { .. });
+        let surveyed = spread_over(rows.len(), if patches { PATCHES_SURVEYED } else { usize::MAX });
+        let (mut standardizer, constant) =
+            Standardizer::fit(rows, surveyed.take_while(|_| context.check().is_ok()))?;
+        context.check()?;
+        if let Some(column) = standardizer.scale.iter().position(|scale| scale.is_nan()) {
+            let (source, column) = (rows.source(), layout.column(column));
+            return Err(Error::data(message![
+                source,
+                ", ",
+                column,
+                ": every cell is missing, so it cannot be modelled; leave it out"
+            ]));
+        }
+        if patches {
+            standardizer = standardizer.pooled(&constant);
+        }
+        let few_columns = !patches && rows.width() < NARROWEST;
+        let axes = if few_columns || matches!(settings.kind, Kind::Grbm | Kind::Ssrbm) {
+            Axes::Independent
+        } else {
+            Axes::NearColumns
+        };
+        let survey = |standardizer: &mut Standardizer, ties: &Mat64| {
+            if let Some(centre) =
+                Filled::new(rows, standardizer, &constant, HeldOut::default(), context).centre()
+            {
+                standardizer.recentre(&centre);
+            }
+            let (split, held) = hold_out(rows, valid, standardizer, settings)?;
+            let filled = Filled::new(rows, standardizer, &constant, split, context);
+            let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
+            let source =
+                Source { rows: &filled, standardizer, wanted: (!split.is_empty()).then_some(&wanted), ties };
+            Spectrum::new(source, &constant, context).map(|spectrum| (split, held, spectrum, filled))
+        };
+
+        // The linear map shows whether the rows are a table, and which of its columns are tied.
+        let (mut split, mut held, mut spectrum, mut filled) =
+            survey(&mut standardizer, &Mat64::zeros(0, rows.width()))?;
+        let mut profile = Profile::new(rows, &spectrum);
+        let (ties, plain) = (spectrum.ties.clone(), patches || profile.is_scale_mixture());
+        standardizer.columns = columns::learn(
+            [rows, &filled],
+            &standardizer,
+            &spectrum.tied_columns(1e-3),
+            plain,
+            &settings.legal,
+            context,
+        )?;
+        if !standardizer.is_plain() {
+            (split, held, spectrum, filled) = survey(&mut standardizer, &ties)?;
+            profile.dim = spectrum.dim();
+        }
+        let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
+        let source = Source {
+            rows: &filled,
+            standardizer: &standardizer,
+            wanted: (!split.is_empty()).then_some(&wanted),
+            ties: &ties,
+        };
+        let Shape { preprocessor, gaussian, warnings } =
+            Shape::new(source, &spectrum, &constant, axes, context)?;
+
+        let seen = seen_rows(&preprocessor, data, split)?;
+        let some = |most| spread_over(seen.len(), most).map(|index| seen[index]).collect::<Vec<_>>();
+
+        let examples = Subset::values(&filled, some(if patches { EXAMPLES } else { 0 }));
+        Ok(Self {
+            profile: Profile { rows: data.effective_rows(), ..profile },
+            sample: map_rows(&preprocessor, &filled, &some(2048), settings.seed)?,
+            frame: Frame { layout, preprocessor, gaussian: Some(gaussian), examples },
+            split,
+            held,
+            warnings,
+        })
+    }
+}
