@@ -32,8 +32,6 @@ CHECKED = [
 @estimator_checks.parametrize_with_checks(CHECKED)
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_check_estimator(estimator, check):
-    if "sample_weight_equivalence" in repr(check):
-        pytest.xfail("copies of a row are not yet fitted as its weight")
     check(estimator)
 
 

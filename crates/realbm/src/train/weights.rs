@@ -4,10 +4,13 @@
 use std::cmp::Ordering;
 
 use crate::base::{Choice, Error, Message, Result, message};
+use crate::data::preprocess::spread_over;
 use crate::data::{Rows, Subset};
 
 /// A larger table is left in its own order.
 const MOST_CELLS_SORTED: usize = 1 << 22;
+/// A row with more copies is a common value, and no weight that was written out.
+const MOST_COPIES: f64 = 8.0;
 
 /// The rows of a weighted fit.
 pub struct Weighted {
@@ -52,7 +55,15 @@ impl Weighted {
     /// `None` if the rows are to be fitted as they stand. Weights give the same model as copies of the rows do:
     /// either way, the distinct rows are put in order, each with its total.
     pub fn new(rows: &dyn Rows, weights: Option<&[f64]>) -> Result<Option<Self>> {
-        let Some(weights) = weights else { return Ok(None) };
+        let Some(weights) = weights else {
+            let counted = is_written_out(rows).then(|| merged(rows, (0..rows.len()).map(|row| (row, 1.0))));
+            let counted = counted
+                .filter(|counts| counts.len() > 1 && counts.iter().all(|&(_, count)| count <= MOST_COPIES));
+            let reason = format!(
+                "a quarter of the rows repeat the one before, and none has over {MOST_COPIES} copies"
+            );
+            return Ok(counted.map(|counts| Self::of(counts, Some(reason))));
+        };
         let (chosen, shares) = positive(weights, rows.len(), |row| rows.locate(row).into())?;
         // A power of two, so that whole weights add up exactly and no total overflows.
         let unit = weights.iter().copied().fold(0.0, f64::max).log2().floor().exp2();
@@ -81,6 +92,16 @@ fn can_sort(rows: &dyn Rows) -> bool {
 
 fn compare(a: &[f64], b: &[f64]) -> Ordering {
     a.iter().zip(b).map(|(a, b)| a.total_cmp(b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+}
+
+/// Whether a quarter of the rows repeat the one before, as they do where counts were written out.
+fn is_written_out(rows: &dyn Rows) -> bool {
+    let is_copy = |&row: &usize| {
+        let pair = Subset::values(rows, [row, row + 1]);
+        compare(&pair[..rows.width()], &pair[rows.width()..]).is_eq()
+    };
+    let looked_at = spread_over(rows.len().saturating_sub(1), 1024);
+    can_sort(rows) && 4 * looked_at.clone().filter(is_copy).count() >= looked_at.count().max(1)
 }
 
 /// One of each distinct row, in the order of their values, with the total of its weights.

@@ -63,7 +63,7 @@ fn only_the_ratios_matter_and_whole_weights_are_copies() {
     };
     assert_eq!(params(&values, Some(&equal)), params(&values, None));
     assert_eq!(params(&values, Some(&zeros)), params(&copies(&alternating(200, 0.0, 1.0)), None));
-    assert_ne!(params(&values, Some(&counts)), params(&values, None));
+    assert_eq!(params(&values, Some(&counts)), params(&copies(&counts), None));
     assert_eq!(params(&values, Some(&uneven)), params(&values, Some(&halved)));
     assert_ne!(params(&values, Some(&uneven)), params(&values, None));
 }
