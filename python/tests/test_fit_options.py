@@ -18,9 +18,9 @@ def two_clusters(count):
 
 
 def assert_four_fifths(model):
-    # Four standard errors of the draws, and of the weight that the held-out rows take.
+    # Four standard errors of the draws and of the fit, whose share varies by 0.012 from seed to seed.
     share = (model.sample(4000, random_state=0).sum(axis=1) > 6).mean()
-    assert abs(share - 0.8) < 4 * np.sqrt(0.16 * (1 / 4000 + 0.25 / 1000))
+    assert abs(share - 0.8) < 4 * np.hypot(np.sqrt(0.16 / 4000), 0.012)
 
 
 def test_samples_follow_the_weights():

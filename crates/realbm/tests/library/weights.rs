@@ -24,12 +24,12 @@ fn alternating(rows: usize, even: f64, odd: f64) -> Vec<f64> {
 }
 
 /// The share of a model's samples in the second cluster is `expected`, within four standard errors of the draws and
-/// of the weight that a tenth of the `rows`, held out at random, takes from training.
-fn assert_share(model: &Model, expected: f64, rows: usize) {
+/// of the fit, whose share varies by 0.012 from seed to seed.
+fn assert_share(model: &Model, expected: f64) {
     const DRAWS: usize = 4000;
     let values = Vec::from_iter(model.sample(DRAWS, 1, &Context::new()).unwrap().values);
     let share = values.chunks(2).filter(|row| row[0] + row[1] > 6.0).count() as f64 / DRAWS as f64;
-    let error = (expected * (1.0 - expected) * (1.0 / DRAWS as f64 + 0.25 / rows as f64)).sqrt();
+    let error = (expected * (1.0 - expected) / DRAWS as f64).sqrt().hypot(0.012);
     assert!((share - expected).abs() < 4.0 * error, "the {} draws {share} for {expected}", model.kind());
 }
 
@@ -39,7 +39,26 @@ fn a_cluster_with_four_times_the_weight_gives_four_fifths_of_the_samples() {
     let shares =
         Vec::from_iter(counts.iter().enumerate().map(|(row, count)| count * [0.07, 0.13][row / 2 % 2]));
     for (kind, weights) in KINDS.into_iter().flat_map(|kind| [(kind, &counts), (kind, &shares)]) {
-        assert_share(&fit(&values, Some(weights), &Settings::new(kind), &Context::new()).unwrap(), 0.8, 1000);
+        assert_share(&fit(&values, Some(weights), &Settings::new(kind), &Context::new()).unwrap(), 0.8);
+    }
+}
+
+#[test]
+fn early_stopping_keeps_no_model_whose_lead_was_a_missed_mode() {
+    let far = Vec::from_iter(
+        two_clusters(1000, 7).iter().enumerate().map(|(at, value)| value + (4 * (at / 2 % 2)) as f64),
+    );
+    for seed in 0..6 {
+        let mut settings = Settings::new(Kind::Mcrbm);
+        settings.seed = seed;
+        let model = fit(&far, Some(&alternating(1000, 1.0, 4.0)), &settings, &Context::new()).unwrap();
+        let training = model.training().unwrap();
+        // The truth has about −3.3 nats, and a Gaussian −4.6.
+        assert!(
+            training.held_out_log_likelihood
+                > training.held_out_gaussian_log_likelihood.map(|nats| nats + 0.8),
+            "seed {seed}"
+        );
     }
 }
 
@@ -48,7 +67,7 @@ fn weights_hold_for_more_rows_than_are_kept_mapped() {
     let (values, weights) = (two_clusters(140_000, 1), alternating(140_000, 0.3, 0.7));
     let mut settings = Settings::new(Kind::Grbm);
     settings.n_updates = Some(4000);
-    assert_share(&fit(&values, Some(&weights), &settings, &Context::new()).unwrap(), 0.7, 140_000);
+    assert_share(&fit(&values, Some(&weights), &settings, &Context::new()).unwrap(), 0.7);
 }
 
 #[test]

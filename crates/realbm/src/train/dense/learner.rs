@@ -22,6 +22,8 @@ use crate::train::weights::effective_size;
 const MEASUREMENTS: f64 = 12.0;
 /// The share of the training's work that measurements may add.
 const MONITOR_SHARE: f64 = 0.04;
+/// Multiply-adds that checking an earlier model's lead may always take, for each of the two.
+const LEAST_VERIFICATION: f64 = 3e10;
 /// Tiles of chains that a model keeps, to start sampling and annealing from.
 const KEPT_TILES: usize = 2;
 /// Multiply-adds per update, below which a second thread costs more than it saves.
@@ -170,21 +172,28 @@ impl DenseLearner {
         planned: u64,
         context: &Context,
     ) -> Result<(Snapshot, Option<Choice>)> {
-        let last = self.measure_at(updates, planned, context)?;
-        let chance =
-            self.monitor.as_ref().map_or(0.0, |monitor| monitor.chance_gain(self.frame.preprocessor.dim));
-        let to_beat = last.map_or(f64::MIN, |point| point.held_out_log_likelihood) + chance;
-        Ok(match self.best.as_ref().filter(|best| best.assured > to_beat) {
-            Some(Best { snapshot, .. }) => {
-                let reason =
-                    format!("on the held-out rows it led the last by over {chance:.2} nats, beyond chance");
-                (
-                    snapshot.clone(),
-                    Some(Choice::new("model kept", format!("that of update {}", snapshot.update), reason)),
-                )
-            }
-            None => (Snapshot::new(&self.updater, updates), None),
-        })
+        let (rough, last) =
+            (self.measure_at(updates, planned, context)?, Snapshot::new(&self.updater, updates));
+        let (Some(monitor), Some(best)) = (&self.monitor, &self.best) else { return Ok((last, None)) };
+        let chance = monitor.chance_gain(self.frame.preprocessor.dim);
+        if best.assured <= rough.map_or(f64::MIN, |point| point.held_out_log_likelihood) + chance {
+            return Ok((last, None));
+        }
+        // A short run that misses a mode flatters a model by any amount, and the highest of many figures is likely such a one.
+        let (budget, seed) = (
+            (MONITOR_SHARE * self.update_cost * planned as f64).max(LEAST_VERIFICATION),
+            self.record.settings.seed,
+        );
+        let verified = |snapshot| {
+            let point = monitor.verify(snapshot, budget, seed, context)?;
+            Ok::<_, Error>(point.map_or(f64::MIN, |point| point.held_out_log_likelihood))
+        };
+        if verified(&best.snapshot)? < verified(&last)? {
+            return Ok((last, None));
+        }
+        let reason = format!("on the held-out rows it led the last by over {chance:.2} nats, beyond chance");
+        let choice = Choice::new("model kept", format!("that of update {}", best.snapshot.update), reason);
+        Ok((best.snapshot.clone(), Some(choice)))
     }
 
     /// `None` if the parameters are out of range.

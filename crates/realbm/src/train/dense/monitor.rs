@@ -1,14 +1,15 @@
 //! The likelihood of held-out rows during training, from a short annealing run.
 
 use super::incomplete::IncompleteRows;
+use super::learner::Snapshot;
 use crate::base::state::checkpoint_state;
-use crate::base::{Context, Result};
+use crate::base::{Context, Error, Result};
 use crate::data::Rows;
 use crate::data::Subset;
 use crate::data::preprocess::{Preprocessor, Tiles, spread_over};
 use crate::energy::{Definition, Network};
 use crate::fitted::dense::{Frame, Measurement};
-use crate::infer::normalizer::{LogZ, Path, exact, step_cost};
+use crate::infer::normalizer::{self, LogZ, Path, exact, step_cost};
 use crate::kernels::parallel;
 use crate::kernels::{LANES, Matrix};
 
@@ -129,6 +130,26 @@ impl Monitor {
             }
         };
         Ok(self.at_log_z(network, update, log_z))
+    }
+
+    /// As [`measure`](Self::measure), but with the whole search for log Z, whose chains can find a mode that
+    /// training's have not. `None` if the energies overflow.
+    pub fn verify(
+        &self,
+        snapshot: &Snapshot,
+        budget: f64,
+        seed: u64,
+        context: &Context,
+    ) -> Result<Option<Measurement>> {
+        let Snapshot { network, samples, update } = snapshot;
+        let definition = Definition::from_network(network, false);
+        match normalizer::log_z(&definition, network, samples, budget, seed, &context.silent()) {
+            Ok(log_z) => {
+                Ok(Some(self.at_log_z(network, *update, log_z.shifted(definition.free_energy_constant()))))
+            }
+            Err(Error::InvalidModel(_)) => Ok(None),
+            Err(other) => Err(other),
+        }
     }
 
     /// `log_z` is less the free energy's constant.
