@@ -26,11 +26,11 @@ fn a_column_of_weights_counts_the_rows_and_is_not_modelled() {
     params("uneven.csv --weights w");
     assert_has(
         &folder.ok("info model").stdout,
-        &["3 columns", "weights: 200 distinct rows, which the other choices count as 169"],
+        &["3 columns", "weights: 200 rows, which the other choices count as 169"],
     );
     folder.write("data.npy", npy_of(&rows));
     params("data.npy --weights 1");
-    assert_has(&folder.ok("info model").stdout, &["2 columns without names", "weights: 200 distinct"]);
+    assert_has(&folder.ok("info model").stdout, &["2 columns without names", "weights: 200 rows"]);
 }
 
 #[test]

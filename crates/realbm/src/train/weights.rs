@@ -52,24 +52,29 @@ pub fn effective_size(weights: &[f64]) -> f64 {
 }
 
 impl Weighted {
-    /// `None` if the rows are to be fitted as they stand. Weights give the same model as copies of the rows do:
-    /// either way, the distinct rows are put in order, each with its total.
+    /// `None` if the rows are to be fitted as they stand. Weights give the same model as copies of distinct rows do,
+    /// since both are put in the order of their values.
     pub fn new(rows: &dyn Rows, weights: Option<&[f64]>) -> Result<Option<Self>> {
-        let Some(weights) = weights else {
-            let counted = is_written_out(rows).then(|| merged(rows, (0..rows.len()).map(|row| (row, 1.0))));
-            let counted = counted
-                .filter(|counts| counts.len() > 1 && counts.iter().all(|&(_, count)| count <= MOST_COPIES));
-            let reason = format!(
-                "a quarter of the rows repeat the one before, and none has over {MOST_COPIES} copies"
-            );
-            return Ok(counted.map(|counts| Self::of(counts, Some(reason))));
-        };
+        let Some(weights) = weights else { return Ok(Self::of_copies(rows)) };
         let (chosen, shares) = positive(weights, rows.len(), |row| rows.locate(row).into())?;
-        // A power of two, so that whole weights add up exactly and no total overflows.
-        let unit = weights.iter().copied().fold(0.0, f64::max).log2().floor().exp2();
-        let given = chosen.into_iter().map(|row| (row, weights[row] / unit));
-        let is_sorted = can_sort(rows) && shares.iter().any(|&share| share < 1.0);
-        Ok(Some(Self::of(if is_sorted { merged(rows, given) } else { given.collect() }, None)))
+        let mut counted = Vec::from_iter(chosen.into_iter().zip(shares));
+        if can_sort(rows) && counted.iter().any(|&(_, share)| share < 1.0) {
+            let order = by_values(rows);
+            counted.sort_by(|a, b| order(a.0, b.0));
+        }
+        Ok(Some(Self::of(counted, None)))
+    }
+
+    fn of_copies(rows: &dyn Rows) -> Option<Self> {
+        let order = is_written_out(rows).then(|| by_values(rows))?;
+        let mut sorted = Vec::from_iter(0..rows.len());
+        sorted.sort_by(|&a, &b| order(a, b));
+        let copies = sorted.chunk_by(|&a, &b| order(a, b).is_eq());
+        let counts = Vec::from_iter(copies.map(|copies| (copies[0], copies.len() as f64)));
+        let reason =
+            format!("a quarter of the rows repeat the one before, and none has over {MOST_COPIES} copies");
+        (counts.len() > 1 && counts.iter().all(|&(_, count)| count <= MOST_COPIES))
+            .then(|| Self::of(counts, Some(reason)))
     }
 
     /// `from_copies` says why copies were taken for weights, if they were.
@@ -79,7 +84,7 @@ impl Weighted {
             counted.into_iter().map(|(row, weight)| (row, weight / greatest)).unzip();
         let weights = weights.iter().any(|&weight| weight < 1.0).then_some(weights);
         let worth = weights.as_deref().map_or(rows.len() as f64, effective_size);
-        let chosen = format!("{} distinct rows, which the other choices count as {worth:.0}", rows.len());
+        let chosen = format!("{} rows, which the other choices count as {worth:.0}", rows.len());
         let reason =
             from_copies.or(weights.as_ref().map(|_| "uneven weights are worth fewer equal rows".to_owned()));
         Self { rows, weights, choice: reason.map(|reason| Choice::new("weights", chosen, reason)) }
@@ -104,16 +109,10 @@ fn is_written_out(rows: &dyn Rows) -> bool {
     can_sort(rows) && 4 * looked_at.clone().filter(is_copy).count() >= looked_at.count().max(1)
 }
 
-/// One of each distinct row, in the order of their values, with the total of its weights.
-fn merged(rows: &dyn Rows, weighted: impl Iterator<Item = (usize, f64)>) -> Vec<(usize, f64)> {
-    let (values, width, mut weighted) =
-        (Subset::values(rows, 0..rows.len()), rows.width(), Vec::from_iter(weighted));
-    let order = |a: &(usize, f64), b: &(usize, f64)| {
-        compare(&values[a.0 * width..][..width], &values[b.0 * width..][..width])
-    };
-    weighted.sort_by(order);
-    let total = |copies: &[(usize, f64)]| (copies[0].0, copies.iter().map(|copy| copy.1).sum());
-    weighted.chunk_by(|a, b| order(a, b).is_eq()).map(total).collect()
+/// The order of two rows, given by number.
+fn by_values(rows: &dyn Rows) -> impl Fn(usize, usize) -> Ordering {
+    let (values, width) = (Subset::values(rows, 0..rows.len()), rows.width());
+    move |a, b| compare(&values[a * width..][..width], &values[b * width..][..width])
 }
 
 /// Running totals of some weights, to pick by.

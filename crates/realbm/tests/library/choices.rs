@@ -46,7 +46,7 @@ fn a_budget_in_seconds_keeps_a_small_tables_refits_if_it_has_room_for_them() {
     settings.max_time = Some(1e6);
     let timed = fitted(150, 3, &settings);
     assert_eq!((timed.calibration_rows(), untimed.calibration_rows()), (165, 165));
-    assert_says(&timed, "calibration", "5 refits", "fewer than 100");
+    assert_says(&timed, "calibration", "5 of 5 refits", "fewer than 100");
     settings.max_time = Some(1e-6);
     assert_says(&fitted(150, 3, &settings), "calibration", "no refits", "budget in seconds");
 }

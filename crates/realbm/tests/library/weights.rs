@@ -105,6 +105,15 @@ fn counts_do_not_make_fresh_rows_look_odd() {
 }
 
 #[test]
+fn rows_that_happen_to_be_equal_each_keep_their_weight() {
+    let values = Vec::from_iter(two_clusters(1000, 8).iter().map(|value| value.round()));
+    let model =
+        fit(&values, Some(&alternating(1000, 1.0, 1.5)), &small(Kind::Grbm, 5), &Context::new()).unwrap();
+    let choices = &model.training().unwrap().choices;
+    assert_eq!(choices.last().unwrap().chosen, "1000 rows, which the other choices count as 962");
+}
+
+#[test]
 fn light_rows_still_show_what_a_column_can_hold() {
     let mut values = two_clusters(1000, 6);
     values.chunks_mut(2).enumerate().for_each(|(row, cells)| cells[1] = f64::from(row % 100 == 1));

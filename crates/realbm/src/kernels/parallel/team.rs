@@ -3,6 +3,11 @@
 //! A general pool lets its workers sleep between jobs and deals tasks out anew each time, so every update would
 //! pay for wake-ups and for moving its matrices between caches. Here the workers stay awake, and task i goes to
 //! the same thread every time unless that thread falls behind.
+//!
+//! With the same tasks handed to rayon, an update of the seven dense workloads of `benchmarks/train_step.py` takes 1.07
+//! times as long (geometric mean; each is the median of nine alternating pairs, on two shared AMD EPYC cores). It is
+//! 1.17 to 1.23 for the patch GRBM, HMC and the patch mPoT, and 1.05 for the table mPoT and the ssRBM. The team loses
+//! on the 784-column GRBM and the mcRBM's Gibbs, at 0.9.
 #![allow(unsafe_code)] // Lends a borrowed closure to other threads.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -89,7 +89,7 @@ pub fn by_refitting(
     let chosen = if count == 0 {
         "no refits".to_owned()
     } else {
-        format!("{count} refits, each without a fifth of the rows")
+        format!("{count} of {FOLDS} refits, each without a fifth of the rows")
     };
     model.record_choices([Choice::new("calibration", chosen, reason)]);
     if count == 0 {
