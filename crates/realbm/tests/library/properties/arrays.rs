@@ -59,6 +59,12 @@ fn check_mutants(effort: Effort) {
     let (scratch, mut random) = (tempfile::tempfile().unwrap(), Random::seed_from_u64(1));
     let words: Vec<&[u8]> = WORDS.split('~').map(str::as_bytes).collect();
     let mutate = |bytes: &[u8], random: &mut Random| match bytes.iter().position(|&byte| byte == b'}') {
+        // Few damaged headers are read, so some mutants keep theirs and reach the values.
+        Some(end) if end + 2 < bytes.len() && random.random_ratio(1, 8) => {
+            let (mut changed, at) = (bytes.to_vec(), random.random_range(end + 2..bytes.len()));
+            changed[at] = random.random();
+            changed
+        }
         // Mostly the header's stated length is kept true, so that its text is reached.
         Some(end @ 10..) if random.random_ratio(4, 5) && end + 2 <= bytes.len() => {
             file_of(&mutate_bytes(&bytes[10..end + 2], &words, random), &bytes[end + 2..])
