@@ -26,6 +26,14 @@ def command(*arguments: object) -> str:
     ).stdout
 
 
+def usage(*arguments: object) -> tuple[float, float]:
+    """A command's processor seconds and peak resident megabytes, on Linux."""
+    line = ["/usr/bin/time", "-f", "%U %S %M", "realbm", "--quiet", *map(str, arguments)]
+    last = subprocess.run(line, check=True, stderr=subprocess.PIPE, text=True).stderr.splitlines()[-1]
+    user, system, kilobytes = map(float, last.split())
+    return user + system, kilobytes / 1000
+
+
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
@@ -47,6 +55,13 @@ def threads(work: Path) -> Iterator[Row]:
             yield {"workload": name, "one": one, "two": two, "ratio": one / two}
 
 
+def log_mass(model: Any) -> float:
+    """By bridge sampling. A mixture's is its parts', averaged by their weights."""
+    if isinstance(model, realbm.Mixture):
+        return float(model.weights_ @ [log_mass(part) for part in model.parts_])
+    return patches.log_mass(model.score_samples, model.sample(20_000, random_state=0))
+
+
 def fitted(work: Path, flags: str) -> Row:
     """Fit the training patches, score the test patches, and check the normaliser without annealing."""
     path = work / (flags.replace("--", "").replace(" ", "-") + ".safetensors")
@@ -56,8 +71,9 @@ def fitted(work: Path, flags: str) -> Row:
         "flags": flags,
         "seconds": took,
         "nats": found["log_likelihood"],
+        "log Z error": found["log_z_error"],
         "log Z gap": found["log_z_reverse"] - found["log_z_forward"],
-        "log mass": patches.log_mass(model.score_samples, model.sample(20_000, random_state=0)),
+        "log mass": log_mass(model),
     }
 
 
@@ -74,6 +90,23 @@ def likelihood(work: Path) -> Iterator[Row]:
 def long(work: Path) -> Iterator[Row]:
     """Test nats in half an hour."""
     yield fitted(work, "--time 1800")
+
+
+def mixtures(work: Path) -> Iterator[Row]:
+    """Test nats of a mixture, by its budget."""
+    for budget in (15, 330, 1800):
+        yield fitted(work, f"--mixture auto --time {budget}")
+
+
+def growth(work: Path) -> Iterator[Row]:
+    """How a mixture's fit and scores grow with the rows and the parts. A mapped file counts as resident."""
+    np.save(work / "tenth.npy", np.load(work / "train.npy", mmap_mode="r")[:100_000])
+    for name, parts in [("tenth", 4), ("train", 4), ("tenth", 16), ("train", 16)]:
+        data, model = work / f"{name}.npy", work / "growth.safetensors"
+        fit = usage("fit", data, "-o", model, "--mixture", parts, "--updates", 1000)
+        score = usage("score", model, data, "-o", work / "scores.npy")
+        names = ["rows", "parts", "fit, CPU s", "fit, MB", "score, CPU s", "score, MB"]
+        yield dict(zip(names, [len(np.load(data, mmap_mode="r")), parts, *fit, *score], strict=True))
 
 
 def default_model(work: Path, kind: str) -> Path:
@@ -113,7 +146,9 @@ def print_table(rows: Iterator[Row]) -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (speed, threads, likelihood, scoring, cost, long)}
+    tables = {
+        table.__name__: table for table in (speed, threads, likelihood, scoring, cost, long, mixtures, growth)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bsds300", type=Path, help="a folder whose train/ and test/ hold the photographs")
     parser.add_argument("--only", nargs="+", choices=tables, default=list(tables), help="which tables")

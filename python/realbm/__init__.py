@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ._features import PatchFeatures as PatchFeatures
     from ._files import load as load
     from ._gaussian import GaussianRBM as GaussianRBM
+    from ._mixture import Mixture as Mixture
     from ._restore import denoise as denoise
     from ._restore import estimate_noise as estimate_noise
     from ._restore import inpaint as inpaint
@@ -50,6 +51,7 @@ _MODULES = {
     "Imputer": "_wrappers",
     "MPoT": "_covariance",
     "MeanCovarianceRBM": "_covariance",
+    "Mixture": "_mixture",
     "ModelWarning": "_call",
     "OutlierDetector": "_wrappers",
     "PatchFeatures": "_features",

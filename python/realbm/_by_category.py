@@ -64,7 +64,7 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         If `model` has `warm_start`, a second fit goes on from the first, with its columns and categories.
         """
         if not isinstance(self.model, DenseRBM):
-            raise TypeError(f"model must be one of realbm's estimators of rows, not {self.model!r}")
+            raise TypeError(f"model must be one of realbm's four machines of rows, not {self.model!r}")
         frame = _as_frame(X, "X", self.by)
         columns = [*(column for column in frame.columns if column != self.by), self.by]
         start = self._model if self.model._goes_on(self) else None

@@ -10,8 +10,9 @@ from ._conv import ConvSpikeSlabRBM
 from ._dense import DenseRBM
 from ._input import Data, Table, as_count
 from ._pictures import Images, as_images
+from ._rows import RowEstimator
 
-_Fitted: TypeAlias = DenseRBM | ByCategory | ConvSpikeSlabRBM
+_Fitted: TypeAlias = RowEstimator | ByCategory | ConvSpikeSlabRBM
 
 
 def info(model: _Fitted) -> dict[str, Any]:
@@ -40,7 +41,7 @@ def cost(
     which is 4 to 1,024 by default.
     """
     if not isinstance(model, DenseRBM | None):
-        raise TypeError(f"model must be one of realbm's estimators of rows, or None, not {model!r}")
+        raise TypeError(f"model must be one of realbm's four machines of rows, or None, not {model!r}")
     if model is not None and dims is not None:
         raise ValueError("give a model or dims, not both")
     if not 0 < seconds_each <= 3600:

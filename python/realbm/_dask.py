@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._call import Call
-from ._input import Data, Floats, Table, as_table, as_weights
+from ._input import Data, Floats, Table, aligned, as_table, as_weights
 
 #: The most cells that a fit holds at a time: 64 MB of float64.
 BATCH_CELLS = 2**23
@@ -46,8 +47,8 @@ def map_rows(
     return data.map_blocks(_apply, shared, method, empty, meta=empty, dtype=dtype, **shape)
 
 
-class Stream:
-    """The rows of a collection, dealt at random into batches that each fit in memory.
+class Blocks:
+    """The blocks of a collection, whose rows are dealt at random into batches that each fit in memory.
 
     Every batch takes its share of every block. Training on one block after another would chase
     the latest block whenever the rows are sorted, by time or by class, say.
@@ -58,59 +59,80 @@ class Stream:
     ) -> None:
         import dask
 
+        self.began = time.monotonic()
         self._blocks = list(data.to_delayed() if _is_frame(data) else _whole_rows(data).to_delayed().ravel())
         self._seed = seed
         # Dask does not check that every block has its columns in the order that it states.
         self._columns = (columns or list(data.columns)) if _is_frame(data) else None
         survey = dask.delayed(partial(_survey, self._columns))
-        shapes = dask.compute(*(survey(block, i) for i, block in enumerate(self._blocks)))
-        self._count = math.ceil(sum(rows * width for rows, width in shapes) / BATCH_CELLS)
-        if self._count == 0:
+        found = dask.compute(*(survey(block, i) for i, block in enumerate(self._blocks)))
+        self.lengths: list[int] = [length for length, _ in found]
+        if not any(self.lengths):
             raise ValueError("X has no rows")
-        self._weights = _weights_by_block(sample_weight, [rows for rows, _ in shapes])
-        #: A uniform sample of the rows, which fixes the preprocessing and the sizes.
-        self.first = self._batch(0)
+        #: The columns, with no rows.
+        self.header: Table = next(header for length, header in found if length)
+        self.n_batches = math.ceil(sum(self.lengths) * self.header.values.shape[1] / BATCH_CELLS)
+        self._weights = _weights_by_block(sample_weight, self.lengths)
+        #: The rows that have any weight.
+        self.n_counted = sum(
+            length if weights is None else int(np.count_nonzero(weights))
+            for length, weights in zip(self.lengths, self._weights, strict=True)
+        )
 
-    def fit(
-        self, valid: Table | None, start: _native.Model | None, settings: dict[str, Any], call: Call
-    ) -> _native.Model:
-        """Spend an equal share of the budget on each batch."""
-        if self._count == 1:
-            return _native.fit(self.first, valid, start, settings, call)
-        if call.checkpoint is not None:
-            raise ValueError(
-                f"a checkpoint needs X in memory or memory-mapped, or within {BATCH_CELLS} cells"
-            )
-        trainer = _native.Trainer(self.first, valid, start, settings, call)
-        passes = min(self._count, self._batches_in_budget(trainer), MOST_PASSES)
-        for index in range(passes):
-            until = (index + 1) / passes
-            # Reading counts against a budget in seconds, and may have used up this batch's share.
-            if trainer.progress() < until:
-                trainer.run(self._batch(index) if index else self.first, until, call)
-        return trainer.finish(call)
-
-    def _batches_in_budget(self, trainer: _native.Trainer) -> int:
-        training = trainer.model().training()
-        if training is None or training["settings"]["n_updates"] is None:
-            return self._count
-        rows_used: int = training["settings"]["n_updates"] * training["settings"]["batch_size"]
-        return math.ceil(rows_used / len(self.first.values))
-
-    def _batch(self, index: int) -> Table:
+    def tables(self) -> list[tuple[int, int, Any]]:
+        """For each block that has rows: its index, its length, and the task that gives it as a table."""
         import dask
 
-        deal = dask.delayed(partial(_deal, self._columns))
-        blocks = enumerate(zip(self._blocks, self._weights, strict=True))
-        tasks = (deal(block, weights, (self._seed, i), index, self._count) for i, (block, weights) in blocks)
-        shares: list[Table] = [share for share in dask.compute(*tasks) if share is not None]
-        values, weights = (
-            [share.values for share in shares],
-            [share.weights for share in shares if share.weights is not None],
-        )
-        return replace(
-            shares[0], values=np.concatenate(values), weights=np.concatenate(weights) if weights else None
-        )
+        read = dask.delayed(partial(_read, self._columns))
+        each = enumerate(zip(self.lengths, self._blocks, self._weights, strict=True))
+        return [(index, length, read(block, weights)) for index, (length, block, weights) in each if length]
+
+    def shares(self, batch: int) -> list[Any]:
+        """The tasks that give each block's share of a batch, which is a uniform sample of the rows."""
+        import dask
+
+        deal = dask.delayed(_deal)
+        return [deal(table, (self._seed, index), batch, self.n_batches) for index, _, table in self.tables()]
+
+    def batch(self, index: int) -> Table:
+        """A batch, on this machine."""
+        import dask
+
+        return joined(dask.compute(*self.shares(index)))
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """The rows of several tables, one after another."""
+    weights = [table.weights for table in tables if table.weights is not None]
+    values = np.concatenate([table.values for table in tables])
+    return replace(tables[0], values=values, weights=np.concatenate(weights) if weights else None)
+
+
+def stream(
+    blocks: Blocks, valid: Table | None, start: _native.Model | None, settings: dict[str, Any], call: Call
+) -> _native.Model:
+    """Fit on this machine, with an equal share of the budget for each batch. The first fixes the sizes."""
+    first = blocks.batch(0)
+    if blocks.n_batches == 1:
+        return _native.fit(first, valid, start, settings, call)
+    if call.checkpoint is not None:
+        raise ValueError(f"a checkpoint needs X in memory or memory-mapped, or within {BATCH_CELLS} cells")
+    trainer = _native.Trainer(first, valid, start, settings, call)
+    passes = min(blocks.n_batches, _batches_in_budget(trainer, len(first.values)), MOST_PASSES)
+    for index in range(passes):
+        until = (index + 1) / passes
+        # Reading counts against a budget in seconds, and may have used up this batch's share.
+        if trainer.progress() < until:
+            trainer.run(blocks.batch(index) if index else first, until, call)
+    return trainer.finish(call)
+
+
+def _batches_in_budget(trainer: _native.Trainer, rows: int) -> int:
+    training = trainer.model().training()
+    if training is None or training["settings"]["n_updates"] is None:
+        return MOST_PASSES
+    rows_used: int = training["settings"]["n_updates"] * training["settings"]["batch_size"]
+    return math.ceil(rows_used / rows)
 
 
 def _weights_by_block(sample_weight: Data | None, lengths: list[int]) -> list[Floats] | list[None]:
@@ -127,6 +149,8 @@ def _weights_by_block(sample_weight: Data | None, lengths: list[int]) -> list[Fl
         raise ValueError(
             f"X, row index {row}: its weight is {weights[row]}, and must be a finite number, 0 or more"
         )
+    if not weights.any():
+        raise ValueError("every weight is zero, so there is nothing to fit")
     return np.split(weights, np.cumsum(lengths)[:-1])
 
 
@@ -155,24 +179,23 @@ def _apply_to_partition(
     return pd.DataFrame(values, index=partition.index, columns=names)
 
 
-def _survey(columns: list[str] | None, block: Data, index: int) -> tuple[int, int]:
-    """A block's shape. Bad cells are found now, while a message can still say where they are."""
-    if len(block):
-        _native.check_finite(as_table(block, f"X, block index {index}", columns), Call(n_jobs=1))
-    return len(block), block.shape[1]
-
-
-def _deal(
-    columns: list[str] | None,
-    block: Data,
-    weights: Floats | None,
-    seed: tuple[int, int],
-    batch: int,
-    count: int,
-) -> Table | None:
-    """The rows of a block that fall to one of `count` batches, in their own order."""
+def _survey(columns: list[str] | None, block: Data, index: int) -> tuple[int, Table | None]:
+    """A block's length and columns. Bad cells are found now, while a message can still say where they are."""
     if not len(block):
-        return None
-    table, rng = as_table(block, "X", columns), np.random.default_rng(seed)
-    dealt = (rng.permutation(len(block)) + rng.integers(count)) % count == batch
-    return replace(table, values=table.values[dealt], weights=None if weights is None else weights[dealt])
+        return 0, None
+    table = as_table(block, f"X, block index {index}", columns)
+    _native.check_finite(table, Call(n_jobs=1))
+    return len(block), replace(table, values=table.values[:0].copy(), name="X")
+
+
+def _read(columns: list[str] | None, block: Data, weights: Floats | None) -> Table:
+    return replace(as_table(block, "X", columns), weights=aligned(weights))
+
+
+def _deal(table: Table, seed: tuple[int, int], batch: int, count: int) -> Table:
+    """The rows of a block that fall to one of `count` batches, in their own order."""
+    rng = np.random.default_rng(seed)
+    dealt = (rng.permutation(len(table.values)) + rng.integers(count)) % count == batch
+    return replace(
+        table, values=table.values[dealt], weights=None if table.weights is None else table.weights[dealt]
+    )

@@ -1,73 +1,15 @@
-"""What the four estimators of rows have in common: scikit-learn's API."""
+"""What the four machines of rows have in common."""
 
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, DensityMixin, TransformerMixin
-
-from . import _dask, _native
-from ._call import FilePath
-from ._fitted import FittedModel, matching_table
-from ._input import Data, Floats, Table, as_frame, as_table
+from . import _native
+from ._input import Data, as_table
 from ._model_space import ModelSpaceMixin
-from ._tasks import TasksMixin
+from ._rows import RowEstimator
 
 
-class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FittedModel):
-    """The part of `transform` that `set_output` wraps, which a lazy result must go around."""
-
-    def transform(self, X: Data) -> Data:
-        return self._features(X)
-
-    def _features(self, X: Data) -> NDArray[np.float32]:
-        return self._model.transform(self._table(X), self._call())
-
-    @property
-    def _n_features_out(self) -> int:
-        return self._model.n_hidden
-
-
-class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, TasksMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class DenseRBM(RowEstimator, ModelSpaceMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A Boltzmann machine over rows of numbers. Subclasses add a constructor, `from_params` and `energy`."""
-
-    def fit(
-        self,
-        X: Data,
-        y: object = None,
-        X_val: Data | None = None,
-        checkpoint: FilePath | None = None,
-        sample_weight: Data | None = None,
-    ) -> Self:
-        """Fit the model from scratch or, with `warm_start`, from where it stands.
-
-        Parameters
-        ----------
-        X : array, frame or Dask collection of shape (n_samples, n_features)
-            In its own units: the model does its own scaling. NaN is a missing cell.
-            A Dask collection is streamed by block.
-        y : ignored
-        X_val : array or frame, optional
-            Rows to monitor, in place of a `validation_fraction` of X.
-        checkpoint : path, optional
-            A file to keep progress in until the fit ends, and to go on from if it exists.
-            Ctrl-C then leaves the estimator with the model so far.
-        sample_weight : array of shape (n_samples,), optional
-            How much each row counts. Only the ratios matter, and 0 leaves a row out.
-        """
-        settings, start = self._settings(), self._model if self._goes_on(self) else None
-        if _dask.is_collection(X):
-            stream = _dask.Stream(X, settings["seed"], sample_weight, self._columns if start else None)
-            table = stream.first
-        else:
-            stream, table = None, (self._table(X) if start else as_table(X)).weighted(sample_weight)
-        valid = None if X_val is None else self._validation_table(X_val, table)
-        with self._call().fitting(checkpoint, self.random_state) as call:
-            if stream:
-                model = stream.fit(valid, start, settings, call)
-            else:
-                model = _native.fit(table, valid, start, settings, call)
-            return self._adopt(model, model.width, model.columns, table.backend)
 
     def partial_fit(self, X: Data, y: object = None) -> Self:
         """Learn from one more chunk of rows, of any size.
@@ -86,61 +28,3 @@ class DenseRBM(DensityMixin, _Transformer, ModelSpaceMixin, TasksMixin, auto_wra
         state.learn(table, self._call())
         self._state = state
         return self
-
-    def score_samples(self, X: Data) -> Data:
-        """The normalised log density of each row, in nats and in X's units, as float64.
-
-        For a row with NaN it is the density of the other cells.
-        For a Dask array or frame the result is a lazy Dask array or series.
-        """
-        if _dask.is_collection(X):
-            # Estimated here once, and not by each worker.
-            self._model.log_z(self._call())
-            return _dask.map_rows(DenseRBM.score_samples, self._snapshot(), X, "log_density", np.float64)
-        return self._model.score(self._table(X), self._call())
-
-    def score(self, X: Data, y: object = None) -> float:
-        """The mean of `score_samples`, which is what a parameter search maximises."""
-        mean = self.score_samples(X).mean()
-        return float(mean.compute() if _dask.is_collection(mean) else mean)
-
-    def evaluate(self, X: Data) -> dict[str, Any]:
-        """The mean log density with its errors, beside a Gaussian's, as `realbm evaluate --json` gives it.
-
-        The keys include `log_likelihood`, `standard_error`, `log_z_forward`, `log_z_reverse`
-        and `gaussian_log_likelihood`, which is None for a model that was not trained.
-        """
-        return self._model.evaluate(self._table(X), self._call())
-
-    def grad_log_density(self, X: Data) -> Floats:
-        """The gradient of `score_samples` at each row, in the order of the model's columns."""
-        return self._model.grad_log_density(self._table(X), self._call())
-
-    def transform(self, X: Data) -> Data:
-        """E[hidden | x] as float32: mean units or spikes, then covariance units.
-
-        For a Dask array or frame the result is a lazy one of the same kind.
-        """
-        if _dask.is_collection(X):
-            names = list(self.get_feature_names_out())
-            return _dask.map_rows(DenseRBM._features, self._snapshot(), X, names, np.float32)
-        return super().transform(X)
-
-    def fit_transform(
-        self, X: Data, y: object = None, X_val: Data | None = None, sample_weight: Data | None = None
-    ) -> Data:
-        """`fit`, then `transform` the same rows."""
-        return self.fit(X, y, X_val, sample_weight=sample_weight).transform(X)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        tags.input_tags.allow_nan = True
-        return tags
-
-    def _rows(self, values: Floats) -> Data:
-        return as_frame(values, self._columns, self._backend)
-
-    def _validation_table(self, X_val: Data, train: Table) -> Table:
-        rows = X_val.compute() if _dask.is_collection(X_val) else X_val
-        return matching_table(rows, "X_val", train.columns, train.values.shape[1], type(self).__name__)

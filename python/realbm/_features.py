@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from . import _native
 from ._call import RandomState
 from ._covariance import MeanCovarianceRBM
-from ._dense import DenseRBM
 from ._pictures import as_pictures
+from ._rows import RowEstimator
 
 
 class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -55,7 +55,7 @@ class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def __init__(
         self,
-        model: DenseRBM | FrozenEstimator | None = None,
+        model: RowEstimator | FrozenEstimator | None = None,
         *,
         patch_size: int = 8,
         grid: int = 2,
@@ -76,7 +76,7 @@ class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         frozen = isinstance(self.model, FrozenEstimator)
         model: Any = MeanCovarianceRBM() if self.model is None else self.model
         model = model.estimator if frozen else model
-        if not isinstance(model, DenseRBM):
+        if not isinstance(model, RowEstimator):
             raise TypeError(f"model must be one of realbm's estimators of rows, or None, not {model!r}")
         if frozen:
             check_is_fitted(model)
@@ -86,7 +86,7 @@ class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
                 model.set_params(random_state=self.random_state)
             fitted = _native.fit_patches(as_pictures(X), side, model._settings(), model._call())
             model._adopt(fitted, fitted.width, None, None)
-        self.model_: DenseRBM = model
+        self.model_: RowEstimator = model
         return self
 
     def transform(self, X: Iterable[ArrayLike]) -> NDArray[np.float32]:

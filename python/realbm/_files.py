@@ -7,6 +7,7 @@ from ._conv import ConvSpikeSlabRBM
 from ._covariance import MeanCovarianceRBM, MPoT
 from ._gaussian import GaussianRBM
 from ._input import installed_backend
+from ._mixture import Mixture
 from ._spike_slab import SpikeSlabRBM
 
 _CLASSES = (GaussianRBM, MeanCovarianceRBM, MPoT, SpikeSlabRBM)
@@ -14,7 +15,7 @@ _CLASSES = (GaussianRBM, MeanCovarianceRBM, MPoT, SpikeSlabRBM)
 
 def load(
     path: FilePath,
-) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM | ConvSpikeSlabRBM | ByCategory:
+) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM | ConvSpikeSlabRBM | ByCategory | Mixture:
     """Read a file written by `save` or by `realbm fit`, as a fitted estimator of its own class.
 
     The estimator's constructor arguments are those that training used. If the file names its
@@ -30,6 +31,8 @@ def load(
     model = _native.load(path)
     if isinstance(model, _native.ConvModel):
         return ConvSpikeSlabRBM._from_model(model)
+    if model.is_mixture:
+        return _mixture(model)
     if model.labels is None or model.columns is None:
         return _estimator(model)
     template = _estimator(model.parts()[0])
@@ -39,3 +42,11 @@ def load(
 def _estimator(model: _native.Model) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM:
     estimator = {each._kind: each for each in _CLASSES}[model.kind]
     return estimator._from_model(model, installed_backend() if model.columns else None)
+
+
+def _mixture(model: _native.Model) -> Mixture:
+    training = model.training()
+    template = {each._kind: each for each in _CLASSES}[model.kind]._described_by(training, {})
+    asked = training["settings"]["mixture"] if training else len(model.weights)
+    mixture = Mixture(template, None if asked == "auto" else asked)
+    return mixture._adopt(model, model.width, model.columns, installed_backend() if model.columns else None)

@@ -72,19 +72,12 @@ class FittedModel(Estimator):
     _backend: str | None
 
     @property
-    def log_z_(self) -> float:
-        """log Z in the model's space. If `fit` did not estimate it, it is estimated now."""
-        return self._model.log_z(self._call())[0]
-
-    @property
     def log_z_error_(self) -> float:
-        """The error of `log_z_`, and so of every score, in nats; 0 where log Z is an exact sum."""
-        return self._model.log_z(self._call())[1]
+        """The error of log Z, and so of every score, in nats; 0 where log Z is an exact sum.
 
-    @property
-    def params_(self) -> dict[str, Any]:
-        """A copy of the parameters in the model's space, under the keywords of `from_params`."""
-        return self._model.params()
+        A mixture's is the mean of its parts', by their weights.
+        """
+        return self._model.log_z(self._call())[1]
 
     @property
     def history_(self) -> list[dict[str, float]]:

@@ -35,8 +35,16 @@ class Table:
     #: How much each row counts in a fit.
     weights: Floats | None = None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | {name: aligned(state[name]) for name in ("values", "weights")})
+
     def weighted(self, sample_weight: Data | None) -> "Table":
         return replace(self, weights=as_weights(sample_weight, len(self.values)))
+
+
+def aligned(array: Any) -> Any:
+    """An array that came over a network may lie at any address, and the native module reads it in place."""
+    return None if array is None else np.require(array, requirements="A")
 
 
 def as_table(data: Data, name: str = "X", columns: Sequence[str] | None = None) -> Table:

@@ -14,6 +14,16 @@ from ._input import Data, Floats, Table, as_floats, as_table
 class ModelSpaceMixin(FittedModel):
     """Energies and conditionals. None of them includes the Jacobian of the preprocessing."""
 
+    @property
+    def log_z_(self) -> float:
+        """log Z in the model's space. If `fit` did not estimate it, it is estimated now."""
+        return self._model.log_z(self._call())[0]
+
+    @property
+    def params_(self) -> dict[str, Any]:
+        """A copy of the parameters in the model's space, under the keywords of `from_params`."""
+        return self._model.params()
+
     def to_model_space(self, X: Data) -> Floats:
         """Map rows of data to z. It can have fewer columns than X, as when one of X's is constant."""
         return self._model.to_model_space(self._table(X), self._call())

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._call import Call, FilePath, RandomState, draw_seed
-from ._dense import DenseRBM
 from ._pictures import as_picture, as_pixels, colours
+from ._rows import RowEstimator
 
-Prior: TypeAlias = DenseRBM | FilePath | None
+Prior: TypeAlias = RowEstimator | FilePath | None
 Pixels: TypeAlias = NDArray[Any]
 WithDeviations: TypeAlias = tuple[Pixels, NDArray[np.float32]]
 
@@ -69,7 +69,7 @@ def denoise(
     sigma : float, optional
         The noise's standard deviation, in the image's units. By default, `estimate_noise(image)`.
     prior : fitted estimator or path, optional
-        A model of square patches, in place of the built-in mPoT.
+        A model of square patches, or a mixture of them, in place of the built-in mPoT.
     return_std : bool, default=False
         Also return each value's posterior standard deviation, in the image's units.
     random_state : int, RandomState or Generator, default=0
@@ -149,8 +149,8 @@ def _model(prior: Prior) -> _native.Model | None:
     if isinstance(prior, str | PathLike):
         if isinstance(model := _native.load(prior), _native.Model) and model.labels is None:
             return model
-        raise ValueError(f"prior must be one model of patches, and {prior} holds another kind")
-    if not isinstance(prior, DenseRBM | None):
+        raise ValueError(f"prior must be a model of patches, and {prior} holds another kind")
+    if not isinstance(prior, RowEstimator | None):
         raise TypeError(f"prior must be a fitted model of patches, a model file or None, not {prior!r}")
     return None if prior is None else prior._model
 

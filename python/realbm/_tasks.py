@@ -88,8 +88,12 @@ class TasksMixin:
         row = self._given_row({} if given is None else given)
         return self._rows(_native.sample(model, row, count, self._seed(random_state), self._call()))
 
+    @property
+    def _random_state(self) -> RandomState:
+        return self.random_state
+
     def _seed(self, random_state: RandomState) -> int:
-        return draw_seed(self.random_state if random_state is None else random_state)
+        return draw_seed(self._random_state if random_state is None else random_state)
 
     def _given_row(self, given: Data) -> Floats:
         width, names = self._model.width, self._columns or []

@@ -11,24 +11,24 @@ from sklearn.utils.validation import check_is_fitted
 from . import _native
 from ._call import RandomState
 from ._covariance import MeanCovarianceRBM
-from ._dense import DenseRBM
 from ._fitted import matching_table
 from ._input import Data, Floats, Table
+from ._rows import RowEstimator
 
 
 class _Wrapper(BaseEstimator):
     """Fits a copy of `model` as `model_`."""
 
-    model: DenseRBM | None
+    model: RowEstimator | None
     random_state: RandomState
 
     def _fit(self, X: Data) -> Self:
-        if not isinstance(self.model, DenseRBM | None):
+        if not isinstance(self.model, RowEstimator | None):
             raise TypeError(f"model must be one of realbm's estimators of rows, or None, not {self.model!r}")
         model = MeanCovarianceRBM() if self.model is None else clone(self.model)
         if self.random_state is not None:
             model.set_params(random_state=self.random_state)
-        self.model_: DenseRBM = model.fit(X)
+        self.model_: RowEstimator = model.fit(X)
         self.n_features_in_ = model.n_features_in_
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(model, "feature_names_in_"):
@@ -69,7 +69,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, _Wrapper):
     array([[1., 1.]])
     """
 
-    def __init__(self, model: DenseRBM | None = None, *, random_state: RandomState = None) -> None:
+    def __init__(self, model: RowEstimator | None = None, *, random_state: RandomState = None) -> None:
         self.model = model
         self.random_state = random_state
 
@@ -112,7 +112,7 @@ class OutlierDetector(OutlierMixin, _Wrapper):
     """
 
     def __init__(
-        self, model: DenseRBM | None = None, *, alpha: float = 0.01, random_state: RandomState = None
+        self, model: RowEstimator | None = None, *, alpha: float = 0.01, random_state: RandomState = None
     ) -> None:
         self.model = model
         self.alpha = alpha

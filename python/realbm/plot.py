@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from ._dense import DenseRBM
 from ._input import Data, Floats
+from ._rows import RowEstimator
 
 try:
     import matplotlib.pyplot as plt
@@ -59,7 +60,7 @@ def filters(
 
 
 def samples(
-    model: DenseRBM,
+    model: RowEstimator,
     X: Data | None = None,
     *,
     n_samples: int | None = None,
@@ -82,7 +83,7 @@ def samples(
     return ax
 
 
-def learning_curve(model: DenseRBM, *, ax: Axes | None = None) -> Axes:
+def learning_curve(model: RowEstimator, *, ax: Axes | None = None) -> Axes:
     """The mean log density of training and held-out rows at each checkpoint of `history_`."""
     history = model.history_
     if not history:
@@ -97,7 +98,7 @@ def learning_curve(model: DenseRBM, *, ax: Axes | None = None) -> Axes:
 
 
 def density(
-    model: DenseRBM,
+    model: RowEstimator,
     X: Data | None = None,
     *,
     extent: tuple[float, float, float, float] | None = None,
@@ -154,11 +155,11 @@ def _scatter(ax: Axes, points: Floats, **style: Any) -> None:
     ax.scatter(points[:, 0], points[:, 1], linewidths=0, **style)
 
 
-def _labels(model: DenseRBM) -> list[str]:
+def _labels(model: RowEstimator) -> list[str]:
     return model._columns or [f"x{index}" for index in range(model.n_features_in_)]
 
 
-def _pair(model: DenseRBM, columns: tuple[int | str, int | str]) -> list[int]:
+def _pair(model: RowEstimator, columns: tuple[int | str, int | str]) -> list[int]:
     labels = _labels(model)
     for column in columns:
         if column not in labels and column not in range(len(labels)):
@@ -166,7 +167,7 @@ def _pair(model: DenseRBM, columns: tuple[int | str, int | str]) -> list[int]:
     return [labels.index(column) if isinstance(column, str) else column for column in columns]
 
 
-def _plane(model: DenseRBM, pair: list[int], ax: Axes | None) -> Axes:
+def _plane(model: RowEstimator, pair: list[int], ax: Axes | None) -> Axes:
     ax, labels = _axes(ax), _labels(model)
     ax.set(xlabel=labels[pair[0]], ylabel=labels[pair[1]])
     return ax

@@ -80,3 +80,14 @@ def two_scales():
         return (np.sort(scales, axis=0) if ordered else scales) * rng.normal(size=(count, 3)) + [10, 0, 0]
 
     return draw
+
+
+@pytest.fixture(scope="session")
+def two_groups():
+    """Draws unit normal rows, a quarter of them around (10, 10). A mixture fits them."""
+
+    def draw(count, seed):
+        rng = np.random.default_rng(seed)
+        return rng.normal(size=(count, 2)) + 10 * (rng.random((count, 1)) < 0.25)
+
+    return draw

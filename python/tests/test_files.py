@@ -63,7 +63,7 @@ def test_column_names_travel_in_the_file(quick, table, tmp_path):
     assert list(realbm.load(tmp_path / "model").sample(2).columns) == ["a", "b", "c"]
 
 
-STORED = Path(__file__).parents[2] / "crates/realbm/tests/library/format_1"
+STORED = Path(__file__).parents[2] / "crates/realbm/tests/library/released"
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.safetensors")), ids=lambda path: path.stem)

@@ -25,6 +25,7 @@ CHECKED = [
     realbm.MeanCovarianceRBM(n_cov=2, n_factors=2, **SMALL),
     realbm.MPoT(n_cov=2, n_factors=2, estimate_log_z=False, **SMALL),
     realbm.SpikeSlabRBM(**SMALL),
+    realbm.Mixture(realbm.GaussianRBM(**SMALL)),
 ]
 
 

@@ -45,6 +45,7 @@ impl Vocabulary for Keywords {
     }
 
     fn setting(&self, name: &str, value: Option<&str>) -> String {
+        let name = if name == "mixture" { "n_parts" } else { name };
         value.map_or_else(|| name.to_owned(), |value| format!("{name}={value}"))
     }
 }

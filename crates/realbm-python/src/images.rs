@@ -5,7 +5,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use realbm::data::{Image, Patches, Pixels, Placement};
-use realbm::{Context, Pooling, Restored, Restorer};
+use realbm::{Context, FitOptions, Pooling, Restored, Restorer, TableModel};
 
 use crate::call::Call;
 use crate::errors::guard;
@@ -70,7 +70,7 @@ impl Options {
         work: impl FnOnce(&Restorer<'_>, &Context) -> realbm::Result<Restored> + Send,
     ) -> PyResult<Arrays<'py>> {
         let mut restorer = Restorer::default();
-        restorer.prior = self.prior.as_ref().map(|model| model.get().single()).transpose()?;
+        restorer.prior = self.prior.as_ref().map(|model| &model.get().0);
         (restorer.uncertainty, restorer.seed) = (self.uncertainty, self.seed);
         let Restored { image, deviations, .. } = self.call.run(py, |context| work(&restorer, context))?;
         let shape = image.shape();
@@ -124,9 +124,9 @@ pub fn fit_patches(
     let fit = |context: &Context| {
         let colour = 2 * images.iter().filter(|image| image.has_colour()).count() > images.len();
         let patches = Patches::new(images, side, colour, Placement::Everywhere, settings.seed)?;
-        realbm::fit(&patches, None, &settings, context)
+        TableModel::fit(&patches, FitOptions::default(), &settings, context)
     };
-    call.run(py, fit).map(Model::from)
+    call.run(py, fit).map(Model)
 }
 
 #[pyfunction]
@@ -141,7 +141,7 @@ pub fn pooled_features<'py>(
 ) -> PyResult<Object<'py>> {
     let (images, mut pooling) = (images_of(&pictures)?, Pooling::default());
     (pooling.grid, pooling.stride, pooling.root) = (grid, stride, root);
-    let model = model.single()?;
+    let model = &model.0;
     let shape = [images.len(), grid.saturating_mul(grid).saturating_mul(model.n_hidden())];
     check_room::<f32>(&shape)?;
     Ok(numpy(py, call.run(py, |context| model.pooled_features(images, pooling, context))?))

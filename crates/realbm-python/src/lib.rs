@@ -8,6 +8,7 @@ mod frame;
 mod images;
 mod model;
 mod params;
+mod rounds;
 mod settings;
 mod table;
 mod tasks;
@@ -33,6 +34,8 @@ mod _native {
     use crate::images::{denoise, estimate_noise, fit_patches, inpaint, pooled_features};
     #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::rounds::Rounds;
     #[pymodule_export]
     use crate::table::check_finite;
     #[pymodule_export]

@@ -31,7 +31,7 @@ impl Model {
     pub fn single(&self) -> PyResult<&realbm::Model> {
         self.0
             .single()
-            .ok_or_else(|| PyValueError::new_err("this needs one model, and not one for each category"))
+            .ok_or_else(|| PyValueError::new_err("this needs one model, and not one of several parts"))
     }
 
     /// Run `work` over a table, without a watching thread if it will be over in milliseconds.
@@ -45,8 +45,7 @@ impl Model {
         const BRIEF_PRODUCTS: usize = 1 << 22;
         let rows = table.rows();
         let products = rows.len().saturating_mul(self.0.width() * self.0.n_hidden());
-        let brief =
-            products <= BRIEF_PRODUCTS && self.0.parts().iter().all(|part| part.known_log_z().is_some());
+        let brief = products <= BRIEF_PRODUCTS && self.0.known_log_z().is_some();
         call.run_sized(py, brief, |context| work(&*rows, context))
     }
 
@@ -121,6 +120,11 @@ impl Model {
         self.0.weights().to_vec()
     }
 
+    #[getter]
+    fn is_mixture(&self) -> bool {
+        self.0.is_mixture()
+    }
+
     fn parts(&self) -> Vec<Self> {
         self.0.parts().iter().cloned().map(Self::from).collect()
     }
@@ -140,7 +144,7 @@ impl Model {
     }
 
     fn training<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        plain(py, &self.single()?.training())
+        plain(py, &self.0.training())
     }
 
     fn filters<'py>(&self, py: Python<'py>) -> PyResult<Vec<(&'static str, Object<'py>)>> {
@@ -150,8 +154,7 @@ impl Model {
     }
 
     fn log_z(&self, py: Python<'_>, call: Call) -> PyResult<(f64, f64)> {
-        let model = self.single()?;
-        let log_z = call.run_sized(py, model.known_log_z().is_some(), |context| model.log_z(context))?;
+        let log_z = call.run_sized(py, self.0.known_log_z().is_some(), |context| self.0.log_z(context))?;
         Ok((log_z.value, log_z.error))
     }
 
@@ -174,8 +177,7 @@ impl Model {
     }
 
     fn grad_log_density<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
-        let model = self.single()?;
-        self.each_row(py, &x, &call, model.width(), |rows, context| model.grad_log_density(rows, context))
+        self.each_row(py, &x, &call, self.0.width(), |rows, context| self.0.grad_log_density(rows, context))
     }
 
     #[pyo3(name = "to_model_space")]

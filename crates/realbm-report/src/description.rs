@@ -9,6 +9,7 @@ use crate::facts;
 
 pub fn describe(model: &AnyModel) -> Value {
     match model {
+        AnyModel::Table(model) if model.is_mixture() => of_mixture(model),
         AnyModel::Table(model) => model.single().map_or_else(|| of_categories(model), of_model),
         AnyModel::Conv(model) => of_conv(model),
     }
@@ -21,6 +22,24 @@ fn of_categories(model: &TableModel) -> Value {
         .map(|((label, share), part)| json!({ "label": label, "share": share, "model": of_model(part) }))
         .collect();
     json!({ "kind": model.parts()[0].kind(), "columns": columns, "by": columns.last(), "categories": each })
+}
+
+fn of_mixture(model: &TableModel) -> Value {
+    let each = model.weights().iter().zip(model.parts());
+    let parts =
+        Vec::from_iter(each.map(|(weight, part)| json!({ "weight": weight, "model": of_model(part) })));
+    let first = &parts[0]["model"];
+    json!({
+        "kind": first["kind"],
+        "columns": first["columns"],
+        "patch": first["patch"],
+        "width": model.width(),
+        "n_hidden": model.n_hidden(),
+        "log_z": model.known_log_z(),
+        "calibration_rows": model.calibration_rows(),
+        "training": model.training(),
+        "parts": parts,
+    })
 }
 
 fn of_conv(model: &ConvModel) -> Value {

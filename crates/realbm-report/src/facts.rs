@@ -2,7 +2,7 @@
 
 use realbm::conv::ConvModel;
 use realbm::data::Layout;
-use realbm::{AnyModel, Cause, Choice, Kind, LogZ, Mixing, Model, Settings, TableModel};
+use realbm::{AnyModel, Cause, Choice, Kind, LogZ, Mixing, Model, Settings, TableModel, Training};
 
 use crate::picture::short;
 
@@ -65,19 +65,33 @@ pub fn title(kind: Kind) -> String {
 }
 
 /// The held-out log density beside a Gaussian's, if rows were held out.
-pub fn held_out(model: &Model) -> Option<String> {
-    let training = model.training()?;
+pub fn held_out(model: &TableModel) -> Option<String> {
+    held_out_in(model.training()?, model.layout())
+}
+
+fn held_out_in(training: &Training, layout: &Layout) -> Option<String> {
     let nats = training.held_out_log_likelihood?;
-    let row = if matches!(model.layout(), Layout::Patches { .. }) { "patch" } else { "row" };
+    let row = if matches!(layout, Layout::Patches { .. }) { "patch" } else { "row" };
     let gaussian =
         training.held_out_gaussian_log_likelihood.map(|nats| format!(" (a full Gaussian: {nats:.2})"));
     Some(format!("{nats:.2} nats per {row}{}", gaussian.unwrap_or_default()))
 }
 
-/// Each category, with its share of the training rows.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// Each category with its share of the training rows, or how many parts there are and their weights.
 pub fn shares(model: &TableModel) -> String {
-    let each = model.labels().unwrap_or_default().iter().zip(model.weights());
-    each.map(|(label, share)| format!("{label:?} {:.1}%", 100.0 * share)).collect::<Vec<_>>().join(", ")
+    let shares = model.weights().iter().map(|&share| percent(share));
+    match model.labels() {
+        Some(labels) => {
+            Vec::from_iter(labels.iter().zip(shares).map(|(label, share)| format!("{label:?} {share}")))
+                .join(", ")
+        }
+        None if model.parts().len() == 1 => "1".to_owned(),
+        None => format!("{}, with weights {}", model.parts().len(), Vec::from_iter(shares).join(", ")),
+    }
 }
 
 /// What makes a row unlikely.
@@ -110,10 +124,16 @@ pub fn cell(layout: &Layout, column: usize, value: f64) -> String {
 
 /// What `info` lists.
 pub fn of_any(model: &AnyModel) -> Vec<(&'static str, String)> {
-    let model = match model {
-        AnyModel::Table(model) => model,
-        AnyModel::Conv(model) => return of_conv(model),
-    };
+    match model {
+        AnyModel::Table(model) => of_table(model),
+        AnyModel::Conv(model) => of_conv(model),
+    }
+}
+
+pub fn of_table(model: &TableModel) -> Vec<(&'static str, String)> {
+    if model.is_mixture() {
+        return of_mixture(model);
+    }
     let Some(labels) = model.labels() else { return model.parts().iter().flat_map(of_model).collect() };
     let by = &column_names(model.layout(), model.width())[model.width() - 1];
     let mut facts = vec![("by", format!("{by:?}: {}", shares(model)))];
@@ -128,23 +148,69 @@ fn choice(Choice { topic, chosen, reason, .. }: &Choice) -> (&'static str, Strin
     ("chosen", format!("{topic}: {chosen} ({reason})"))
 }
 
+/// The settings, the choices and the held-out figure.
+fn of_training(training: &Training, layout: &Layout) -> Vec<(&'static str, String)> {
+    let mut facts = vec![
+        ("training", format!("{} updates on {} rows", training.updates, training.rows)),
+        ("settings", as_flags(&training.settings)),
+    ];
+    facts.extend(training.choices.iter().map(choice));
+    facts.extend(held_out_in(training, layout).map(|nats| ("held out", nats)));
+    facts
+}
+
+fn calibration(rows: usize) -> (&'static str, String) {
+    match rows {
+        0 => ("p-values", "from the model's own draws alone".to_owned()),
+        rows => ("p-values", format!("calibrated on {rows} rows that training did not fit")),
+    }
+}
+
+fn warnings(training: Option<&Training>) -> impl Iterator<Item = (&'static str, String)> {
+    training.into_iter().flat_map(|training| &training.warnings).map(|warning| ("warning", warning.clone()))
+}
+
+fn of_mixture(model: &TableModel) -> Vec<(&'static str, String)> {
+    let (kind, count) = (model.parts()[0].kind(), model.parts().len());
+    let mut facts = vec![
+        (
+            "model",
+            format!(
+                "a mixture with {count} part{} of kind {kind} ({})",
+                if count == 1 { "" } else { "s" },
+                title(kind)
+            ),
+        ),
+        ("data", contents(model.layout(), model.width())),
+    ];
+    facts.extend(model.training().into_iter().flat_map(|training| of_training(training, model.layout())));
+    facts.push(calibration(model.calibration_rows()));
+    let error = |log_z: LogZ| match log_z.exact {
+        true => "summed exactly in every part".to_owned(),
+        false => format!("± {:.3}, the mean of the parts' errors by their weights", log_z.error),
+    };
+    facts.extend(model.known_log_z().map(|log_z| ("log Z", error(log_z))));
+    for ((number, part), &weight) in (1..).zip(model.parts()).zip(model.weights()) {
+        let updates = part.training().map(|own| format!(", {} updates", own.updates)).unwrap_or_default();
+        let error = part.known_log_z().map(|own| format!(", log Z ± {:.3}", own.error)).unwrap_or_default();
+        let units = part.n_hidden();
+        facts.push((
+            "part",
+            format!("{number}: weight {}, {units} hidden units{updates}{error}", percent(weight)),
+        ));
+    }
+    facts.extend(warnings(model.training()));
+    facts
+}
+
 pub fn of_model(model: &Model) -> Vec<(&'static str, String)> {
     let mut facts = vec![
         ("model", format!("{} ({})", model.kind(), title(model.kind()))),
         ("data", contents(model.layout(), model.width())),
         ("units", format!("{} visible, {} hidden", model.dim(), model.n_hidden())),
     ];
-    if let Some(training) = model.training() {
-        facts.push(("training", format!("{} updates on {} rows", training.updates, training.rows)));
-        facts.push(("settings", as_flags(&training.settings)));
-        facts.extend(training.choices.iter().map(choice));
-    }
-    facts.extend(held_out(model).map(|nats| ("held out", nats)));
-    let calibration = match model.calibration_rows() {
-        0 => "from the model's own draws alone".to_owned(),
-        rows => format!("calibrated on {rows} rows that training did not fit"),
-    };
-    facts.push(("p-values", calibration));
+    facts.extend(model.training().into_iter().flat_map(|training| of_training(training, model.layout())));
+    facts.push(calibration(model.calibration_rows()));
     let log_z = model.known_log_z().map(log_z);
     facts.push(("log Z", log_z.unwrap_or_else(|| "not estimated yet".to_owned())));
     if let Some(validity) = model.validity() {
@@ -161,13 +227,7 @@ pub fn of_model(model: &Model) -> Vec<(&'static str, String)> {
             format!("{}, margin {:.3e}{}", validity.verdict, validity.margin, witness.unwrap_or_default()),
         ));
     }
-    facts.extend(
-        model
-            .training()
-            .iter()
-            .flat_map(|training| &training.warnings)
-            .map(|warning| ("warning", warning.clone())),
-    );
+    facts.extend(warnings(model.training()));
     facts
 }
 

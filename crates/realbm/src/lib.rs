@@ -26,7 +26,7 @@ pub use ndarray;
 
 pub use base::{
     Array, Border, CheckpointFile, Choice, ColumnRef, Context, Error, Event, Form, Kind, Legal, Message,
-    Method, Params, Precision, Result, RowRef, Sampler, Settings, Vocabulary, limits,
+    Method, Params, Parts, Precision, Result, RowRef, Sampler, Settings, Vocabulary, limits,
 };
 pub use energy::{Gaussian, Validity, Verdict, Witness};
 pub use fitted::any::AnyModel;
@@ -42,6 +42,8 @@ pub use io::output;
 pub use tasks::cost;
 pub use tasks::{Cause, Imputed, Pooling, Restored, Restorer, estimate_noise};
 pub use train::dense::{Online, Trainer};
+#[doc(hidden)]
+pub use train::mixture::{Pile, Rounds, Trained, Watched};
 pub use train::{FitOptions, fit};
 
 /// The convolutional spike and slab RBM: a model of whole images, of any size.

@@ -57,7 +57,8 @@ impl Demo {
         console.notice(format_args!(
             "fitting the {kind} to {count} grey {PATCH_SIDE}x{PATCH_SIDE} patches of the built-in photographs"
         ));
-        let model = realbm::fit(&patches, None, &settings, &console.context())?;
+        let model: realbm::TableModel = realbm::fit(&patches, None, &settings, &console.context())?.into();
+
         model_file.write_bytes(&model.to_bytes())?;
         let subject = page::Subject {
             name: "the built-in photographs",

@@ -90,18 +90,22 @@ impl Fit {
             .then(|| reader.rows_for(&self.valid, &rows.layout(), rows.width()))
             .transpose()?;
         let contents = facts::contents(&rows.layout(), rows.width());
-        console.notice(format_args!("fitting the {} to {} rows: {contents}", settings.kind, rows.len()));
+        let subject = match settings.mixture {
+            Some(_) => format!("a mixture of {}s", settings.kind),
+            None => format!("the {}", settings.kind),
+        };
+        console.notice(format_args!("fitting {subject} to {} rows: {contents}", rows.len()));
         let options = FitOptions {
             valid: valid.as_ref().map(|rows| rows as _),
             weights: weights.as_deref(),
             warm_start,
         };
         let model = TableModel::fit(&rows, options, settings, lifeline.start()?)?;
-        match model.single().map(facts::held_out) {
-            Some(Some(held_out)) => console.notice(format_args!("held-out log density: {held_out}")),
-            Some(None) => {}
-            None => console.notice(format_args!("categories: {}", facts::shares(&model))),
+        if model.single().is_none() || settings.mixture.is_some() {
+            let name = if model.labels().is_some() { "categories" } else { "parts" };
+            console.notice(format_args!("{name}: {}", facts::shares(&model)));
         }
+        facts::held_out(&model).inspect(|nats| console.notice(format_args!("held-out log density: {nats}")));
         Ok(model)
     }
 

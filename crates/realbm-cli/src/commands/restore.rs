@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use realbm::data::{Image, Pixels};
-use realbm::{Error, Model, Restored, Restorer, Result};
+use realbm::{Error, Restored, Restorer, Result, TableModel};
 
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
@@ -119,7 +119,8 @@ impl Restore {
         };
         let second = self.uncertainty.as_deref().map(second).transpose().map_err(about_uncertainty)?;
 
-        let (prior, image) = (self.prior.as_ref().map(Model::load).transpose()?, read_image(&self.image)?);
+        let (prior, image) =
+            (self.prior.as_ref().map(TableModel::load).transpose()?, read_image(&self.image)?);
         let losses = format.losses(&image, mask.is_some());
         if !losses.is_empty() {
             let (name, losses) = (self.output.display(), losses.join(" or "));

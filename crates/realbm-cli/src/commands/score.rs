@@ -23,7 +23,7 @@ impl Score {
     pub fn run(self, console: &Console) -> Outcome {
         // log Z comes first, with its own progress bar, in case the file has none.
         let prepare = |fitted: &TableModel| {
-            fitted.parts().iter().try_for_each(|model| model.log_z(&console.context()).map(drop))?;
+            fitted.log_z(&console.context())?;
             Ok(["log_density", "p_value"].map(str::to_owned).to_vec())
         };
         let compute = |model: &TableModel, rows: &dyn Rows, context: &Context| {

@@ -12,6 +12,10 @@ pub struct ModelFlags {
     /// Which model [default: mcrbm, or that of --warm-start]
     #[arg(long, value_parser = one_of::<Kind>(Kind::NAMES))]
     kind: Option<Kind>,
+    /// Fit a mixture of this many such models; auto picks the number from held-out rows and the budget. Sizes and
+    /// --updates are then each part's
+    #[arg(long, value_name = "N|auto", allow_negative_numbers = true)]
+    mixture: Option<String>,
     /// Every parameter, or only the book's
     #[arg(long, value_parser = one_of::<Form>(Form::NAMES), default_value_t)]
     form: Form,
@@ -95,6 +99,7 @@ pub struct TrainingFlags {
 /// The settings that the flags ask for, checked. `usual` is the kind if they name none.
 pub fn from_flags(model: &ModelFlags, training: &TrainingFlags, usual: Kind, seed: u64) -> Result<Settings> {
     let mut settings = Settings::new(model.kind.unwrap_or(usual));
+    settings.mixture = model.mixture.as_deref().map(str::parse).transpose()?;
     settings.form = model.form;
     settings.n_components = model.n_components;
     settings.n_cov = model.n_cov;

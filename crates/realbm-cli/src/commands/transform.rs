@@ -3,7 +3,7 @@
 use clap::Args;
 use realbm::TableModel;
 use realbm::data::Image;
-use realbm::{Context, Error, Pooling};
+use realbm::{Context, Pooling};
 
 use super::row_by_row::{RowByRow, WholeImages};
 use crate::console::Console;
@@ -42,9 +42,6 @@ impl Transform {
         pooling.stride = stride.map_or(pooling.stride, usize::from);
         pooling.root = root.map_or(pooling.root, usize::from);
         let pool = |model: &TableModel, images: Vec<Image>, context: &Context| {
-            let model = model
-                .single()
-                .ok_or_else(|| Error::data("the model is of a table, but the data are images"))?;
             model.pooled_features(images, pooling, context).map(Vec::from_iter)
         };
         let whole = WholeImages {

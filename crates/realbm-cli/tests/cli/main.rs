@@ -11,6 +11,7 @@ mod gaps;
 mod images;
 mod interruption;
 mod limits;
+mod mixtures;
 mod output;
 mod restore;
 mod support;

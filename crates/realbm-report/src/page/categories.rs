@@ -59,8 +59,13 @@ pub fn page(
             chosen,
             layout: model.layout().clone(),
         });
-        let subject =
-            Subject { name, model, data: members.as_ref().map(|rows| rows as &dyn Rows), credits: "" };
+        let alone = model.clone().into();
+        let subject = Subject {
+            name,
+            model: &alone,
+            data: members.as_ref().map(|rows| rows as &dyn Rows),
+            credits: "",
+        };
         body += &[
             html::element("h1", label),
             columns::sections(&subject, sampling)?,

@@ -1,10 +1,10 @@
 //! The pictures of a model of a table.
 
 use realbm::data::{Dense, Rows};
-use realbm::{Model, Result};
+use realbm::{Result, TableModel};
 
 use super::Sampling;
-use super::{Subject, html, spread, values_of};
+use super::{Subject, draw, filters_heading, html, spread, values_of};
 use crate::facts;
 use crate::picture::{Chart, Colour, PALETTE, Scale, Series, Style, escape, short};
 
@@ -29,8 +29,8 @@ pub fn sections(subject: &Subject<'_>, sampling: Sampling<'_>) -> Result<String>
         let column = |column| values.iter().skip(column).step_by(width).copied().collect();
         Points { colour, columns: (0..names.len()).map(column).collect() }
     };
-    let samples = model.sample(DRAWS, sampling.seed, sampling.context)?;
-    let mut clouds = vec![cloud(PALETTE[0], &Vec::from_iter(samples.values))];
+    let (samples, mixing) = draw(model, DRAWS, sampling)?;
+    let mut clouds = vec![cloud(PALETTE[0], &samples)];
     clouds.extend(subject.data.map(|rows| cloud(PALETTE[1], &spread(rows, DRAWS))));
 
     let key = match subject.data {
@@ -44,7 +44,7 @@ pub fn sections(subject: &Subject<'_>, sampling: Sampling<'_>) -> Result<String>
     };
     let histograms: String =
         names.iter().enumerate().map(|(column, name)| histogram(name, column, &clouds)).collect();
-    let text = format!("{key}{cut} Mixing: {}.", facts::mixing(&samples.mixing));
+    let text = format!("{key}{cut}{mixing}");
     let mut page = html::section("Samples by column", &text, &html::group("tiles", &histograms));
     if names.len() > 1 {
         let text =
@@ -115,7 +115,12 @@ fn pairs(names: &[String], clouds: &[Points]) -> String {
     ranked.into_iter().map(|(_, pair)| pair).filter(is_fresh).take(MOST_PAIRS).map(scatter).collect()
 }
 
-fn unlikely_rows(model: &Model, rows: &dyn Rows, names: &[String], sampling: Sampling<'_>) -> Result<String> {
+fn unlikely_rows(
+    model: &TableModel,
+    rows: &dyn Rows,
+    names: &[String],
+    sampling: Sampling<'_>,
+) -> Result<String> {
     // By p-value, because the densities of rows with other NaNs cannot be compared.
     let (context, width) = (sampling.context, model.width());
     let mut ranked: Vec<(usize, f64)> = model.p_values(rows, context)?.into_iter().enumerate().collect();
@@ -147,9 +152,9 @@ fn unlikely_rows(model: &Model, rows: &dyn Rows, names: &[String], sampling: Sam
     ))
 }
 
-fn filters(model: &Model, names: &[String]) -> String {
+fn filters(model: &TableModel, names: &[String]) -> String {
     let mut tables = String::new();
-    for bank in model.filters() {
+    for bank in model.parts()[0].filters() {
         let scaled = |filter: &[f64]| {
             let largest = filter.iter().fold(f64::MIN_POSITIVE, |largest, weight| largest.max(weight.abs()));
             filter.iter().map(|weight| weight / largest).collect::<Vec<f64>>()
@@ -174,7 +179,7 @@ fn filters(model: &Model, names: &[String]) -> String {
     }
     let text = "One filter a column of cells, the strongest on the left. Green is a positive weight and pink a negative \
                 one, on the whitened data. Each filter has its own scale.";
-    html::section("Filters", text, &tables)
+    html::section(filters_heading(model), text, &tables)
 }
 
 fn standardised(values: &[f64]) -> Vec<f64> {

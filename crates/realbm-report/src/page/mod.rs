@@ -4,10 +4,11 @@ mod categories;
 mod columns;
 mod conv;
 pub mod html;
+mod parts;
 mod patches;
 
 use realbm::data::{Layout, Rows};
-use realbm::{Context, Error, Model, Result, TableModel, Training};
+use realbm::{Context, Error, Result, TableModel, Training};
 
 pub use self::conv::of_images;
 use crate::facts;
@@ -16,7 +17,8 @@ use crate::picture::{Chart, PALETTE, Series, Style, escape};
 /// What a report is about.
 pub struct Subject<'a> {
     pub name: &'a str,
-    pub model: &'a Model,
+    /// One model, or a mixture.
+    pub model: &'a TableModel,
     /// Rows to show beside the samples.
     pub data: Option<&'a dyn Rows>,
     pub credits: &'a str,
@@ -35,9 +37,9 @@ pub fn of_table(
     data: Option<&dyn Rows>,
     sampling: Sampling<'_>,
 ) -> Result<String> {
-    match model.single() {
-        Some(model) => of_model(&Subject { name, model, data, credits: "" }, sampling),
-        None => categories::page(name, model, data, sampling),
+    match model.labels() {
+        None => of_model(&Subject { name, model, data, credits: "" }, sampling),
+        Some(_) => categories::page(name, model, data, sampling),
     }
 }
 
@@ -60,11 +62,31 @@ pub fn of_model(subject: &Subject<'_>, sampling: Sampling<'_>) -> Result<String>
     let body = [
         headline.unwrap_or_default(),
         pictures,
+        model.is_mixture().then(|| parts::section(model, sampling)).transpose()?.unwrap_or_default(),
         curve.unwrap_or_default(),
-        details(facts::of_model(model)),
+        details(facts::of_table(model)),
         footer(subject.credits),
     ];
-    Ok(html::document(&format!("A {}: {}", facts::title(model.kind()), subject.name), &body.concat()))
+    let (title, mixed) =
+        (facts::title(model.parts()[0].kind()), if model.is_mixture() { " mixture" } else { "" });
+    Ok(html::document(&format!("A {title}{mixed}: {}", subject.name), &body.concat()))
+}
+
+/// `count` samples, and a sentence on how the chains of one model mixed.
+fn draw(
+    model: &TableModel,
+    count: usize,
+    Sampling { seed, context }: Sampling<'_>,
+) -> Result<(Vec<f64>, String)> {
+    let Some(only) = model.single() else {
+        return Ok((Vec::from_iter(model.sample(count, seed, context)?), String::new()));
+    };
+    let samples = only.sample(count, seed, context)?;
+    Ok((Vec::from_iter(samples.values), format!(" Mixing: {}.", facts::mixing(&samples.mixing))))
+}
+
+fn filters_heading(model: &TableModel) -> &'static str {
+    if model.is_mixture() { "Filters of part 1" } else { "Filters" }
 }
 
 fn footer(credits: &str) -> String {

@@ -1,14 +1,13 @@
 //! The pictures of a model of image patches.
 
 use realbm::data::Rows;
-use realbm::{Model, Result};
+use realbm::{Result, TableModel};
 
 use super::Sampling;
-use super::{Subject, html, spread, values_of};
-use crate::facts;
+use super::{Subject, draw, filters_heading, html, spread, values_of};
 use crate::picture::{Contrast, Mosaic};
 
-const ACROSS: usize = 12;
+pub const ACROSS: usize = 12;
 const MOST_PATCHES: usize = 8 * ACROSS;
 const MOST_FILTERS: usize = 12 * ACROSS;
 
@@ -26,14 +25,14 @@ pub fn sections(
         html::figure(&Mosaic { size: [side; 2], channels, contrast }.in_rows_of(ACROSS, patches)?, caption)
     };
 
-    let mut real = subject.data.map_or_else(|| model.examples(), |rows| spread(rows, MOST_PATCHES));
+    let mut real = subject.data.map_or_else(|| examples(model), |rows| spread(rows, MOST_PATCHES));
     let count = match real.len() / width {
         count @ ACROSS..MOST_PATCHES => count - count % ACROSS,
         _ => MOST_PATCHES,
     };
     real.truncate(count * width);
-    let samples = model.sample(count, sampling.seed, sampling.context)?;
-    let (real, drawn) = (by_contrast(&real, width), by_contrast(&Vec::from_iter(samples.values), width));
+    let (samples, mixing) = draw(model, count, sampling)?;
+    let (real, drawn) = (by_contrast(&real, width), by_contrast(&samples, width));
     let figures = [
         figure(&drawn, Contrast::True, "Samples from the model")?,
         figure(&real, Contrast::True, "Real patches")?,
@@ -41,14 +40,13 @@ pub fn sections(
         figure(&real, Contrast::Stretched, "The same real patches, each stretched to full contrast")?,
     ];
     let text = format!(
-        "Both are sorted by contrast. A good model has the data's share of flat patches, edges and texture. Mixing: {}.",
-        facts::mixing(&samples.mixing)
+        "Both are sorted by contrast. A good model has the data's share of flat patches, edges and texture.{mixing}"
     );
     let mut page =
         html::section("Samples beside real patches", &text, &html::group("pair", &figures.concat()));
 
     let mut banks = String::new();
-    for bank in model.filters() {
+    for bank in model.parts()[0].filters() {
         let all = bank.values.len() / width;
         let shown = all.min(MOST_FILTERS);
         banks += &figure(
@@ -58,7 +56,7 @@ pub fn sections(
         )?;
     }
     let text = "Weights on the whitened patch, the strongest first. Mid grey is zero, and each filter has its own scale.";
-    page += &html::section("Filters", text, &html::group("pair", &banks));
+    page += &html::section(filters_heading(model), text, &html::group("pair", &banks));
 
     if let Some(rows) = subject.data {
         let ranked = least_likely(model, rows, 2 * ACROSS, sampling)?;
@@ -76,6 +74,16 @@ pub fn sections(
     Ok(page)
 }
 
+/// Training patches that the parts kept, by their weights.
+fn examples(model: &TableModel) -> Vec<f64> {
+    let share = |(part, weight): (&realbm::Model, &f64)| {
+        let kept = part.examples();
+        let count = (weight * (kept.len() / model.width()) as f64).round() as usize;
+        kept[..count * model.width()].to_vec()
+    };
+    model.parts().iter().zip(model.weights()).flat_map(share).collect()
+}
+
 /// The patches in order of falling variance.
 fn by_contrast(patches: &[f64], width: usize) -> Vec<f64> {
     let variance = |patch: &[f64]| {
@@ -89,7 +97,7 @@ fn by_contrast(patches: &[f64], width: usize) -> Vec<f64> {
 
 /// The `count` rows of lowest log density, lowest first, each with that density.
 fn least_likely(
-    model: &Model,
+    model: &TableModel,
     rows: &dyn Rows,
     count: usize,
     sampling: Sampling<'_>,

@@ -15,8 +15,10 @@ pub const FILE_COLUMNS: usize = 1 << 16;
 pub const UNITS: usize = 1 << 16;
 /// Entries in one matrix of parameters, or in the responses to one batch.
 pub const MATRIX_ENTRIES: usize = 1 << 27;
-/// Values of the category of a [`ByCategory`](crate::ByCategory).
+/// Values of the category of a [`TableModel`](crate::TableModel).
 pub const CATEGORIES: usize = 100;
+/// Parts of a mixture.
+pub const PARTS: usize = 256;
 /// Levels that are listed for one column.
 pub const LEVELS: usize = 1000;
 /// Bytes in one record of delimited text.

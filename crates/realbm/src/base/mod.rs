@@ -9,6 +9,7 @@ mod legal;
 pub mod limits;
 mod message;
 mod params;
+mod parts;
 pub mod settings;
 pub mod state;
 
@@ -20,6 +21,7 @@ pub use error::{Error, Result};
 pub use legal::Legal;
 pub use message::{ColumnRef, Message, RowRef, Vocabulary};
 pub use params::{Array, Params};
+pub use parts::Parts;
 pub use settings::{Border, Form, Kind, Method, Precision, Sampler, Settings};
 
 pub(crate) use crate::message;

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::limits::UNITS;
-use super::{Error, Legal, Result};
+use super::{Error, Legal, Parts, Result};
 
 /// An enum that reads and prints as the given words.
 macro_rules! choice {
@@ -164,6 +164,10 @@ pub struct Settings {
     /// What the kernels do at an edge (conv ssRBM).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub border: Option<Border>,
+    /// Fit a mixture of such models, with [`TableModel::fit`](crate::TableModel::fit). Sizes, and a budget in
+    /// updates, are then each part's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mixture: Option<Parts>,
     /// The budget in updates. With it, a seed gives the same bytes at any thread count.
     pub n_updates: Option<u64>,
     /// The budget in seconds, for the whole fit. With both budgets, the first to run out ends it.
@@ -215,6 +219,7 @@ impl Settings {
             kernel_size: None,
             stride: None,
             border: None,
+            mixture: None,
             n_updates: None,
             max_time: None,
             batch_size: None,
@@ -267,6 +272,7 @@ impl Settings {
             ));
         }
         self.legal.values().try_for_each(Legal::check)?;
+        self.mixture.map(Parts::check).transpose()?;
         self.validate_for_kind()
     }
 
@@ -274,6 +280,17 @@ impl Settings {
     pub(crate) fn validate_for_rows(&self) -> Result<()> {
         self.validate()?;
         if self.kind == Kind::ConvSsrbm { Err(not_of_rows()) } else { Ok(()) }
+    }
+
+    /// As [`validate`](Self::validate), for one model of rows.
+    pub(crate) fn validate_for_one_model(&self) -> Result<()> {
+        self.validate_for_rows()?;
+        match self.mixture {
+            Some(_) => {
+                Err(Error::setting("mixture", "needs the fit of a table model, and this gives one model"))
+            }
+            None => Ok(()),
+        }
     }
 
     fn validate_convolution(&self) -> Result<()> {
@@ -301,6 +318,7 @@ impl Settings {
             ("kernel_size", self.kernel_size.is_some() && !conv),
             ("stride", self.stride.is_some() && !conv),
             ("border", self.border.is_some() && !conv),
+            ("mixture", self.mixture.is_some() && conv),
             ("legal", !self.legal.is_empty() && conv),
         ];
         if let Some((name, _)) = strays.iter().find(|(_, stray)| *stray) {

@@ -26,3 +26,5 @@ pub use table::{
 };
 
 pub use self::image::{Image, Pixels};
+mod turned;
+pub(crate) use turned::{Square, Turn, Turned};

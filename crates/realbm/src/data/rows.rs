@@ -17,7 +17,7 @@ pub enum Layout {
     Unnamed,
     /// Columns with these names.
     Columns(Vec<String>),
-    /// Named columns, of which the last is a category: see [`ByCategory`](crate::ByCategory).
+    /// Named columns, of which the last is a category: see [`TableModel`](crate::TableModel).
     WithCategory {
         /// Every column's, the category's last.
         names: Vec<String>,

@@ -3,4 +3,6 @@
 pub mod any;
 pub mod conv;
 pub mod dense;
+pub mod density;
+pub mod p_values;
 pub mod table;

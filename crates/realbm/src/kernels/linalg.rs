@@ -30,6 +30,11 @@ pub fn gram(matrix: MatRef<'_, f64>) -> Mat64 {
     Mat::from_fn(size, size, |row, col| out[(row.max(col), row.min(col))])
 }
 
+/// The mean of the columns, as a column.
+pub fn column_mean(matrix: MatRef<'_, f64>) -> Mat64 {
+    product(matrix, Mat::full(matrix.ncols(), 1, (matrix.ncols() as f64).recip()).as_ref())
+}
+
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
@@ -92,6 +97,10 @@ pub fn inverse_and_log_determinant(matrix: MatRef<'_, f64>) -> (Mat64, f64) {
 }
 
 impl super::Matrix {
+    pub fn from_f64(matrix: &Mat64) -> Self {
+        Self::from_fn(matrix.nrows(), matrix.ncols(), |row, col| matrix[(row, col)] as f32)
+    }
+
     pub fn to_f64(&self) -> Mat64 {
         Mat::from_fn(self.rows(), self.cols(), |row, col| self[row][col].into())
     }

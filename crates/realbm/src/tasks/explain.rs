@@ -5,13 +5,15 @@
 
 use std::f64::consts::TAU;
 
+use ndarray::Array1;
 use serde::Serialize;
 
 use crate::base::{Context, Result};
 use crate::data::Rows;
 use crate::fitted::dense::Model;
-use crate::fitted::dense::partial::{for_each_row, row_seed};
-use crate::infer::conditional::{Effort, Posterior};
+use crate::fitted::dense::partial::for_each_row;
+use crate::fitted::density::{Density, Marginal};
+use crate::infer::conditional::Effort;
 
 /// A cell is named if it is as odd as a normal value this many standard deviations out.
 const NAMED_FROM: f64 = 3.0;
@@ -36,68 +38,73 @@ pub struct Cause {
 impl Model {
     /// For each row, up to five cells that make it unlikely, the oddest first. Most ordinary rows have none.
     pub fn explain(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<Vec<Cause>>> {
-        let (p_values, surprises) = (self.p_values(rows, context)?, self.surprises(rows, context)?);
-        let (all, mut causes): (Vec<usize>, _) = ((0..rows.len()).collect(), Vec::new());
-        let work = |row: usize, values: &[f64]| {
-            self.causes(values, -surprises[row], p_values[row] < UNLIKELY, context)
-        };
-        for_each_row(rows, &all, context, work, |_, found| causes.push(found))?;
-        Ok(causes)
+        explain(self, rows, &self.p_values(rows, context)?, context)
     }
+}
 
-    fn causes(
-        &self,
-        row: &[f64],
-        mut log_density: f64,
-        is_unlikely: bool,
-        context: &Context,
-    ) -> Result<Vec<Cause>> {
-        let (mut rest, mut causes, mut posterior) = (row.to_vec(), Vec::new(), None);
-        while causes.len() < MOST_CAUSES {
-            let mut oddest = None;
-            for column in (0..row.len()).filter(|&column| !rest[column].is_nan()) {
-                let excess = self.without(&rest, column, log_density, Effort::Rough, context)?.0;
-                if oddest.is_none_or(|(most, _)| excess > most) {
-                    oddest = Some((excess, column));
-                }
-            }
-            let Some((_, column)) = oddest else { break };
-            let (excess, found) = self.without(&rest, column, log_density, Effort::Fine, context)?;
-            let deviation = (2.0 * excess.max(0.0)).sqrt();
-            if deviation < NAMED_FROM && !(is_unlikely && causes.is_empty()) {
-                break;
-            }
-            causes.push(Cause { column, value: row[column], expected: f64::NAN, deviation });
-            (rest[column], log_density, posterior) = (f64::NAN, found.log_density, Some(found));
-        }
-        if let Some(posterior) = posterior {
-            for (&column, (mean, _)) in posterior.missing().iter().zip(posterior.moments()) {
-                causes
-                    .iter_mut()
-                    .filter(|cause| cause.column == column)
-                    .for_each(|cause| cause.expected = mean);
+/// For rows that have these p-values.
+pub(super) fn explain(
+    model: &dyn Density,
+    rows: &dyn Rows,
+    p_values: &Array1<f64>,
+    context: &Context,
+) -> Result<Vec<Vec<Cause>>> {
+    let (surprises, all, mut found) =
+        (model.surprises(rows, context)?, Vec::from_iter(0..rows.len()), Vec::new());
+    let work = |row: usize, values: &[f64]| {
+        causes(model, values, -surprises[row], p_values[row] < UNLIKELY, context)
+    };
+    for_each_row(rows, &all, context, work, |_, causes| found.push(causes))?;
+    Ok(found)
+}
+
+fn causes(
+    model: &dyn Density,
+    row: &[f64],
+    mut log_density: f64,
+    is_unlikely: bool,
+    context: &Context,
+) -> Result<Vec<Cause>> {
+    let (mut rest, mut causes, mut means) = (row.to_vec(), Vec::new(), Vec::new());
+    while causes.len() < MOST_CAUSES {
+        let mut oddest = None;
+        for column in (0..row.len()).filter(|&column| !rest[column].is_nan()) {
+            let excess = without(model, &rest, column, log_density, Effort::Rough, context)?.0;
+            if oddest.is_none_or(|(most, _)| excess > most) {
+                oddest = Some((excess, column));
             }
         }
-        Ok(causes)
+        let Some((_, column)) = oddest else { break };
+        let (excess, found) = without(model, &rest, column, log_density, Effort::Fine, context)?;
+        let deviation = (2.0 * excess.max(0.0)).sqrt();
+        if deviation < NAMED_FROM && !(is_unlikely && causes.is_empty()) {
+            break;
+        }
+        causes.push(Cause { column, value: row[column], expected: f64::NAN, deviation });
+        (rest[column], log_density, means) = (f64::NAN, found.log_density, found.means);
     }
+    causes.iter_mut().for_each(|cause| cause.expected = means[missing_before(&rest, cause.column)]);
+    Ok(causes)
+}
 
-    /// By how many nats a cell's posterior density falls short of the peak of a normal with the same spread,
-    /// and the row without that cell. Unlike a distance from the mean, this sees a value between two modes.
-    fn without(
-        &self,
-        row: &[f64],
-        column: usize,
-        log_density: f64,
-        effort: Effort,
-        context: &Context,
-    ) -> Result<(f64, Posterior<'_>)> {
-        let mut rest = row.to_vec();
-        rest[column] = f64::NAN;
-        let posterior = self.joint().given(&rest, effort, row_seed(&rest), context)?;
-        let spread =
-            posterior.standard_moments()[posterior.missing().partition_point(|&other| other < column)].1;
-        let log_peak = self.joint().preprocessor.standardizer.log_slope(column, row[column])
-            - (spread.max(1e-6) * TAU.sqrt()).ln();
-        Ok((log_peak - (log_density - posterior.log_density), posterior))
-    }
+fn missing_before(row: &[f64], column: usize) -> usize {
+    row[..column].iter().filter(|value| value.is_nan()).count()
+}
+
+/// By how many nats a cell's posterior density falls short of the peak of a normal with the same spread,
+/// and the row without that cell. Unlike a distance from the mean, this sees a value between two modes.
+fn without(
+    model: &dyn Density,
+    row: &[f64],
+    column: usize,
+    log_density: f64,
+    effort: Effort,
+    context: &Context,
+) -> Result<(f64, Marginal)> {
+    let mut rest = row.to_vec();
+    rest[column] = f64::NAN;
+    let marginal = model.marginal(&rest, effort, context)?;
+    let spread = marginal.standard_moments[missing_before(row, column)].1;
+    let log_peak = model.standardizer().log_slope(column, row[column]) - (spread.max(1e-6) * TAU.sqrt()).ln();
+    Ok((log_peak - (log_density - marginal.log_density), marginal))
 }

@@ -3,17 +3,22 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use crate::base::RowRef;
 use crate::base::{Context, Error, Result};
 use crate::data::preprocess::Tiles;
 use crate::data::shaped;
-use crate::data::{Image, Rows};
+use crate::data::{Image, Rows, Span};
 use crate::fitted::dense::Model;
+use crate::fitted::table::TableModel;
 use crate::infer::conditional::Joint;
 use crate::kernels::parallel;
 use crate::kernels::{LANES, Lanes, Sums, vectorized};
+
+const PATCHES_AT_ONCE: usize = 1024;
+
+type Average<'a> = dyn Fn(&Cell<'_>, &mut [f32]) -> Result<()> + Sync + 'a;
 
 /// Where a patch model is applied to an image, and how its features are averaged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,6 +101,66 @@ impl Pooling {
             across: part(across, cell % grid),
         }))
     }
+
+    /// For a model of such patches with `count` features, which `average` finds the means of.
+    fn apply(
+        self,
+        images: Vec<Image>,
+        (side, channels): (usize, usize),
+        count: usize,
+        average: &Average<'_>,
+        context: &Context,
+    ) -> Result<Array2<f32>> {
+        for (name, value) in [("grid", self.grid), ("stride", self.stride), ("root", self.root)] {
+            if value == 0 {
+                return Err(Error::setting(name, "must be at least 1"));
+            }
+        }
+        let images =
+            images.into_iter().map(|image| image.into_colour(channels == 3)).collect::<Result<Vec<_>>>()?;
+        let mut cells = Vec::new();
+        for image in &images {
+            cells.extend(self.cells(image, side)?);
+        }
+        let (mut features, done) = (vec![0.0; cells.len() * count], AtomicUsize::new(0));
+        context.install(|| {
+            parallel::try_map(features.chunks_mut(count.max(1)).zip(&cells), |(out, cell)| {
+                average(cell, out)?;
+                out.iter_mut().for_each(|mean| *mean = mean.powf((self.root as f32).recip()));
+                context.progress(
+                    "finding features",
+                    (done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / cells.len() as f64,
+                );
+                Ok(())
+            })
+        })?;
+        Ok(shaped([images.len(), features.len() / images.len().max(1)], features))
+    }
+}
+
+impl TableModel {
+    /// As [`Model::pooled_features`].
+    pub fn pooled_features(
+        &self,
+        images: Vec<Image>,
+        pooling: Pooling,
+        context: &Context,
+    ) -> Result<Array2<f32>> {
+        if let Some(only) = self.single() {
+            return only.pooled_features(images, pooling, context);
+        }
+        let quiet = context.silent();
+        let average = |cell: &Cell<'_>, out: &mut [f32]| {
+            for first in (0..cell.len()).step_by(PATCHES_AT_ONCE) {
+                let features = self.transform(&Span::new(cell, first..first + PATCHES_AT_ONCE), &quiet)?;
+                out.iter_mut()
+                    .zip(features.sum_axis(Axis(0)))
+                    .for_each(|(mean, sum)| *mean += sum / cell.len() as f32);
+            }
+            Ok(())
+        };
+        pooling.apply(images, self.parts()[0].require_patches("model")?, self.n_hidden(), &average, context)
+    }
 }
 
 impl Model {
@@ -117,31 +182,8 @@ impl Model {
         pooling: Pooling,
         context: &Context,
     ) -> Result<Array2<f32>> {
-        let (side, channels) = self.require_patches("model")?;
-        for (name, value) in [("grid", pooling.grid), ("stride", pooling.stride), ("root", pooling.root)] {
-            if value == 0 {
-                return Err(Error::setting(name, "must be at least 1"));
-            }
-        }
-        let images =
-            images.into_iter().map(|image| image.into_colour(channels == 3)).collect::<Result<Vec<_>>>()?;
-        let mut cells = Vec::new();
-        for image in &images {
-            cells.extend(pooling.cells(image, side)?);
-        }
-        let (mut features, done) = (vec![0.0; cells.len() * self.n_hidden()], AtomicUsize::new(0));
-        context.install(|| {
-            parallel::try_map(features.chunks_mut(self.n_hidden().max(1)).zip(&cells), |(out, cell)| {
-                self.average_over(cell, out, context)?;
-                out.iter_mut().for_each(|mean| *mean = mean.powf((pooling.root as f32).recip()));
-                context.progress(
-                    "finding features",
-                    (done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / cells.len() as f64,
-                );
-                Ok(())
-            })
-        })?;
-        Ok(shaped([images.len(), features.len() / images.len().max(1)], features))
+        let average = |cell: &Cell<'_>, out: &mut [f32]| self.average_over(cell, out, context);
+        pooling.apply(images, self.require_patches("model")?, self.n_hidden(), &average, context)
     }
 
     fn average_over(&self, cell: &Cell<'_>, out: &mut [f32], context: &Context) -> Result<()> {

@@ -1,8 +1,9 @@
-//! Explanations and missing cells under a table model. With several parts, a row's last entry is its label.
+//! Explanations and missing cells under a table model. Where parts have labels, a row's last entry is its own.
 
 use ndarray::{Array, Array2, Array3, ArrayView1, ArrayViewMut1, Dimension, IntoDimension, s};
 use rand::RngExt;
 
+use super::explain::explain;
 use super::impute::check_given;
 use super::{Cause, Imputed};
 use crate::base::limits::room;
@@ -19,16 +20,19 @@ fn zeros<D: Dimension>(setting: &str, shape: impl IntoDimension<Dim = D>) -> Res
     Ok(shaped(shape, values))
 }
 
-/// Write a part's draw and its label.
+/// Write a part's draw, and its label if the row has one.
 fn put(mut row: ArrayViewMut1<'_, f64>, draw: ArrayView1<'_, f64>, part: usize) {
     row.iter_mut().zip(draw.iter().copied().chain([part as f64])).for_each(|(out, value)| *out = value);
 }
 
 impl TableModel {
-    /// The cells that make each row unlikely in its part, or in the likeliest one.
+    /// The cells that make each row unlikely under a mixture, or else in its label's part or the likeliest one.
     pub fn explain(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<Vec<Cause>>> {
         if let Some(only) = self.single() {
             return only.explain(rows, context);
+        }
+        if let Some(whole) = self.whole(context)? {
+            return explain(&whole, rows, &self.p_values(rows, context)?, context);
         }
         let (mut weights, mut causes) = (self.probabilities(rows, context)?, vec![Vec::new(); rows.len()]);
         for mut weights in weights.outer_iter_mut() {
@@ -49,7 +53,7 @@ impl TableModel {
         if let Some(only) = self.single() {
             return only.impute(rows, context);
         }
-        let (weights, last) = (self.probabilities(rows, context)?, self.width() - 1);
+        let (weights, last) = (self.probabilities(rows, context)?, self.parts()[0].width());
         let mut values = Array2::<f64>::zeros([rows.len(), self.width()]);
         let (mut deviations, mut totals) = (values.clone(), vec![0.0; rows.len()]);
         self.each_part(rows, &weights, |part, chosen, own| {
@@ -75,7 +79,9 @@ impl TableModel {
             for (column, (out, &given)) in out.iter_mut().zip(&given[..last]).enumerate() {
                 *out = if given.is_nan() { standardizer.legalise(column, *out) } else { given };
             }
-            (out[last], deviations[[row, last]]) = (best as f64, 1.0 - weights[best]);
+            if self.labels().is_some() {
+                (out[last], deviations[[row, last]]) = (best as f64, 1.0 - weights[best]);
+            }
         }
         Ok(Imputed { values, deviations })
     }

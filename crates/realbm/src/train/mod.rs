@@ -7,6 +7,7 @@ mod checkpoints;
 pub mod conv;
 pub mod dense;
 mod learner;
+pub mod mixture;
 mod options;
 mod recovery;
 mod run;

@@ -166,7 +166,7 @@ impl<L: Learner> Run<L> {
         })
     }
 
-    fn peak_rate(&self) -> f64 {
+    pub fn peak_rate(&self) -> f64 {
         self.schedule.peak_rate * self.recovery.rate()
     }
 

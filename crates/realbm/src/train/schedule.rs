@@ -22,13 +22,23 @@ pub struct Schedule {
     pub expected_updates: u64,
     /// Whether the rate falls as a parabola, which spends longer at low rates than the usual cosine.
     pub early_fall: bool,
+    /// The shares of the fall at which this run begins and ends, if it is one stretch of a longer training.
+    pub span: [f64; 2],
 }
 
 checkpoint_state!(Schedule: clock);
 
 impl Schedule {
     pub fn new(peak_rate: f64, updates: Option<u64>, expected_updates: u64) -> Self {
-        Self { clock: Clock::start(), peak_rate, seconds: None, updates, expected_updates, early_fall: false }
+        Self {
+            clock: Clock::start(),
+            peak_rate,
+            seconds: None,
+            updates,
+            expected_updates,
+            early_fall: false,
+            span: [0.0, 1.0],
+        }
     }
 
     /// End the updates by the share `share` of a fit's `max_time`, which is counted from when it `began`.
@@ -51,6 +61,7 @@ impl Schedule {
         if spent >= 1.0 {
             return warmth * STEADY_RATE;
         }
+        let spent = self.span[0] + spent * (self.span[1] - self.span[0]);
         let fall = if self.early_fall {
             (1.0 - spent).powi(2)
         } else {

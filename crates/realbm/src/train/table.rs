@@ -5,6 +5,7 @@ use rand::RngExt;
 use super::FitOptions;
 use super::checkpoints::{Checkpoints, Fingerprints};
 use super::dense::fit_part;
+use super::mixture::{self, Rounds};
 use super::weights::Weighted;
 use crate::base::limits::{CATEGORIES, check_names};
 use crate::base::{Context, Error, Event, Result, Settings, message};
@@ -16,7 +17,7 @@ use crate::kernels::random::scalar_random;
 /// For a part that a fit which is cut short had not reached.
 const HURRIED_UPDATES: u64 = 200;
 
-type Options<'a, M = TableModel> = FitOptions<'a, dyn Rows + 'a, M>;
+pub type Options<'a, M = TableModel> = FitOptions<'a, dyn Rows + 'a, M>;
 
 /// Fit one model to `rows`. With `valid`, those rows are monitored and none are held out. [`TableModel::fit`] also
 /// takes weights, a model to go on from, and rows with a category.
@@ -41,6 +42,7 @@ pub fn fit(
     settings: &Settings,
     context: &Context,
 ) -> Result<Model> {
+    settings.validate_for_one_model()?;
     if let Layout::WithCategory { .. } = rows.layout() {
         return Err(Error::data(format!("{}: rows with a category need a table model", rows.source())));
     }
@@ -52,6 +54,8 @@ impl TableModel {
     /// Fit a model to `rows`, with a part for each label if they have a [`Layout::WithCategory`]. A budget in
     /// seconds is shared between the parts, and one in updates is each part's.
     ///
+    /// With [`Settings::mixture`] the parts are learned, and the budgets are shared in the same way.
+    ///
     /// Rows with no label are not dropped: a first fit without them infers it, and they join a second.
     pub fn fit(
         rows: &dyn Rows,
@@ -62,6 +66,7 @@ impl TableModel {
         settings.validate_for_rows()?;
         let Options { valid, weights, warm_start } = options;
         warm_start.map(|start| check_same_columns(rows, start)).transpose()?;
+        let is_mixture = Rounds::are_needed(rows, settings, warm_start)?;
         let fingerprints = move || {
             let data = [rows.fingerprint(), valid.map_or(0, Rows::fingerprint)];
             Fingerprints::new(data, weights, warm_start.map(Self::to_bytes))
@@ -81,14 +86,16 @@ impl TableModel {
                 checkpoints,
                 context,
             )?,
+            _ if is_mixture => {
+                mixture::fit(rows, Options { valid, weights, warm_start }, settings, checkpoints, context)?
+            }
             _ => {
+                let settings = &Settings { mixture: None, ..settings.clone() };
                 let options = Options { valid, weights, warm_start: warm_start.and_then(Self::single) };
                 fit_part(rows, options, settings, checkpoints, context)?.into()
             }
         };
-        for part in model.parts_mut() {
-            part.record_choices(weighted.as_ref().and_then(|weighted| weighted.choice.clone()));
-        }
+        model.record_choices(weighted.as_ref().and_then(|weighted| weighted.choice.clone()).as_slice());
         Ok(model)
     }
 }

@@ -15,7 +15,7 @@ use crate::training::{self, KINDS};
 
 const NAN: f64 = f64::NAN;
 
-fn moved(seed: u64) -> u64 {
+pub fn moved(seed: u64) -> u64 {
     let offset = std::env::var("REALBM_TEST_SEED").map_or(Ok(0), |offset| offset.parse::<u64>());
     seed + 1000 * offset.expect("REALBM_TEST_SEED must be a whole number")
 }

@@ -6,7 +6,9 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use realbm::data::{Dense, Image, Patches, Placement};
-use realbm::{Context, Kind, Model, Pooling, Restorer, Settings, estimate_noise};
+use realbm::{
+    Context, FitOptions, Kind, Model, Parts, Pooling, Restorer, Settings, TableModel, estimate_noise,
+};
 
 /// Discs of several shades on a gentle slope.
 fn scene(shape: [usize; 3]) -> Vec<f32> {
@@ -101,6 +103,7 @@ fn a_colour_prior_is_used_on_all_channels_at_once() {
     (settings.n_updates, settings.early_stopping, settings.estimate_log_z) = (Some(400), false, false);
     let (model, mut restorer) =
         (realbm::fit(&patches, None, &settings, &context).unwrap(), Restorer::default());
+    let model = model.into();
     restorer.prior = Some(&model);
     let denoised = restorer.denoise(&floats(shape, &with_noise(&clean, 0.1)), Some(0.1), &context).unwrap();
     let filled = restorer.inpaint(&floats(shape, &clean), &scattered(3600, 0.3), &context).unwrap();
@@ -112,13 +115,43 @@ fn a_colour_prior_is_used_on_all_channels_at_once() {
 fn every_kind_of_model_is_a_prior_for_grey_and_colour() {
     for (model, shape) in MODELS.iter().flat_map(|model| [(model, [40, 40, 1]), (model, [40, 40, 3])]) {
         let (clean, mut restorer, context) = (scene(shape), Restorer::default(), Context::new());
-        restorer.prior = Some(model);
+        let prior = model.clone().into();
+        restorer.prior = Some(&prior);
         let denoised =
             restorer.denoise(&floats(shape, &with_noise(&clean, 0.1)), Some(0.1), &context).unwrap();
         let filled = restorer.inpaint(&floats(shape, &clean), &scattered(1600, 0.3), &context).unwrap();
         let errors = [denoised, filled].map(|restored| distance(&restored.image.values(), &clean));
         assert!(errors[0] < 0.05 && errors[1] < 0.025, "{errors:?} by the {} in {shape:?}", model.kind());
     }
+}
+
+#[test]
+fn a_mixture_restores_each_patch_with_the_part_that_suits_it() {
+    // Stripes run across on the left, and down on the right.
+    let stripe = |at: usize| 0.5 + 0.3 * (0.9 * if at % 80 < 40 { at / 80 } else { at % 80 } as f32).sin();
+    let (shape, clean, context) = ([80, 80, 1], Vec::from_iter((0..6400).map(stripe)), Context::new());
+    let patches =
+        Patches::new(vec![floats(shape, &with_noise(&clean, 0.01))], 4, false, Placement::Everywhere, 0);
+    let mut settings = Settings::new(Kind::Mpot);
+    (settings.mixture, settings.n_updates, settings.estimate_log_z) =
+        (Some(Parts::Count(3)), Some(600), false);
+    let mixture = TableModel::fit(&patches.unwrap(), FitOptions::default(), &settings, &context).unwrap();
+    let errors = |prior: &TableModel| {
+        let mut restorer = Restorer::default();
+        (restorer.prior, restorer.uncertainty) = (Some(prior), true);
+        let denoised =
+            restorer.denoise(&floats(shape, &with_noise(&clean, 0.1)), Some(0.1), &context).unwrap();
+        let filled = restorer.inpaint(&floats(shape, &clean), &scattered(6400, 0.3), &context).unwrap();
+        let spread = distance(denoised.deviations.as_ref().unwrap(), &[0.0; 6400]);
+        let [noisy, holed] = [denoised, filled].map(|restored| distance(&restored.image.values(), &clean));
+        [noisy, holed, spread]
+    };
+    let (all, heaviest) = (errors(&mixture), errors(&mixture.parts()[0].clone().into()));
+    assert!(
+        all[0] < heaviest[0].min(0.05) && all[1] < heaviest[1].min(0.025),
+        "{all:?} against {heaviest:?}"
+    );
+    assert!((0.5..2.0).contains(&(all[2] / all[0])), "the stated spread is not the error: {all:?}");
 }
 
 #[test]

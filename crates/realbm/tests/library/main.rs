@@ -6,13 +6,16 @@ mod awkward_columns;
 mod choices;
 mod clusters;
 mod conv;
-mod format_1;
+
 mod gaps;
 mod images;
 mod invariants;
 mod layers;
+mod mixture_fits;
+mod mixtures;
 mod model_file;
 mod properties;
+mod released;
 mod resuming;
 mod tables;
 mod training;

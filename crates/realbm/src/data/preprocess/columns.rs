@@ -149,6 +149,39 @@ pub fn admit(
     Ok(())
 }
 
+/// The standardizer of a whole table, with its warps fitted again to some of its `rows`, or with none if they are to be
+/// `straight`. A warp that draws a table's clusters together would bend each one out of shape. Those rows' u keeps its
+/// mean and spread.
+pub fn rewarped(whole: &Standardizer, rows: &dyn Rows, straight: bool) -> Standardizer {
+    let candidate = |(index, (values, column)): (usize, (Vec<f64>, &Column))| {
+        let (mean, scale, mut random) =
+            (whole.mean[index], whole.scale[index], scalar_random(0, index as u64));
+        Candidate {
+            values: values
+                .iter()
+                .map(|x| column.repeats.add_noise((x - mean) / scale, &mut random))
+                .collect(),
+            least_width: (column.is_warped() && !straight).then(|| column.repeats.grain().max(LEAST_WIDTH)),
+        }
+    };
+    let candidates = Vec::from_iter(
+        by_column(rows, ROWS_FOR_WARPS).into_iter().zip(&whole.columns).enumerate().map(candidate),
+    );
+    let mut own = whole.clone();
+    for ((column, warp), candidate) in own.columns.iter_mut().zip(warp::fit(&candidates)).zip(&candidates) {
+        let known = || candidate.values.iter().filter(|t| !t.is_nan());
+        let moments =
+            |column: &Column| mean_and_variance(&Vec::from_iter(known().map(|&t| column.forward(t))));
+        let bare = Column { warp, shift: 0.0, spread: 1.0, ..column.clone() };
+        let ((mean, variance), (new_mean, new_variance)) = (moments(column), moments(&bare));
+        let spread = (new_variance / variance).sqrt();
+        if column.is_warped() && spread.is_normal() {
+            *column = Column { shift: new_mean - mean * spread, spread, ..bare };
+        }
+    }
+    own
+}
+
 /// Learn each column of `rows`, which `linear` standardises. Those that `tied` marks stay straight, so that the
 /// linear rule between them holds. With `plain` all do, get no noise, and keep only to the `rules`.
 /// `filled` are the same rows without their missing values.

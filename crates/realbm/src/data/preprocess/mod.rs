@@ -7,6 +7,7 @@
 pub mod columns;
 mod legal;
 mod moments;
+mod narrowing;
 mod repeats;
 mod spectrum;
 mod tiles;
@@ -16,7 +17,7 @@ mod whitening;
 pub use moments::{Standardizer, read_finite, spread_over};
 pub use spectrum::{Source, Spectrum};
 pub use tiles::Tiles;
-pub use whitening::{Axes, Shape};
+pub use whitening::{Axes, Shape, kurtosis_axes};
 
 use crate::base::{Error, Result};
 use crate::kernels::Matrix;

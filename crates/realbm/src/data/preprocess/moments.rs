@@ -1,5 +1,7 @@
 //! Each column's mean and scale, and the checks that every value passes on its way in.
 
+use serde::{Deserialize, Serialize};
+
 use super::columns::Column;
 use crate::base::message;
 use crate::base::{Error, Result};
@@ -34,7 +36,7 @@ pub fn read_finite(rows: &dyn Rows, row: usize, out: &mut [f64]) -> Result<()> {
 }
 
 /// A monotone map for each column: `t = (x − mean)/scale`, and then its [`Column`], if it has one, takes t to u.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Standardizer {
     pub mean: Vec<f64>,
     pub scale: Vec<f64>,

@@ -94,7 +94,7 @@ fn frame(layout: &Layout, width: usize, constant: &[usize]) -> (Mat64, usize) {
 
 /// The variances, moved toward their mean by the share with the best leave-one-out likelihood.
 /// `projected` has a column for each of some of the `count` rows.
-fn shrink(variances: &[f64], projected: &Mat64, count: f64) -> Vec<f64> {
+pub(super) fn shrink(variances: &[f64], projected: &Mat64, count: f64) -> Vec<f64> {
     let mean = variances.iter().sum::<f64>() / variances.len() as f64;
     let shrunk = |share: f64| {
         variances

@@ -10,7 +10,7 @@ use crate::kernels::linalg::{Mat64, eigen, gram, inverse_factor, product};
 use crate::kernels::parallel;
 
 /// In more dimensions, a sample's directions of most kurtosis are only noise.
-const MOST_INDEPENDENT: usize = 256;
+pub(super) const MOST_INDEPENDENT: usize = 256;
 
 /// How the whitened axes are turned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub struct Shape {
 }
 
 /// The eigenvectors, as rows, of `E[|z|² z zᵀ]` for the columns z of `white` (Cardoso's FOBI).
-fn kurtosis_axes(white: &Mat64) -> Option<Mat64> {
+pub fn kurtosis_axes(white: &Mat64) -> Option<Mat64> {
     let lengths: Vec<f64> = white.col_iter().map(|z| z.norm_l2()).collect();
     let weighted =
         Mat64::from_fn(white.nrows(), white.ncols(), |entry, row| white[(entry, row)] * lengths[row]);

@@ -11,7 +11,7 @@ use crate::data::preprocess::{Preprocessor, Tiles, read_finite};
 use crate::data::shaped;
 use crate::data::{Rows, Span};
 use crate::energy::{Batch, Network};
-use crate::infer::conditional::Joint;
+use crate::infer::conditional::{Effort, Joint};
 use crate::kernels::parallel;
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::{LANES, Matrix};
@@ -101,7 +101,13 @@ fn far_out(value: f64, excess: f64) -> f64 {
     (value * excess * excess).clamp(-1e300, 1e300)
 }
 
-fn log_densities(joint: Joint<'_>, log_z: f64, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+fn log_densities(
+    joint: Joint<'_>,
+    log_z: f64,
+    effort: Effort,
+    rows: &dyn Rows,
+    context: &Context,
+) -> Result<Vec<f64>> {
     let mut scores = for_each_tile(joint, rows, 1, context, |loaded, out| {
         let (energies, aside) = (
             joint.network.free_energy(&mut loaded.batch, 1.0),
@@ -111,7 +117,7 @@ fn log_densities(joint: Joint<'_>, log_z: f64, rows: &dyn Rows, context: &Contex
             *out = far_out(aside.0[lane] - energies.0[lane] - log_z, loaded.tiles.excess[lane]);
         }
     })?;
-    partial::integrate(joint, log_z, rows, &mut scores, context).map(|()| scores)
+    partial::integrate(joint, log_z, effort, rows, &mut scores, context).map(|()| scores)
 }
 
 impl Model {
@@ -119,9 +125,20 @@ impl Model {
         Joint { preprocessor: &self.frame.preprocessor, network: &self.network }
     }
 
-    /// Minus each row's log density, without log Z.
-    pub(crate) fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
-        Ok(log_densities(self.joint(), 0.0, rows, context)?.into_iter().map(|score| -score).collect())
+    /// Minus each row's free energy and `log_z`, in the data's units. Missing cells are integrated with this `effort`.
+    pub(crate) fn log_densities(
+        &self,
+        log_z: f64,
+        effort: Effort,
+        rows: &dyn Rows,
+        context: &Context,
+    ) -> Result<Vec<f64>> {
+        log_densities(self.joint(), log_z, effort, rows, context)
+    }
+
+    /// About how many multiply-adds it takes to read, map and score a whole row.
+    pub(crate) fn scoring_cost(&self) -> f64 {
+        (self.network.response_cost() + self.network.pass_cost() + self.width() * (self.width() + 64)) as f64
     }
 
     /// Each row's log density under the full Gaussian of the training data; nothing if there were none.
@@ -131,6 +148,7 @@ impl Model {
         log_densities(
             Joint { preprocessor: gaussian, network: &Network::standard(self.width()) },
             log_z,
+            Effort::Fine,
             rows,
             context,
         )
@@ -139,13 +157,7 @@ impl Model {
     /// Each row's normalised log density, in nats. For a row with missing cells it is that of the known cells.
     pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
         check_width(rows, self.width())?;
-        log_densities(
-            self.joint(),
-            self.log_z(context)?.value + self.definition.free_energy_constant(),
-            rows,
-            context,
-        )
-        .map(Array1::from)
+        self.log_densities(self.log_normaliser(context)?, Effort::Fine, rows, context).map(Array1::from)
     }
 
     /// The mean log density of the rows, beside a Gaussian's.

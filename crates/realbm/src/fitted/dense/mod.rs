@@ -1,19 +1,17 @@
 //! A finished model: a network, the map into its space, and its log Z.
 
+mod as_density;
 mod density;
 mod inspect;
-mod p_values;
 pub(crate) mod partial;
 mod sampling;
 mod stored;
 mod trained;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 pub use density::Evaluation;
 pub use inspect::FilterBank;
-pub use p_values::Calibration;
-use p_values::Reference;
 pub use sampling::Samples;
 pub(crate) use trained::Split;
 pub use trained::{Measurement, Training};
@@ -22,7 +20,8 @@ use crate::base::{Context, Error, Kind, Params, Result};
 use crate::data::preprocess::Preprocessor;
 use crate::data::{Layout, Rows};
 use crate::energy::{Definition, Network, Validity};
-use crate::infer::normalizer::{self, LogZ};
+use crate::fitted::p_values::Ranking;
+use crate::infer::normalizer::{self, Budget, LogZ, Path};
 use crate::kernels::Matrix;
 
 /// What a model knows about its data.
@@ -65,9 +64,7 @@ pub struct Model {
     training: Option<Training>,
     validity: Option<Validity>,
     log_z: OnceLock<LogZ>,
-    pub(crate) calibration: Calibration,
-    /// Draws that p-values rank a row among, made on first need.
-    reference: Arc<OnceLock<Reference>>,
+    pub(crate) ranking: Ranking,
 }
 
 pub(crate) fn check_width(rows: &dyn Rows, width: usize) -> Result<()> {
@@ -92,8 +89,7 @@ impl Model {
             starts,
             training,
             log_z: OnceLock::new(),
-            calibration: Calibration::default(),
-            reference: Arc::default(),
+            ranking: Ranking::default(),
         }
     }
 
@@ -169,12 +165,16 @@ impl Model {
         self.validity.clone()
     }
 
-    fn reference(&self, context: &Context) -> Result<&Reference> {
-        if let Some(known) = self.reference.get() {
-            return Ok(known);
-        }
-        let drawn = Reference::new(self, context)?;
-        Ok(self.reference.get_or_init(|| drawn))
+    pub(crate) fn frame(&self) -> &Frame {
+        &self.frame
+    }
+
+    /// A standard normal in `frame`, which lets a frame be stored.
+    pub(crate) fn carrying(frame: Frame) -> Result<Self> {
+        let dim = frame.preprocessor.dim;
+        let params =
+            Params::new().with("weights", &[1, dim], vec![0.0; dim]).with("hidden_bias", &[1], [0.0]);
+        Ok(Self::new(Definition::from_params(Kind::Grbm, &params)?, frame, Vec::new(), None))
     }
 
     pub(crate) fn require_valid(&self) -> Result<()> {
@@ -191,15 +191,38 @@ impl Model {
         if let Some(known) = self.known_log_z() {
             return Ok(known);
         }
-        let found = context.install(|| self.estimate_log_z(normalizer::DEFAULT_BUDGET, context))?;
+        let found =
+            context.install(|| self.estimate_log_z(Budget::Ample(normalizer::DEFAULT_BUDGET), context))?;
         found.warning().inspect(|warning| context.warn(warning.as_str()));
         Ok(found)
     }
 
-    pub(crate) fn estimate_log_z(&self, budget: f64, context: &Context) -> Result<LogZ> {
+    /// What is taken off minus a surprise to give a log density.
+    pub(crate) fn log_normaliser(&self, context: &Context) -> Result<f64> {
+        Ok(self.log_z(context)?.value + self.definition.free_energy_constant())
+    }
+
+    fn seed(&self) -> u64 {
+        self.training.as_ref().map_or(0, |training| training.settings.seed)
+    }
+
+    pub(crate) fn estimate_log_z(&self, budget: Budget, context: &Context) -> Result<LogZ> {
         self.require_valid()?;
-        let seed = self.training.as_ref().map_or(0, |training| training.settings.seed);
-        let found = normalizer::log_z(&self.definition, &self.network, &self.starts, budget, seed, context)?;
+        let found =
+            normalizer::log_z(&self.definition, &self.network, &self.starts, budget, self.seed(), context)?;
         Ok(*self.log_z.get_or_init(|| found))
+    }
+
+    /// By a short run from the chains of a model that was just trained, after a pilot that spaces its steps.
+    pub(crate) fn estimate_log_z_roughly(&self, budget: f64, context: &Context) -> Result<()> {
+        let (mut path, starts) = (Path::default(), &self.starts[..1]);
+        path.rough(&self.network, starts, 0.15 * budget, !self.seed(), context)?;
+        let found = path.rough(&self.network, starts, 0.85 * budget, self.seed(), context)?;
+        self.log_z.get_or_init(|| found.shifted(-self.definition.free_energy_constant()));
+        Ok(())
+    }
+
+    pub(crate) fn set_log_z(&mut self, log_z: Option<LogZ>) {
+        self.log_z = log_z.map_or_else(OnceLock::new, OnceLock::from);
     }
 }

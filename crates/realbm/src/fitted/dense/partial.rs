@@ -3,6 +3,7 @@
 use super::{Model, check_width};
 use crate::base::message;
 use crate::base::{Context, Error, Result};
+use crate::data::preprocess::read_finite;
 use crate::data::{Dense, Rows};
 use crate::infer::conditional::{Effort, Joint, has_missing};
 use crate::kernels::parallel;
@@ -73,29 +74,34 @@ fn marked<T: Real>(results: &[T], outputs: usize) -> Vec<usize> {
 pub fn integrate(
     joint: Joint<'_>,
     log_z: f64,
+    effort: Effort,
     rows: &dyn Rows,
     scores: &mut [f64],
     context: &Context,
 ) -> Result<()> {
     let work = |_, row: &[f64]| match row.iter().all(|value| value.is_nan()) {
         true => Ok(0.0),
-        false => Ok(joint.given(row, Effort::Fine, row_seed(row), context)?.log_density - log_z),
+        false => Ok(joint.given(row, effort, row_seed(row), context)?.log_density - log_z),
     };
     for_each_row(rows, &marked(scores, 1), context, work, |row, score| scores[row] = score)
 }
 
+/// The rows' values, checked, and the numbers of the rows with missing cells.
+pub fn read_incomplete(rows: &dyn Rows) -> Result<(Vec<f64>, Vec<usize>)> {
+    let (mut values, mut incomplete) = (vec![0.0; rows.len() * rows.width()], Vec::new());
+    for (row, out) in values.chunks_exact_mut(rows.width()).enumerate() {
+        read_finite(rows, row, out)?;
+        incomplete.extend(has_missing(out).then_some(row));
+    }
+    Ok((values, incomplete))
+}
+
 impl Model {
-    /// The rows' values, checked, and the numbers of the rows with missing cells.
+    /// [`read_incomplete`], for rows that this model can fill.
     pub(crate) fn read_incomplete(&self, rows: &dyn Rows) -> Result<(Vec<f64>, Vec<usize>)> {
         self.require_valid()?;
         check_width(rows, self.width())?;
-        let (mut values, mut incomplete) = (vec![0.0; rows.len() * self.width()], Vec::new());
-        for (row, out) in values.chunks_exact_mut(self.width()).enumerate() {
-            self.joint().preprocessor.standardizer.read(rows, row, out)?;
-            rows.read(row, out);
-            incomplete.extend(has_missing(out).then_some(row));
-        }
-        Ok((values, incomplete))
+        read_incomplete(rows)
     }
 
     /// `compute` for each row, which is averaged over the posterior of its missing cells. It gives `outputs` values per row.

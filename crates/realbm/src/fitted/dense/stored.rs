@@ -4,12 +4,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Calibration, Frame, Model, Training};
+use super::{Frame, Model, Training};
 use crate::base::{Array, Error, Kind, Result};
 use crate::data::Layout;
 use crate::data::preprocess::columns::Column;
 use crate::data::preprocess::{Preprocessor, Standardizer};
 use crate::energy::Definition;
+use crate::fitted::p_values::Calibration;
 use crate::infer::normalizer::LogZ;
 use crate::io::container::Container;
 use crate::kernels::{LANES, Matrix};
@@ -64,7 +65,7 @@ impl Model {
         let arrays = frame
             .into_iter()
             .chain(gaussian)
-            .chain(self.calibration.arrays())
+            .chain(self.ranking.calibration.arrays())
             .map(|(name, array)| (name.to_owned(), array))
             .chain(params.arrays);
         Container::new(&header, arrays.collect())
@@ -77,9 +78,8 @@ impl Model {
 
     pub(crate) fn from_container(mut file: Container) -> Result<Self> {
         if file.is_joined() {
-            return Err(Error::Format(
-                "this file holds a model for each category, and one model is needed here".into(),
-            ));
+            let held = if file.is_mixture() { "a mixture" } else { "a model for each category" };
+            return Err(Error::Format(format!("this file holds {held}, and one model is needed here")));
         }
         if file.is_convolutional() {
             return Err(Error::Format(
@@ -125,7 +125,7 @@ impl Model {
             samples.values.chunks_exact(LANES * dim).map(tile).collect(),
             header.training,
         );
-        model.calibration = calibration;
+        model.ranking = calibration.into();
         // An invalid ssRBM has no log Z, whatever the file says.
         if let (Some(log_z), Ok(())) = (header.log_z, model.require_valid()) {
             model.log_z = log_z.into();

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{Frame, Model};
 use crate::base::Choice;
 use crate::base::{Error, Form, Kind, Result, Settings};
+use crate::data::Rows;
+use crate::data::preprocess::columns::admit;
 use crate::energy::{Definition, Network, Variant};
 use crate::kernels::{Lanes, Matrix};
 
@@ -20,6 +22,13 @@ pub struct Measurement {
     pub held_out_log_likelihood: f64,
     /// The error of the log Z behind both. These use short runs, so it can be large.
     pub error: f64,
+}
+
+impl Measurement {
+    /// The held-out figure, less its error.
+    pub(crate) fn assured(&self) -> f64 {
+        self.held_out_log_likelihood - self.error
+    }
 }
 
 /// How a model was trained.
@@ -73,6 +82,18 @@ impl Training {
             contrast_spread,
             choices: Vec::new(),
             split: None,
+        }
+    }
+
+    /// Record the kept model's last measurement, beside the Gaussian's.
+    pub(crate) fn conclude(&mut self, last: Measurement, gaussian: f64) {
+        if (last.held_out_log_likelihood + gaussian).is_finite() {
+            self.held_out_log_likelihood = Some(last.held_out_log_likelihood);
+            self.held_out_gaussian_log_likelihood = Some(gaussian);
+            self.history
+                .iter_mut()
+                .filter(|point| point.update == last.update)
+                .for_each(|point| *point = last);
         }
     }
 
@@ -141,21 +162,17 @@ impl Model {
         }
     }
 
-    /// Record the kept model's last measurement, beside the Gaussian's.
+    /// Record the last warnings, and any figures to [conclude](Training::conclude) with.
     pub(crate) fn conclude_training(&mut self, figures: Option<(Measurement, f64)>, warnings: Vec<String>) {
         let Some(training) = &mut self.training else { return };
         training.warnings.extend(warnings);
-        if let Some((last, gaussian)) =
-            figures.filter(|(last, gaussian)| (last.held_out_log_likelihood + gaussian).is_finite())
-        {
-            training.held_out_log_likelihood = Some(last.held_out_log_likelihood);
-            training.held_out_gaussian_log_likelihood = Some(gaussian);
-            training
-                .history
-                .iter_mut()
-                .filter(|point| point.update == last.update)
-                .for_each(|point| *point = last);
-        }
+        figures.into_iter().for_each(|(last, gaussian)| training.conclude(last, gaussian));
+    }
+
+    /// Widen the legal values that were learned, so that they allow all of `rows`.
+    pub(crate) fn admit(&mut self, rows: &dyn Rows) -> Result<()> {
+        let (rules, Frame { preprocessor, layout, .. }) = (self.kept_settings().legal, &mut self.frame);
+        admit(&mut preprocessor.standardizer.columns, &rules, rows, layout)
     }
 
     /// The frame, the network, and `settings` made to agree with them.

@@ -1,17 +1,20 @@
 //! The fitted model of a table: one or more parts, with weights.
 
 mod density;
+mod mixture;
 mod stored;
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::{Array1, Array2, ArrayView1};
 
+use self::mixture::Mixture;
+pub use self::mixture::Record;
 use super::dense::{Model, check_width};
 use crate::base::{Error, Result, message};
 use crate::data::{Layout, Rows, Subset};
 
 /// A model of rows, `p(x) = Σ weight · p(x | part)`, where each part is a whole [`Model`].
 ///
-/// A plain fit has one part. Rows with a [`Layout::WithCategory`] give a part for each of its labels. Their last
+/// A plain fit has one part, and a [mixture](crate::Settings::mixture) learns its parts. Rows with a [`Layout::WithCategory`] give a part for each of its labels. Their last
 /// entry then says which part a row is of, as a position in [`labels`](Self::labels), or is NaN where that is not
 /// known.
 ///
@@ -33,7 +36,11 @@ pub struct TableModel {
     layout: Layout,
     weights: Vec<f64>,
     parts: Vec<Model>,
+    mixture: Option<Mixture>,
 }
+
+/// A part with less probability has no say in a row's results.
+const NEGLIGIBLE: f64 = 1e-6;
 
 impl From<Model> for TableModel {
     fn from(model: Model) -> Self {
@@ -67,13 +74,27 @@ pub(crate) fn pick(weights: ArrayView1<'_, f64>, mut at: f64) -> usize {
     weights.iter().position(reached).unwrap_or_else(|| likeliest(weights))
 }
 
+/// Each part's probability, given its joint log density with a row.
+pub(crate) fn chances(joint: &[f64]) -> Array1<f64> {
+    let top = joint.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let odds =
+        joint.iter().map(|log| (log - top).exp()).map(|odds| if odds < NEGLIGIBLE { 0.0 } else { odds });
+    let odds = Array1::from_iter(odds);
+    &odds / odds.iter().sum::<f64>()
+}
+
+/// A part that is drawn by those probabilities. `key` is a hash.
+pub(crate) fn draw_part(joint: &[f64], key: u64) -> usize {
+    pick(chances(joint).view(), key as f64 / u64::MAX as f64)
+}
+
 pub(crate) fn likeliest(weights: ArrayView1<'_, f64>) -> usize {
     (0..weights.len()).max_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or(0)
 }
 
 impl TableModel {
     pub(crate) fn new(layout: Layout, weights: Vec<f64>, parts: Vec<Model>) -> Self {
-        Self { layout, weights, parts }
+        Self { layout, weights, parts, mixture: None }
     }
 
     /// What a row's entries stand for.
@@ -101,13 +122,9 @@ impl TableModel {
         &self.parts
     }
 
-    pub(crate) fn parts_mut(&mut self) -> &mut [Model] {
-        &mut self.parts
-    }
-
     /// The only part, if that is the whole model.
     pub fn single(&self) -> Option<&Model> {
-        self.parts.first().filter(|_| self.parts.len() == 1 && self.labels().is_none())
+        self.parts.first().filter(|_| self.labels().is_none() && !self.is_mixture())
     }
 
     /// Columns of [`transform`](Self::transform).

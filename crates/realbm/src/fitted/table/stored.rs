@@ -1,19 +1,30 @@
-//! A table model in a model file. One without a label is stored as its only part.
+//! A table model in a model file. One that is a single model is stored as that.
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::TableModel;
+use super::{Mixture, Record, TableModel};
 use crate::base::Result;
 use crate::data::Layout;
 use crate::fitted::dense::Model;
-use crate::io::container::Container;
+use crate::fitted::p_values::Calibration;
+use crate::io::container::{Container, Joining};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
     layout: Layout,
     shares: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct MixtureHeader {
+    weights: Vec<f64>,
+    record: Option<Record>,
+}
+
+fn add_up(shares: &[f64]) -> bool {
+    shares.iter().all(|&share| share > 0.0) && (shares.iter().sum::<f64>() - 1.0).abs() < 1e-9
 }
 
 impl TableModel {
@@ -22,8 +33,13 @@ impl TableModel {
         if let Some(only) = self.single() {
             return only.to_bytes();
         }
-        let header = Header { layout: self.layout.clone(), shares: self.weights.clone() };
-        Container::joined(&header, self.parts.iter().map(Model::to_container)).to_bytes()
+        let (weights, parts) = (self.weights.clone(), self.parts.iter().map(Model::to_container));
+        let Some(Mixture { record, ranking }) = &self.mixture else {
+            let header = Header { layout: self.layout.clone(), shares: weights };
+            return Container::joined(Joining::ByCategory, &header, [], parts).to_bytes();
+        };
+        let header = MixtureHeader { weights, record: record.clone() };
+        Container::joined(Joining::Mixture, &header, ranking.calibration.arrays(), parts).to_bytes()
     }
 
     /// The model in a model file's contents.
@@ -35,18 +51,37 @@ impl TableModel {
         if !file.is_joined() {
             return Model::from_container(file).map(Self::from);
         }
+        if file.is_mixture() {
+            return Self::mixture_from(file);
+        }
         let (Header { layout, shares }, parts) = file.split()?;
         let models = parts.into_iter().map(Model::from_container).collect::<Result<Vec<_>>>()?;
         let agree = matches!(&layout, Layout::WithCategory { labels, .. } if labels.len() == models.len())
             && shares.len() == models.len()
-            && shares.iter().all(|&share| share > 0.0)
-            && (shares.iter().sum::<f64>() - 1.0).abs() < 1e-9
+            && add_up(&shares)
             && models.iter().all(|model| model.width() == models[0].width() && model.training().is_some());
         if !agree {
             return Err(Container::damaged("its categories, shares and models do not agree"));
         }
         layout.check(models[0].width() + 1).map_err(Container::damaged)?;
         Ok(Self::new(layout, shares, models))
+    }
+
+    fn mixture_from(mut file: Container) -> Result<Self> {
+        let ranking = Calibration::take_from(&mut file)?.into();
+        let (MixtureHeader { weights, record }, parts) = file.split()?;
+        let parts = parts.into_iter().map(Model::from_container).collect::<Result<Vec<_>>>()?;
+        let model = Self::mixture(&weights, parts).map_err(Container::damaged)?;
+        let fits = |Record { standardizer, .. }: &Record| {
+            let is_trained = |part: &Model| part.training().is_some() && part.frame().gaussian.is_some();
+            [standardizer.mean.len(), standardizer.scale.len()] == [model.width(); 2]
+                && standardizer.is_sound()
+                && model.parts.iter().all(is_trained)
+        };
+        if !(add_up(&weights) && record.as_ref().is_none_or(fits)) {
+            return Err(Container::damaged("its weights, record and parts do not agree"));
+        }
+        Ok(Self { weights, mixture: Some(Mixture { record, ranking }), ..model })
     }
 
     /// Write a model file. A failure leaves any old file whole.

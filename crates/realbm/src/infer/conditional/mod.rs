@@ -2,7 +2,7 @@
 //!
 //! | Call | Gives | For |
 //! |---|---|---|
-//! | [`Joint::given`] | one row's [`Posterior`]: the density of its known cells, and moments and draws of the rest | scores, p-values, explanations, imputation, conditional samples |
+//! | [`Joint::given`] | one row's [`Posterior`](posterior::Posterior): the density of its known cells, and moments and draws of the rest | scores, p-values, explanations, imputation, conditional samples |
 //! | [`Joint::complete`] | one more step of a chain on the missing cells of each of 32 rows | training |
 //!
 //! Before there is a network, [`Normal`] stands in for it. Restoration, whose evidence may be noisy, drives
@@ -10,7 +10,7 @@
 //!
 //! Softmax visible units would change neither call. [`Evidence`] would also hold the known levels, and
 //! [`ObservedGibbs`] would draw the others in each sweep. A particle would carry its levels, which importance
-//! sampling would propose beside the real cells, and [`Posterior`] would give their chances.
+//! sampling would propose beside the real cells, and [`Posterior`](posterior::Posterior) would give their chances.
 
 mod annealing;
 mod completion;
@@ -26,7 +26,6 @@ mod tests;
 pub use completion::has_incomplete_lane;
 pub use gibbs::{Evidence, ObservedGibbs};
 pub use normal::Normal;
-pub use posterior::Posterior;
 
 use crate::data::preprocess::Preprocessor;
 use crate::energy::Network;

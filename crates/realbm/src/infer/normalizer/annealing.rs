@@ -25,15 +25,31 @@ pub fn step_cost(network: &Network) -> f64 {
     (2 * LANES) as f64 * (sweep + 2.0 * network.pass_cost() as f64)
 }
 
-/// Lengthen the run until its error is small, or `budget` multiply-adds are spent.
+/// Multiply-adds that log Z may take.
+#[derive(Debug, Clone, Copy)]
+pub enum Budget {
+    /// Most are kept back, and spent only if a first run is loose.
+    Ample(f64),
+    /// They are too few for two long runs.
+    Scant(f64),
+}
+
+impl Budget {
+    pub fn work(self) -> f64 {
+        let (Self::Ample(work) | Self::Scant(work)) = self;
+        work
+    }
+}
+
+/// Lengthen the run until its error is small, or the budget is spent.
 pub fn until_tight(
     network: &Network,
     starts: &[Matrix],
-    budget: f64,
+    budget: Budget,
     seed: u64,
     context: &Context,
 ) -> Result<LogZ> {
-    let quiet = context.silent();
+    let (quiet, is_scant, budget) = (context.silent(), matches!(budget, Budget::Scant(_)), budget.work());
     let settled = settle(network, Moves::automatic(network), starts, TILES, 0.1 * budget, seed, &quiet)?;
     let samples: Vec<Matrix> = settled.ladders.iter().map(|ladder| ladder.top().sample().clone()).collect();
     let mut path = Path::default();
@@ -51,6 +67,8 @@ pub fn until_tight(
             0.0
         } else if estimate.error <= ACCEPTABLE_ERROR {
             wanted(FINE_ERROR).min(0.01 * affordable - spent as f64)
+        } else if is_scant {
+            left.min(steps as f64 * (2.0 * estimate.error / ACCEPTABLE_ERROR).powi(2))
         } else if left > 0.7 * affordable {
             // Over half of the budget is kept back, for a gap that this run leaves wide.
             let (wanted, most) = (wanted(ACCEPTABLE_ERROR), 0.33 * affordable);

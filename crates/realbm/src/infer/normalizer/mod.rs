@@ -4,12 +4,13 @@ mod annealing;
 pub mod exact;
 mod path;
 mod quadrature;
+mod rough;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use annealing::step_cost;
+pub use annealing::{Budget, step_cost};
 pub use path::Path;
 
 use crate::base::{Context, Error, Result};
@@ -53,6 +54,17 @@ impl LogZ {
         Ok((Self { value: 0.5 * (forward + reverse), error, forward, reverse, exact: false }, up.1 + down.1))
     }
 
+    /// The mean of some estimates, by their shares.
+    pub(crate) fn mean(each: &[Self], shares: &[f64]) -> Self {
+        each.iter().zip(shares).fold(Self::exactly(0.0), |mean, (own, share)| Self {
+            value: mean.value + share * own.value,
+            error: mean.error + share * own.error,
+            forward: mean.forward + share * own.forward,
+            reverse: mean.reverse + share * own.reverse,
+            exact: mean.exact && own.exact,
+        })
+    }
+
     pub(crate) fn shifted(self, by: f64) -> Self {
         Self { value: self.value + by, forward: self.forward + by, reverse: self.reverse + by, ..self }
     }
@@ -82,7 +94,7 @@ pub fn log_z(
     definition: &Definition,
     network: &Network,
     starts: &[Matrix],
-    budget: f64,
+    budget: Budget,
     seed: u64,
     context: &Context,
 ) -> Result<LogZ> {

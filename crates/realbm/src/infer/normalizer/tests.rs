@@ -5,7 +5,7 @@ use crate::energy::testing::{KINDS, random_definition};
 fn annealed(definition: &Definition, seed: u64) -> LogZ {
     let mut network = definition.network();
     network.visible.base_precision = definition.covering_precision();
-    let found = annealing::until_tight(&network, &[], 1e11, seed, &Context::new()).unwrap();
+    let found = annealing::until_tight(&network, &[], Budget::Ample(1e11), seed, &Context::new()).unwrap();
     found.shifted(-definition.free_energy_constant())
 }
 
@@ -43,7 +43,8 @@ fn quadrature_does_not_step_over_a_narrow_mode() {
 fn annealing_agrees_with_exact_values() {
     for kind in KINDS {
         let definition = random_definition(kind, if kind == Kind::Mpot { 2 } else { 6 }, 6);
-        let exact = log_z(&definition, &definition.network(), &[], 0.0, 0, &Context::new()).unwrap();
+        let exact =
+            log_z(&definition, &definition.network(), &[], Budget::Ample(0.0), 0, &Context::new()).unwrap();
         let found = annealed(&definition, 1);
         // The stated error is at least 5.6 standard errors of the midpoint.
         assert!(exact.exact && found.error < 0.15);

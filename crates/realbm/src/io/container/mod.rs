@@ -14,11 +14,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::joined::Joining;
 use super::sealed;
 use crate::base::limits::{MODEL_HEADER_BYTES, check_memory};
 use crate::base::{Array, Error, Params, Result};
 
-const VERSION: u64 = 1;
+/// The newest. Version 2 adds mixtures, and other models are still written as 1, so that older releases read them.
+const VERSION: u64 = 2;
 /// safetensors writes several keys in a random order, so there is one.
 const KEY: &str = "realbm";
 /// Loading takes at least this many times the memory of the file.
@@ -162,8 +164,11 @@ impl Container {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let envelope =
-            Envelope { format_version: VERSION, checksum: self.checksum(), model: self.header.clone() };
+        let envelope = Envelope {
+            format_version: if self.is_mixture() { 2 } else { 1 },
+            checksum: self.checksum(),
+            model: self.header.clone(),
+        };
         let mut envelope = serde_json::to_value(envelope).expect("the envelope is plain data");
         envelope.sort_all_objects();
         let encoded: Vec<_> = self.arrays.values().map(encode).collect();
@@ -190,7 +195,7 @@ impl Container {
             text.ok_or_else(|| Error::Format("this is a safetensors file, but not a realbm model".into()))?;
         let envelope: Value = serde_json::from_str(text).map_err(Self::damaged)?;
         match envelope.get("format_version").and_then(Value::as_u64) {
-            Some(VERSION) => {}
+            Some(1..=VERSION) => {}
             Some(version) if version > VERSION => {
                 return Err(Error::Format(format!(
                     "the model file has format version {version}, and this realbm reads up to {VERSION}: upgrade realbm"

@@ -28,8 +28,8 @@ pub struct Lattice {
 /// Some patches of any canvas of one shape.
 pub struct Cover {
     len: usize,
-    /// The place of each patch's first entry, ascending.
-    corners: Vec<usize>,
+    /// For each part of the prior, the place of the first entry of each of its patches, ascending.
+    corners: Vec<Vec<usize>>,
     /// From there to each entry.
     offsets: Vec<usize>,
 }
@@ -37,6 +37,8 @@ pub struct Cover {
 /// Up to 32 patches of a [`Cover`].
 #[derive(Clone, Copy)]
 pub struct Group<'a> {
+    /// Their part of the prior.
+    pub part: usize,
     pub corners: &'a [usize],
     offsets: &'a [usize],
 }
@@ -45,6 +47,14 @@ pub struct Group<'a> {
 pub struct Votes {
     pub values: Matrix,
     pub weights: Matrix,
+}
+
+impl Canvas {
+    /// The share `share` of the way to `other`.
+    pub fn toward(&self, other: &Self, share: f32) -> Self {
+        let values = self.values.iter().zip(&other.values).map(|(own, other)| own + share * (other - own));
+        Self { values: values.collect(), ..*self }
+    }
 }
 
 impl Group<'_> {
@@ -82,32 +92,52 @@ impl Cover {
         let line = side * channels;
         Self {
             len: canvas.values.len(),
-            corners: positions(top, height, shift).flat_map(row).collect(),
+            corners: vec![positions(top, height, shift).flat_map(row).collect()],
             offsets: (0..side * line).map(|entry| entry / line * width * channels + entry % line).collect(),
         }
     }
 
     /// Only the patches in which `marks` is not all zero.
     pub fn touching(mut self, marks: &Canvas) -> Self {
-        self.corners.retain(|corner| self.offsets.iter().any(|offset| marks.values[corner + offset] != 0.0));
+        let touches = |corner: &usize| self.offsets.iter().any(|offset| marks.values[corner + offset] != 0.0);
+        self.corners.iter_mut().for_each(|corners| corners.retain(touches));
         self
     }
 
-    /// The weighted mean of the votes for each value of the canvas, or 0 where there are none.
+    /// The same patches, each with the one of so many `parts` that `choose` gives its lane.
+    pub fn sorted<S: Send>(
+        self,
+        parts: usize,
+        scratch: impl Fn() -> S + Sync,
+        choose: impl Fn(&mut S, Group<'_>) -> [usize; LANES] + Sync,
+        context: &Context,
+    ) -> Result<Self> {
+        let (all, offsets, scratch) =
+            (self.corners.concat(), &self.offsets[..], parallel::Scratch::new(scratch));
+        let chosen = parallel::try_map(all.chunks(LANES), |corners| {
+            context.check().map(|()| scratch.with(|state| choose(state, Group { part: 0, corners, offsets })))
+        })?;
+        let mut corners = vec![Vec::new(); parts];
+        all.iter().zip(chosen.as_flattened()).for_each(|(&corner, &part)| corners[part].push(corner));
+        Ok(Self { corners, ..self })
+    }
+
+    /// The weighted mean of the votes for each value of the canvas, or 0 where there are none. `scratch` is
+    /// given a part's number.
     pub fn average<S: Send>(
         &self,
-        scratch: impl Fn() -> S + Sync,
+        scratch: impl Fn(usize) -> S + Sync,
         vote: impl Fn(&mut S, Group<'_>, &mut Votes) + Sync,
         context: &Context,
     ) -> Result<Vec<f32>> {
         let (offsets, tile) = (&self.offsets[..], || Matrix::tile(self.offsets.len()));
-        let task = |(scratch, votes): &mut (S, Votes), corners: &[usize]| {
+        let task = |(scratch, votes): &mut (S, Votes), part: usize, corners: &[usize]| {
             let first = corners[0];
             let mut sums =
                 vec![[0f32; 2]; corners[corners.len() - 1] - first + offsets[offsets.len() - 1] + 1];
             for corners in corners.chunks(LANES) {
                 context.check()?;
-                vote(scratch, Group { corners, offsets }, votes);
+                vote(scratch, Group { part, corners, offsets }, votes);
                 for ((offset, values), weights) in
                     offsets.iter().zip(votes.values.lanes()).zip(votes.weights.lanes())
                 {
@@ -119,14 +149,17 @@ impl Cover {
             }
             Ok((first, sums))
         };
-        let scratch = parallel::Scratch::new(|| (scratch(), Votes { values: tile(), weights: tile() }));
-        let parts = parallel::try_map(self.corners.chunks(PATCHES_PER_TASK), |corners| {
-            scratch.with(|state| task(state, corners))
-        })?;
         let mut totals = vec![[0f32; 2]; self.len];
-        for (first, sums) in parts {
-            for (total, sum) in totals[first..].iter_mut().zip(sums) {
-                *total = [total[0] + sum[0], total[1] + sum[1]];
+        for (part, corners) in self.corners.iter().enumerate() {
+            let scratch =
+                parallel::Scratch::new(|| (scratch(part), Votes { values: tile(), weights: tile() }));
+            let pieces = parallel::try_map(corners.chunks(PATCHES_PER_TASK), |corners| {
+                scratch.with(|state| task(state, part, corners))
+            })?;
+            for (first, sums) in pieces {
+                for (total, sum) in totals[first..].iter_mut().zip(sums) {
+                    *total = [total[0] + sum[0], total[1] + sum[1]];
+                }
             }
         }
         Ok(totals.into_iter().map(|[sum, weight]| if weight == 0.0 { 0.0 } else { sum / weight }).collect())

@@ -25,6 +25,9 @@ const CONTRAST_MARGIN: f32 = 2.4;
 /// It also takes the noise to be this much more precise than it is, while it finds the contrast.
 const CONTRAST_TRUST: f32 = 1.15;
 
+/// The share of the noise that is put back to choose a patch's part, since an estimate is smoother than the truth.
+const GRAIN: f32 = 0.1;
+
 #[rustfmt::skip]
 const PASSES: [Pass; 5] = [
     Pass { stride: 4, gains: [2.1, 0.05], doubts: [0.2, 0.41], floor: 0.01, damping: 0.13, steepness: 0.3, reach: 2.2 },
@@ -36,7 +39,9 @@ const PASSES: [Pass; 5] = [
 
 struct Denoiser<'a> {
     job: &'a Job<'a>,
-    axes: Axes,
+    /// Each part's, and those of the Gaussian that the first estimate uses.
+    axes: Vec<Axes>,
+    gaussian: Axes,
     /// The noise's.
     precision: f32,
 }
@@ -48,25 +53,25 @@ fn weigh(weights: &mut Matrix, window: &[f32], spread: &Lanes) {
     });
 }
 
-impl Denoiser<'_> {
-    /// Read a group's patches along the axes.
-    fn read(&self, group: Group<'_>, canvas: &Canvas, spare: &mut Matrix, out: &mut Matrix) {
-        group.read(canvas, spare);
-        multiply(out.lanes_mut(), self.axes.rotation.view(), spare.lanes(), Write::Replace);
-    }
+/// Read a group's patches along the axes.
+fn read(axes: &Axes, group: Group<'_>, canvas: &Canvas, spare: &mut Matrix, out: &mut Matrix) {
+    group.read(canvas, spare);
+    multiply(out.lanes_mut(), axes.rotation.view(), spare.lanes(), Write::Replace);
+}
 
+impl Denoiser<'_> {
     /// The `|z|²` that noise has along the coarsest axis.
-    fn least_power(&self) -> f32 {
-        self.axes.stiffness[self.job.prior.channels] / self.precision
+    fn least_power(&self, axes: &Axes) -> f32 {
+        axes.stiffness[self.job.prior.channels] / self.precision
     }
 
     /// Wiener's filter for each patch, under the training patches' Gaussian at the contrast that fits it best.
     fn first_estimate(&self, noisy: &Canvas) -> Result<Canvas> {
         let (prior, window) = (&self.job.prior, self.job.prior.window(0.5));
         let (stiffness, precision, floor) =
-            (&self.axes.stiffness, self.precision, 0.002 * self.least_power());
+            (&self.gaussian.stiffness, self.precision, 0.002 * self.least_power(&self.gaussian));
         let vote = |patches: &mut Matrix, group: Group<'_>, votes: &mut Votes| {
-            self.read(group, noisy, &mut votes.values, patches);
+            read(&self.gaussian, group, noisy, &mut votes.values, patches);
             let (details, stiffness) =
                 (&mut patches.lanes_mut()[prior.channels..], &stiffness[prior.channels..]);
             let kept = vectorized!(s => {
@@ -92,28 +97,29 @@ impl Denoiser<'_> {
             weigh(&mut votes.weights, &window, &kept);
             multiply(
                 votes.values.lanes_mut(),
-                self.axes.rotation.transposed(),
+                self.gaussian.rotation.transposed(),
                 patches.lanes(),
                 Write::Replace,
             );
         };
         let cover = Cover::new(noisy, prior.side, Lattice { stride: 2 + noisy.slack, shift: 1 });
-        let values = cover.average(|| Matrix::tile(prior.width()), vote, self.job.context)?;
+        let values = cover.average(|_| Matrix::tile(prior.width()), vote, self.job.context)?;
         Ok(Canvas { values, ..*noisy })
     }
 
     fn improve(&self, estimate: &mut Canvas, noisy: &Canvas, shift: usize, pass: &Pass) -> Result<()> {
         let (prior, window) = (&self.job.prior, self.job.prior.window(pass.steepness));
-        let solver = || {
-            let mut solver = Solver::new(prior, &self.axes);
+        let solver = |part| {
+            let mut solver = Solver::new(prior, &self.axes, part);
             solver.evidence.lanes_mut().fill(Lanes::from_fn(|_| self.precision));
             solver.added.lanes_mut().fill(Lanes::from_fn(|_| self.precision * (1.0 + pass.damping)));
             solver
         };
         let vote = |solver: &mut Solver<'_>, group: Group<'_>, votes: &mut Votes| {
-            self.read(group, estimate, &mut votes.values, &mut solver.estimate);
-            self.read(group, noisy, &mut votes.values, &mut solver.residual);
-            solver.expect(pass, self.least_power(), 0.02);
+            let axes = &self.axes[group.part];
+            read(axes, group, estimate, &mut votes.values, &mut solver.estimate);
+            read(axes, group, noisy, &mut votes.values, &mut solver.residual);
+            solver.expect(pass, self.least_power(axes), 0.02);
             let rows = solver
                 .residual
                 .lanes_mut()
@@ -132,13 +138,17 @@ impl Denoiser<'_> {
             solver.solve();
             multiply(
                 votes.values.lanes_mut(),
-                self.axes.rotation.transposed(),
+                axes.rotation.transposed(),
                 solver.moves.lanes(),
                 Write::Replace,
             );
             weigh(&mut votes.weights, &window, &kept);
         };
         let cover = Cover::new(noisy, prior.side, Lattice { stride: pass.stride + estimate.slack, shift });
+        let cover = match prior.parts.len() {
+            1 => cover,
+            _ => prior.assign(cover, &estimate.toward(noisy, GRAIN), self.job.context)?,
+        };
         let moves = cover.average(solver, vote, self.job.context)?;
         estimate.values.iter_mut().zip(moves).for_each(|(value, step)| *value += pass.reach * step);
         Ok(())
@@ -160,8 +170,8 @@ impl Restorer<'_> {
         let zoom = (USUAL_SIGMA / sigma).clamp(1.0, MOST_ZOOM);
         job.magnify(zoom);
         let precision = (sigma * zoom).min(SIGMAS.1).powi(-2) as f32;
-        let (denoiser, tiles) =
-            (Denoiser { job: &job, axes: job.prior.principal_axes()?, precision }, job.tiles(image));
+        let (axes, gaussian) = (job.prior.principal_axes()?, job.prior.gaussian_axes()?);
+        let (denoiser, tiles) = (Denoiser { job: &job, axes, gaussian, precision }, job.tiles(image));
         context.install(|| {
             for (done, tile) in tiles.iter().enumerate() {
                 let noisy = job.read(image, tile);

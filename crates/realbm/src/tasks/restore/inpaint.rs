@@ -22,7 +22,8 @@ const PASSES: [Pass; 6] = [
 
 struct Inpainter<'a> {
     job: &'a Job<'a>,
-    axes: Axes,
+    /// Each part's.
+    axes: Vec<Axes>,
 }
 
 /// The image at half the size. A pixel is the mean of the known ones under it, and missing if there are none.
@@ -84,7 +85,8 @@ impl Inpainter<'_> {
         };
         let cover = Cover::new(estimate, prior.side, Lattice { stride: pass.stride + estimate.slack, shift })
             .touching(marks);
-        let moves = cover.average(|| Solver::new(prior, &self.axes), vote, self.job.context)?;
+        let cover = prior.assign(cover, estimate, self.job.context)?;
+        let moves = cover.average(|part| Solver::new(prior, &self.axes, part), vote, self.job.context)?;
         estimate.values.iter_mut().zip(moves).for_each(|(value, step)| *value += pass.reach * step);
         Ok(())
     }

@@ -89,7 +89,7 @@ impl Tile {
 impl<'a> Job<'a> {
     pub fn new(restorer: &Restorer<'a>, image: &Image, context: &'a Context) -> Result<Self> {
         let (channels, colour) = (image.shape()[2], image.has_colour());
-        let prior = Prior::new(restorer.prior)?;
+        let prior = Prior::new(restorer.prior, context)?;
         image.require_patch(prior.side)?;
         let planes = match (channels, prior.channels) {
             (1, 3) => {

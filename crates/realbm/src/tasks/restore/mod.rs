@@ -3,6 +3,7 @@
 //! An estimate of the image is improved in a few *passes*. In each, every patch on a shifted lattice sets the
 //! hidden units to their expected values, and moves toward its Gaussian posterior given them ([`solver`]). The
 //! moves of overlapping patches are averaged ([`canvas`]). A large image is worked a tile at a time ([`job`]).
+//! Under a mixture, each patch first takes the part that suits its estimate best.
 
 mod canvas;
 mod denoise;
@@ -16,7 +17,7 @@ mod uncertainty;
 pub use noise::estimate_noise;
 
 use crate::data::Image;
-use crate::fitted::dense::Model;
+use crate::fitted::table::TableModel;
 
 /// Denoises and inpaints images. By default it uses a built-in mPoT, and gives no uncertainty.
 ///
@@ -33,8 +34,8 @@ use crate::fitted::dense::Model;
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Restorer<'a> {
-    /// A model of square patches, in place of the built-in one.
-    pub prior: Option<&'a Model>,
+    /// A model of square patches, or a mixture of them, in place of the built-in one.
+    pub prior: Option<&'a TableModel>,
     /// Whether to find [`Restored::deviations`].
     pub uncertainty: bool,
     /// The seed of the draws behind the deviations. The image itself involves no chance.

@@ -2,29 +2,43 @@
 
 use std::sync::LazyLock;
 
-use crate::base::{Error, Result};
+use super::canvas::{Canvas, Cover, Group};
+use crate::base::{Context, Error, Result};
+use crate::data::preprocess::Preprocessor;
 use crate::energy::{MeanField, Network};
 use crate::fitted::dense::Model;
+use crate::fitted::table::TableModel;
 use crate::infer::conditional::Joint;
-use crate::kernels::Matrix;
 use crate::kernels::linalg::{Mat64, eigen, product};
+use crate::kernels::{LANES, Matrix};
 
 /// Made by `scripts/train_prior.py`.
-static BUILT_IN: LazyLock<Model> = LazyLock::new(|| {
-    Model::from_bytes(include_bytes!("../../../priors/photographs.safetensors")).expect("the tests load it")
+static BUILT_IN: LazyLock<TableModel> = LazyLock::new(|| {
+    TableModel::from_bytes(include_bytes!("../../../priors/photographs.safetensors"))
+        .expect("the tests load it")
 });
 
 /// Pixels reach it divided by `scale`. It has no opinion of a patch's mean in any channel.
 pub struct Prior<'a> {
-    pub network: &'a Network,
+    pub parts: Vec<Part<'a>>,
     pub side: usize,
     pub channels: usize,
     /// The standard deviation of the pixels that it was trained on.
     pub scale: f64,
+    /// Whitens all of the training patches, without their means.
+    to_white: Mat64,
+}
+
+/// The only machine, or one of a mixture's.
+pub struct Part<'a> {
+    pub network: &'a Network,
     /// The model's whole map, from pixels to z and the entries set aside.
     pub basis: Matrix,
     /// From pixels to z, without the means.
-    to_z: Mat64,
+    to_z: Matrix,
+    exactly_to_z: Mat64,
+    /// What a patch's joint log density with this part has beside minus its free energy.
+    offset: f64,
 }
 
 /// The prior along some orthonormal axes of a patch.
@@ -42,53 +56,23 @@ pub struct Axes {
 impl Axes {
     /// The stiffness of an axis that the prior leaves free.
     pub const FREE: f32 = 1e-12;
-}
-
-impl<'a> Prior<'a> {
-    /// `given`, or else the built-in prior.
-    pub fn new(given: Option<&'a Model>) -> Result<Self> {
-        let model = given.unwrap_or_else(|| &BUILT_IN);
-        let ((side, channels), Joint { preprocessor, network }) =
-            (model.require_patches("prior")?, model.joint());
-        model.require_valid()?;
-        if preprocessor.standardizer.is_warped() {
-            return Err(Error::data(
-                "the prior took its rows for a table, and warped them: fit it to images",
-            ));
-        }
-        let (scales, width) = (&preprocessor.standardizer.scale, model.width());
-        let scale = scales.iter().sum::<f64>() / width as f64;
-        let entry = |row: usize, col: usize| f64::from(preprocessor.basis[row][col]) * scale / scales[col];
-        let centring = Mat64::from_fn(width, width, |row, col| {
-            f64::from(row == col) - f64::from(row % channels == col % channels) / (side * side) as f64
-        });
-        let to_z = product(Mat64::from_fn(model.dim(), width, entry).as_ref(), centring.as_ref());
-        let basis = Matrix::from_fn(width, width, |row, col| entry(row, col) as f32);
-        Ok(Self { network, side, channels, scale, basis, to_z })
-    }
-
-    /// Entries in a patch.
-    pub fn width(&self) -> usize {
-        self.to_z.ncols()
-    }
 
     /// The pixels themselves, along which a mask is diagonal.
-    pub fn pixel_axes(&self) -> Axes {
-        self.along(&Mat64::identity(self.width(), self.width()))
+    fn of_pixels(to_z: &Mat64, filters: Option<&Matrix>) -> Self {
+        Self::along(&Mat64::identity(to_z.ncols(), to_z.ncols()), to_z, filters)
     }
 
     /// The means, and then the principal axes from coarse to fine, along which the prior is nearly diagonal.
-    pub fn principal_axes(&self) -> Result<Axes> {
-        let found = eigen(product(self.to_z.transpose(), self.to_z.as_ref()).as_ref());
+    fn principal(to_z: &Mat64, filters: Option<&Matrix>) -> Result<Self> {
+        let found = eigen(product(to_z.transpose(), to_z.as_ref()).as_ref());
         let (_, vectors) =
             found.ok_or_else(|| Error::Format("the prior's whitening is not finite".into()))?;
-        Ok(self.along(&vectors))
+        Ok(Self::along(&vectors, to_z, filters))
     }
 
-    fn along(&self, columns: &Mat64) -> Axes {
-        let (dim, width, to_z) =
-            (self.to_z.nrows(), self.width(), product(self.to_z.as_ref(), columns.as_ref()));
-        let filters = MeanField::filters(self.network).map_or(Mat64::zeros(0, dim), Matrix::to_f64);
+    fn along(columns: &Mat64, to_z: &Mat64, filters: Option<&Matrix>) -> Self {
+        let (dim, width, to_z) = (to_z.nrows(), to_z.ncols(), product(to_z.as_ref(), columns.as_ref()));
+        let filters = filters.map_or(Mat64::zeros(0, dim), Matrix::to_f64);
         let filters = product(filters.as_ref(), to_z.as_ref());
         // Rounding leaves traces of the means, whose squares would be slow subnormal numbers.
         let direction = |row: usize, col: usize| {
@@ -96,15 +80,109 @@ impl<'a> Prior<'a> {
             if entry.abs() < 1e-9 { 0.0 } else { entry as f32 }
         };
         let rows = dim + filters.nrows();
-        Axes {
+        Self {
             rotation: Matrix::from_fn(width, width, |axis, pixel| columns[(pixel, axis)] as f32),
             directions: Matrix::from_fn(rows, width, direction),
             squares: Matrix::from_fn(rows, width, |row, col| direction(row, col).powi(2)),
             stiffness: to_z
                 .col_iter()
-                .map(|column| column.squared_norm_l2().max(Axes::FREE.into()) as f32)
+                .map(|column| column.squared_norm_l2().max(Self::FREE.into()) as f32)
                 .collect(),
         }
+    }
+}
+
+impl<'a> Prior<'a> {
+    /// `given`, or else the built-in prior.
+    pub fn new(given: Option<&'a TableModel>, context: &Context) -> Result<Self> {
+        let model = given.unwrap_or_else(|| &BUILT_IN);
+        let (first, width) = (&model.parts()[0], model.parts()[0].width());
+        let (side, channels) = first.require_patches("prior")?;
+        let scale = first.joint().preprocessor.standardizer.scale.iter().sum::<f64>() / width as f64;
+        let centring = Mat64::from_fn(width, width, |row, col| {
+            f64::from(row == col) - f64::from(row % channels == col % channels) / (side * side) as f64
+        });
+        let from_pixels = |Preprocessor { basis, standardizer, .. }: &Preprocessor| {
+            Mat64::from_fn(width, width, |row, col| {
+                f64::from(basis[row][col]) * scale / standardizer.scale[col]
+            })
+        };
+        let without_means =
+            |own: &Preprocessor| product(from_pixels(own).subrows(0, own.dim), centring.as_ref());
+        let part = |(machine, weight): (&'a Model, &f64)| {
+            let Joint { preprocessor, network } = machine.joint();
+            machine.require_valid()?;
+            if preprocessor.standardizer.is_warped() {
+                return Err(Error::data(
+                    "the prior took its rows for a table, and warped them: fit it to images",
+                ));
+            }
+            let (basis, exactly_to_z) =
+                (Matrix::from_f64(&from_pixels(preprocessor)), without_means(preprocessor));
+            let log_z = if model.is_mixture() { machine.log_normaliser(context)? } else { 0.0 };
+            let offset = weight.ln() + preprocessor.log_jacobian() - log_z;
+            Ok(Part { network, basis, to_z: Matrix::from_f64(&exactly_to_z), exactly_to_z, offset })
+        };
+        let parts = model.parts().iter().zip(model.weights()).map(part).collect::<Result<_>>()?;
+        // A fitted mixture's parts each keep the Gaussian of all the patches.
+        let whole = first.frame().gaussian.as_ref().filter(|_| model.is_mixture());
+        Ok(Self {
+            parts,
+            side,
+            channels,
+            scale,
+            to_white: without_means(whole.unwrap_or(first.joint().preprocessor)),
+        })
+    }
+
+    /// Entries in a patch.
+    pub fn width(&self) -> usize {
+        self.to_white.ncols()
+    }
+
+    /// Each part along the pixels.
+    pub fn pixel_axes(&self) -> Vec<Axes> {
+        self.parts
+            .iter()
+            .map(|part| Axes::of_pixels(&part.exactly_to_z, MeanField::filters(part.network)))
+            .collect()
+    }
+
+    /// Each part along its principal axes.
+    pub fn principal_axes(&self) -> Result<Vec<Axes>> {
+        self.parts
+            .iter()
+            .map(|part| Axes::principal(&part.exactly_to_z, MeanField::filters(part.network)))
+            .collect()
+    }
+
+    /// The Gaussian of all the training patches, along its principal axes.
+    pub fn gaussian_axes(&self) -> Result<Axes> {
+        Axes::principal(&self.to_white, None)
+    }
+
+    /// Give each patch of `cover` the part that is likeliest for what `canvas` has there.
+    pub fn assign(&self, cover: Cover, canvas: &Canvas, context: &Context) -> Result<Cover> {
+        if self.parts.len() == 1 {
+            return Ok(cover);
+        }
+        let scratch = || {
+            (Matrix::tile(self.width()), Vec::from_iter(self.parts.iter().map(|part| part.network.batch())))
+        };
+        let choose = |(patches, batches): &mut (Matrix, Vec<_>), group: Group<'_>| {
+            group.read(canvas, patches);
+            let mut best = [(f64::NEG_INFINITY, 0); LANES];
+            for (index, (part, batch)) in self.parts.iter().zip(batches).enumerate() {
+                part.network.place_mapped(batch, part.to_z.view(), patches);
+                for (best, energy) in best.iter_mut().zip(part.network.free_energy(batch, 1.0).0) {
+                    if part.offset - energy > best.0 {
+                        *best = (part.offset - energy, index);
+                    }
+                }
+            }
+            best.map(|(_, part)| part)
+        };
+        cover.sorted(self.parts.len(), scratch, choose, context)
     }
 
     /// A Gaussian weight for each entry, which is `e^−steepness` at the middle of a patch's side.

@@ -64,11 +64,13 @@ fn invert_sum(out: &mut Matrix, first: &Matrix, second: &Matrix) {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(prior: &Prior<'a>, axes: &'a Axes) -> Self {
+    /// For one part of the prior, given every part's axes.
+    pub fn new(prior: &Prior<'a>, axes: &'a [Axes], part: usize) -> Self {
+        let (network, axes) = (prior.parts[part].network, &axes[part]);
         let (directions, tile) = (axes.directions.rows(), || Matrix::tile(prior.width()));
         Self {
             axes,
-            field: MeanField::new(prior.network),
+            field: MeanField::new(network),
             estimate: tile(),
             evidence: tile(),
             precision: tile(),
@@ -79,7 +81,7 @@ impl<'a> Solver<'a> {
             search: tile(),
             image: tile(),
             responses: Matrix::tile(directions),
-            doubts: Matrix::tile(directions - prior.network.dim()),
+            doubts: Matrix::tile(directions - network.dim()),
         }
     }
 

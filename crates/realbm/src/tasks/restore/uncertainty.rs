@@ -37,13 +37,14 @@ fn centre(estimate: &mut Matrix, other: &mut Matrix, channels: usize) {
 /// The mean squared distance of the draws from `estimate`, for each value.
 pub fn variances(job: &Job<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64) -> Result<Canvas> {
     let (prior, [top, left]) = (&job.prior, estimate.origin);
-    let (network, window, tile) = (prior.network, prior.window(2.0), || Matrix::tile(prior.width()));
+    let (window, tile) = (prior.window(2.0), || Matrix::tile(prior.width()));
     let seed = derive_seed(derive_seed(seed, top as u64), left as u64);
     let mut cover = Cover::new(estimate, prior.side, Lattice { stride: prior.side / 2, shift: 0 });
     if let Seen::Unmarked(marks) = seen {
         cover = cover.touching(marks);
     }
     let vote = |gibbs: &mut ObservedGibbs, group: Group<'_>, votes: &mut Votes| {
+        let network = prior.parts[group.part].network;
         let (mut start, mut evidence) = (tile(), Evidence { values: tile(), precision: tile() });
         group.read(estimate, &mut start);
         match seen {
@@ -81,6 +82,9 @@ pub fn variances(job: &Job<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64) ->
             .zip(&window)
             .for_each(|(weights, &weight)| weights.0.fill(weight));
     };
-    let values = cover.average(|| ObservedGibbs::new(network, &prior.basis), vote, job.context)?;
+    let rough =
+        if let Seen::Noisy(noisy, _) = seen { estimate.toward(noisy, ROUGHNESS) } else { estimate.clone() };
+    let gibbs = |part: usize| ObservedGibbs::new(prior.parts[part].network, &prior.parts[part].basis);
+    let values = prior.assign(cover, &rough, job.context)?.average(gibbs, vote, job.context)?;
     Ok(Canvas { values, ..*estimate })
 }

@@ -12,7 +12,7 @@ use crate::data::images::Images;
 use crate::data::picture::Picture;
 use crate::energy::conv::geometry::Geometry;
 use crate::fitted::conv::ConvModel;
-use crate::io::container::Container;
+use crate::io::container::{Container, Joining};
 use crate::train::run::Run;
 use crate::train::stream::Stream;
 
@@ -141,7 +141,8 @@ impl Online {
         };
         let images = Container::new(&(), self.gathered.0.iter().enumerate().map(array).collect());
         let model = self.stream.current()?.map(|model| model.to_container());
-        Ok(Container::joined(&header, std::iter::once(images).chain(model)).to_bytes())
+        Ok(Container::joined(Joining::ByCategory, &header, [], std::iter::once(images).chain(model))
+            .to_bytes())
     }
 
     /// Read what [`to_bytes`](Self::to_bytes) wrote.

@@ -1,7 +1,7 @@
 //! Training rows in the model's space: mapped once if they are few, and otherwise read as they are needed.
 
 use super::completion::Completions;
-use super::held_out::HeldOut;
+use super::held_out::{HeldOut, unheld};
 use super::learner::Data;
 use super::smoothing;
 use crate::base::state::{CheckpointState, Codec};
@@ -104,26 +104,6 @@ pub fn map_rows(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize], 
     Ok(mapped)
 }
 
-/// Those of `candidates` that are not held out.
-pub fn training_rows(
-    preprocessor: &Preprocessor,
-    rows: &dyn Rows,
-    split: HeldOut,
-    candidates: impl Iterator<Item = usize>,
-) -> Result<Vec<usize>> {
-    if split.is_empty() {
-        return Ok(candidates.collect());
-    }
-    let (mut values, mut kept) = (vec![0.0; rows.width()], Vec::new());
-    for row in candidates {
-        preprocessor.standardizer.read(rows, row, &mut values)?;
-        if !split.holds(rows, row, &values) {
-            kept.push(row);
-        }
-    }
-    Ok(kept)
-}
-
 impl Cache {
     /// `None` if every row is held out.
     fn new(
@@ -134,7 +114,7 @@ impl Cache {
         smoothing: f32,
         seed: u64,
     ) -> Result<Option<Self>> {
-        let kept = training_rows(preprocessor, rows, split, 0..rows.len())?;
+        let kept = unheld(&preprocessor.standardizer, rows, split, 0..rows.len(), |row| row)?;
         if kept.is_empty() {
             return Ok(None);
         }

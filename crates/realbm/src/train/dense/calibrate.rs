@@ -8,8 +8,9 @@ use super::learner::{Data, DenseLearner};
 use super::prepare::prepare;
 use crate::base::{Choice, Context, Error, Result, Settings};
 use crate::data::{Dense, Layout, Rows, Subset};
+use crate::fitted::dense::Model;
 use crate::fitted::dense::partial::row_seed;
-use crate::fitted::dense::{Calibration, Model};
+use crate::fitted::p_values::Calibration;
 use crate::kernels::parallel;
 use crate::kernels::random::derive_seed;
 use crate::train::run::{Ending, Run};
@@ -30,8 +31,8 @@ pub fn calibrate(model: &mut Model, learner: &DenseLearner, ending: Ending, cont
     let Some(monitor) = &learner.monitor else { return Ok(()) };
     let seconds =
         if ending == Ending::Hurried { Some(HURRIED_SECONDS) } else { learner.record.settings.max_time };
-    model.calibration =
-        Calibration::new(model, &Dense::new(&monitor.unseen, model.width())?, seconds, context)?;
+    model.ranking =
+        Calibration::new(model, &Dense::new(&monitor.unseen, model.width())?, seconds, context)?.into();
     Ok(())
 }
 
@@ -114,12 +115,12 @@ pub fn by_refitting(
             prepare(&seen, Options { valid: Some(&unseen), weights, warm_start: None }, &settings, &quiet)?;
         run.until(Data { rows: &seen, weights }, 1.0, &quiet)?;
         let twin = finish(&mut run, Ending::Planned, &quiet)?;
-        twin.calibration.all_levels(&twin, &quiet)
+        twin.ranking.calibration.all_levels(&twin, &quiet)
     };
     context.progress("calibrating", 0.0);
     for levels in context.install(|| Ok(parallel::map(0..count, levels)))? {
         match levels {
-            Ok(levels) => model.calibration.levels.extend(levels),
+            Ok(levels) => model.ranking.calibration.levels.extend(levels),
             // Without this fifth a column may be empty, say. The model itself is sound.
             Err(Error::Data(_) | Error::Diverged { .. } | Error::InvalidModel(_)) => {}
             Err(other) => return Err(other),

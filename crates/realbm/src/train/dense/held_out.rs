@@ -53,7 +53,7 @@ impl HeldOut {
         standardizer: &Standardizer,
         earlier: Split,
     ) -> Result<(Self, Vec<usize>)> {
-        let split = Self { seed: earlier.seed, threshold: (earlier.share * KEYS) as u64 };
+        let split = Self::from(earlier);
         let keys = split.keys(rows, standardizer)?;
         let is_most = keys[keys.len() / 2].0 < split.threshold;
         Ok(if is_most { Default::default() } else { (split, split.members(&keys)) })
@@ -98,6 +98,33 @@ impl HeldOut {
     pub fn holds(&self, rows: &dyn Rows, row: usize, standardised: &[f64]) -> bool {
         !self.is_empty() && self.key(rows, row, standardised) < self.threshold
     }
+}
+
+impl From<Split> for HeldOut {
+    fn from(Split { seed, share }: Split) -> Self {
+        Self { seed, threshold: (share * KEYS) as u64 }
+    }
+}
+
+/// Those of `candidates` whose row, which `row_of` gives, is not held out.
+pub fn unheld(
+    standardizer: &Standardizer,
+    rows: &dyn Rows,
+    split: HeldOut,
+    candidates: impl Iterator<Item = usize>,
+    row_of: impl Fn(usize) -> usize,
+) -> Result<Vec<usize>> {
+    if split.is_empty() {
+        return Ok(candidates.collect());
+    }
+    let (mut values, mut kept) = (vec![0.0; rows.width()], Vec::new());
+    for candidate in candidates {
+        standardizer.read(rows, row_of(candidate), &mut values)?;
+        if !split.holds(rows, row_of(candidate), &values) {
+            kept.push(candidate);
+        }
+    }
+    Ok(kept)
 }
 
 #[cfg(test)]

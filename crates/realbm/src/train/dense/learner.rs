@@ -5,7 +5,7 @@ use super::coordinates::Coordinates;
 use super::held_out::HeldOut;
 use super::monitor::Monitor;
 use super::plan::Plan;
-use super::symmetry::symmetries;
+use super::symmetry::{symmetries, turns_choice};
 use super::update::Updater;
 use crate::base::state::{CheckpointState, Codec};
 use crate::base::{Choice, Context, Error, Event, Result, Settings};
@@ -117,10 +117,10 @@ impl DenseLearner {
         let budget = plan.budget(settings, update_cost);
         choices.extend(sampler_choice.into_iter().chain(budget.choice));
         let mut found = Vec::new();
-        if plan.recipe.scale_mixture {
-            found = symmetries(&frame.layout, &frame.preprocessor);
-            let reason = "those that leave the rows' covariance as it is are used as more rows";
-            choices.push(Choice::new("symmetries", format!("{} of 7 flips and turns", found.len()), reason));
+        // A part is dealt rows that the whole data's symmetries have turned already.
+        if plan.recipe.scale_mixture && !plan.profile.is_part {
+            found.extend(symmetries(&frame.layout, &frame.preprocessor).into_iter().map(|found| found.1));
+            choices.push(turns_choice(found.len()));
         }
         let (resolved, profile) = (plan.resolve(settings, moves.sampler, budget.updates), plan.profile);
         let (coordinates, seed) = (Coordinates::new(&network, &plan.recipe), derive_seed(settings.seed, 2));
@@ -155,7 +155,7 @@ impl DenseLearner {
             Ok(_) | Err(Error::InvalidModel(_)) => return Ok(None),
             Err(other) => return Err(other),
         };
-        let assured = point.held_out_log_likelihood - point.error;
+        let assured = point.assured();
         if self.record.settings.early_stopping && self.best.as_ref().is_none_or(|best| assured > best.assured)
         {
             self.best = Some(Best { assured, snapshot: now });

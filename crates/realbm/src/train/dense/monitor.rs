@@ -9,15 +9,17 @@ use crate::data::Subset;
 use crate::data::preprocess::{Preprocessor, Tiles, spread_over};
 use crate::energy::{Definition, Network};
 use crate::fitted::dense::{Frame, Measurement};
-use crate::infer::normalizer::{self, LogZ, Path, exact, step_cost};
+use crate::infer::normalizer::{self, Budget, LogZ, Path};
 use crate::kernels::parallel;
 use crate::kernels::{LANES, Matrix};
 
-const STEPS: std::ops::RangeInclusive<f64> = 24.0..=2000.0;
-/// With no more hidden units than this, the exact sum is the cheaper.
-const FEW_UNITS: usize = 10;
 /// Numbers of the held-out rows that are kept until the end of a fit.
-const MOST_UNSEEN: usize = 1 << 20;
+pub const MOST_UNSEEN: usize = 1 << 20;
+
+/// About how far one of two equally good models can lead on so many held-out rows.
+pub fn chance_gain(dim: usize, rows: usize) -> f64 {
+    0.35 * (dim as f64 / rows as f64).sqrt()
+}
 
 /// Some rows in the model's space.
 pub struct Watched {
@@ -96,10 +98,9 @@ impl Monitor {
         })
     }
 
-    /// About how far one of two equally good models can lead on so few held-out rows.
     pub fn chance_gain(&self, dim: usize) -> f64 {
         let rows = self.held_out.count + self.held_out.incomplete.as_ref().map_or(0, IncompleteRows::rows);
-        0.35 * (dim as f64 / rows as f64).sqrt()
+        chance_gain(dim, rows)
     }
 
     /// Measure `network`, whose chains stand at `samples`, in about `budget` multiply-adds.
@@ -112,23 +113,7 @@ impl Monitor {
         seed: u64,
         context: &Context,
     ) -> Result<Measurement> {
-        let mut log_z = None;
-        if network.hidden_units() <= FEW_UNITS {
-            let definition = Definition::from_network(network, false);
-            log_z = exact::log_z(&definition, context)?
-                .map(|value| LogZ::exactly(value + definition.free_energy_constant()));
-        }
-        let log_z = match log_z {
-            Some(exact) => exact,
-            None => {
-                let steps = (budget / (step_cost(network) * samples.len() as f64))
-                    .clamp(*STEPS.start(), *STEPS.end());
-                let (found, standard_errors) =
-                    self.path.run(network, samples, steps as usize, seed, &context.silent())?;
-                // Choosing between measurements wants the likely error, with single standard errors, not a safe bound.
-                LogZ { error: 0.5 * (found.forward - found.reverse).abs() + standard_errors, ..found }
-            }
-        };
+        let log_z = self.path.rough(network, samples, budget, seed, context)?;
         Ok(self.at_log_z(network, update, log_z))
     }
 
@@ -143,7 +128,8 @@ impl Monitor {
     ) -> Result<Option<Measurement>> {
         let Snapshot { network, samples, update } = snapshot;
         let definition = Definition::from_network(network, false);
-        match normalizer::log_z(&definition, network, samples, budget, seed, &context.silent()) {
+        match normalizer::log_z(&definition, network, samples, Budget::Ample(budget), seed, &context.silent())
+        {
             Ok(log_z) => {
                 Ok(Some(self.at_log_z(network, *update, log_z.shifted(definition.free_energy_constant()))))
             }

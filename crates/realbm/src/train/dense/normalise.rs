@@ -4,7 +4,7 @@ use super::calibrate::TIME_SHARE;
 use super::learner::{DenseLearner, Snapshot};
 use crate::base::{Context, Message, Result, message};
 use crate::fitted::dense::Model;
-use crate::infer::normalizer::DEFAULT_BUDGET;
+use crate::infer::normalizer::{Budget, DEFAULT_BUDGET};
 use crate::train::run::{Ending, Run};
 use crate::train::schedule::LOG_Z_SHARE;
 
@@ -26,7 +26,7 @@ pub fn normalise(
     let mut warnings = Vec::new();
     if record.settings.estimate_log_z {
         let budget = if ending == Ending::Hurried { LEAST_BUDGET } else { budget(run) };
-        let log_z = model.estimate_log_z(budget, context)?;
+        let log_z = model.estimate_log_z(Budget::Ample(budget), context)?;
         warnings.extend(log_z.warning().map(Message::from));
         let log_z = log_z.shifted(model.log_z_shift_from(frame));
         point = monitor.as_ref().map(|monitor| monitor.at_log_z(&kept.network, kept.update, log_z));

@@ -63,7 +63,7 @@ enum Stage {
 impl Online {
     /// Start from nothing, or go on from a model with its preprocessing and sizes.
     pub fn new(settings: &Settings, model: Option<&Model>) -> Result<Self> {
-        settings.validate_for_rows()?;
+        settings.validate_for_one_model()?;
         let (replay, stage) = match model {
             Some(model) => {
                 (Replay::new(model.width(), model.layout().clone()), Stage::Stepping { credit: 0 })

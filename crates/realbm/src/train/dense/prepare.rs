@@ -6,11 +6,11 @@ use super::learner::{Data, DenseLearner};
 use super::monitor::Monitor;
 use super::plan::{Plan, Profile};
 use super::start;
-use super::survey::{Survey, check_size, hold_out, seen_rows};
-use crate::base::{Choice, Clock, Context, Error, Message, Result, Settings};
+use super::survey::{Survey, check_data, hold_out, seen_rows};
+use crate::base::{Choice, Clock, Context, Message, Result, Settings};
+use crate::data::Rows;
 use crate::data::preprocess::columns::admit;
 use crate::data::preprocess::{Preprocessor, spread_over};
-use crate::data::{Layout, Rows};
 use crate::fitted::dense::{Model, check_width};
 use crate::kernels::random::scalar_random;
 use crate::train::options::{WARM_RATE, check_warm_start, warm_choice};
@@ -31,15 +31,9 @@ pub fn prepare(
     context: &Context,
 ) -> Result<Run<DenseLearner>> {
     let began = Clock::start();
-    settings.validate_for_rows()?;
-    check_size(rows)?;
+    settings.validate_for_one_model()?;
     let data = Data { rows, weights: options.weights };
-    if data.effective_rows() < 2 {
-        return Err(Error::data(format!(
-            "{}: nearly all of the weight is on one row, and training needs 2",
-            rows.source()
-        )));
-    }
+    check_data(data)?;
     context.install(|| {
         let (mut learner, warnings) = match options.warm_start {
             Some(model) => warm(model, data, options.valid, settings, context)?,
@@ -56,7 +50,8 @@ pub fn prepare(
 /// A run that goes on past a model's budget, at a steady rate. The model's kind, form and sizes override the settings'.
 pub fn follow(model: &Model, settings: &Settings) -> Result<Run<DenseLearner>> {
     let past = model.training();
-    let mut learner = taken_up(model, settings, past.map_or(0, |past| past.rows), 1.0)?;
+    let mut learner =
+        taken_up(model, settings, Profile::recorded(model, past.map_or(0, |past| past.rows)), 1.0)?;
     let schedule = schedule(&learner, &Clock::start());
     let Some(past) = past else { return Ok(Run::new(learner, schedule, Clock::start())) };
     learner.record = past.before_more_rows();
@@ -101,7 +96,7 @@ fn warm(
     check_warm_start(settings, &model.kept_settings())?;
     check_width(rows, model.width())?;
     super::Online::check(rows, context)?;
-    let mut learner = taken_up(model, settings, data.effective_rows(), WARM_RATE)?;
+    let mut learner = taken_up(model, settings, Profile::recorded(model, data.effective_rows()), WARM_RATE)?;
     learner.record.choices.insert(0, warm_choice(past.map_or(0, |past| past.updates), settings));
     let preprocessor = &mut learner.frame.preprocessor;
     admit(
@@ -137,15 +132,10 @@ fn warm(
     Ok((learner, warnings))
 }
 
-/// A learner at a model's parameters, for so many rows, whose default rate is the share `rate` of the usual.
-fn taken_up(model: &Model, settings: &Settings, rows: usize, rate: f64) -> Result<DenseLearner> {
+/// A learner at a model's parameters, whose default rate is the share `rate` of the usual.
+pub fn taken_up(model: &Model, settings: &Settings, profile: Profile, rate: f64) -> Result<DenseLearner> {
     let (frame, network, settings) = model.for_more_training(settings)?;
-    let contrast_spread = model.training().map_or(0.0, |past| past.contrast_spread);
-    let patches = matches!(model.layout(), Layout::Patches { .. });
-    let mut plan = Plan::new(
-        &settings,
-        Profile { rows, dim: network.dim(), patches, contrast_spread, table_because: None },
-    )?;
+    let mut plan = Plan::new(&settings, profile)?;
     plan.rate = settings.learning_rate.unwrap_or(rate * plan.rate);
     Ok(DenseLearner::new(frame, network, plan, &settings))
 }

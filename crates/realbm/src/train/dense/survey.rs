@@ -1,8 +1,8 @@
 //! What a fit from scratch learns from its rows: the preprocessing, and which of them to hold out.
 
-use super::batches::{map_rows, training_rows};
+use super::batches::map_rows;
 use super::filled::Filled;
-use super::held_out::{HeldOut, MOST_ROWS};
+use super::held_out::{HeldOut, MOST_ROWS, unheld};
 use super::learner::Data;
 use super::plan::Profile;
 use super::plan::profile::NARROWEST;
@@ -23,7 +23,7 @@ use crate::train::weights::resample;
 const BYTES_PER_PAIR: usize = 64;
 /// Patches overlap, so a few stand for all.
 const PATCHES_SURVEYED: usize = 1 << 17;
-const EXAMPLES: usize = 64;
+pub const EXAMPLES: usize = 64;
 
 pub struct Survey {
     pub frame: Frame,
@@ -34,6 +34,27 @@ pub struct Survey {
     /// Some training rows in the model's space, with a row for each.
     pub sample: Matrix,
     pub warnings: Vec<Message>,
+}
+
+pub fn check_data(data @ Data { rows, .. }: Data<'_>) -> Result<()> {
+    check_size(rows)?;
+    if data.effective_rows() < 2 {
+        let source = rows.source();
+        return Err(Error::data(format!(
+            "{source}: nearly all of the weight is on one row, and training needs 2"
+        )));
+    }
+    Ok(())
+}
+
+/// How a model of this kind wants its whitened axes turned.
+pub fn axes(kind: Kind, rows: &dyn Rows) -> Axes {
+    let few_columns = !matches!(rows.layout(), Layout::Patches { .. }) && rows.width() < NARROWEST;
+    if few_columns || matches!(kind, Kind::Grbm | Kind::Ssrbm) {
+        Axes::Independent
+    } else {
+        Axes::NearColumns
+    }
 }
 
 pub fn check_size(rows: &dyn Rows) -> Result<()> {
@@ -82,7 +103,7 @@ pub fn seen_rows(
     Data { rows, weights }: Data<'_>,
     split: HeldOut,
 ) -> Result<Vec<usize>> {
-    training_rows(preprocessor, rows, split, spread_over(rows.len(), MOST_ROWS))
+    unheld(&preprocessor.standardizer, rows, split, spread_over(rows.len(), MOST_ROWS), |row| row)
         .map(|seen| resample(&seen, weights))
 }
 
@@ -111,12 +132,6 @@ impl Survey {
         if patches {
             standardizer = standardizer.pooled(&constant);
         }
-        let few_columns = !patches && rows.width() < NARROWEST;
-        let axes = if few_columns || matches!(settings.kind, Kind::Grbm | Kind::Ssrbm) {
-            Axes::Independent
-        } else {
-            Axes::NearColumns
-        };
         let survey = |standardizer: &mut Standardizer, ties: &Mat64| {
             if let Some(centre) =
                 Filled::new(rows, standardizer, &constant, HeldOut::default(), context).centre()
@@ -156,7 +171,7 @@ impl Survey {
             ties: &ties,
         };
         let Shape { preprocessor, gaussian, warnings } =
-            Shape::new(source, &spectrum, &constant, axes, context)?;
+            Shape::new(source, &spectrum, &constant, axes(settings.kind, rows), context)?;
 
         let seen = seen_rows(&preprocessor, data, split)?;
         let some = |most| spread_over(seen.len(), most).map(|index| seen[index]).collect::<Vec<_>>();

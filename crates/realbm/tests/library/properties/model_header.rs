@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use rand::RngExt;
 use realbm::conv::{self, ImageRows};
 use realbm::data::{Dense, Layout};
-use realbm::{AnyModel, Context, FitOptions, Kind, Settings, TableModel, fit};
+use realbm::{AnyModel, Context, FitOptions, Kind, Parts, Settings, TableModel, fit};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
@@ -80,6 +80,7 @@ fn mutate_json(value: &mut Value, random: &mut Random) {
                 "mpot",
                 "ssrbm",
                 "by-category",
+                "mixture",
                 "valid",
                 "book",
                 "hmc",
@@ -131,7 +132,7 @@ fn mutate(bytes: &[u8], random: &mut Random) -> Vec<u8> {
     })
 }
 
-/// A small model of each kind, on a skewed column, a rounded one and a category, and a model for each category.
+/// A small model of each kind, on a skewed column, a rounded one and a category, a model for each category, and a mixture.
 fn corpus() -> Vec<Vec<u8>> {
     let row =
         |(row, pair): (usize, &[f64])| [pair[0].exp(), (2.0 * pair[1]).round().max(0.0), (row % 2) as f64];
@@ -149,15 +150,20 @@ fn corpus() -> Vec<Vec<u8>> {
     let names = ["x", "y", "by"].map(str::to_owned).to_vec();
     let by_category = rows.clone().with_layout(Layout::WithCategory { labels: names[..2].to_vec(), names });
     let joined = TableModel::fit(&by_category, FitOptions::default(), &settings[0], &context).unwrap();
-    settings.iter().map(file_of).chain([joined.to_bytes(), small_conv()]).collect()
+    let mut mixed = settings[0].clone();
+    mixed.mixture = Some(Parts::Count(2));
+    let mixture = TableModel::fit(&rows, FitOptions::default(), &mixed, &context).unwrap();
+    settings.iter().map(file_of).chain([joined.to_bytes(), mixture.to_bytes(), small_conv()]).collect()
 }
 
 fn check(bytes: &[u8]) -> realbm::Result<String> {
     match AnyModel::from_bytes(bytes)? {
-        AnyModel::Table(model) if model.labels().is_none() => exercise(&model.parts()[0]),
+        AnyModel::Table(model) if model.single().is_some() => exercise(&model.parts()[0]),
         AnyModel::Table(models) => {
             let row: Vec<f64> = (1..models.width()).map(|_| 0.5).chain([f64::NAN]).collect();
-            briefly(|context| assert_no_nan(models.score(&Dense::new(&row, row.len()).unwrap(), context)));
+            let row = Dense::new(&row, row.len())?;
+            briefly(|context| assert_no_nan(models.score(&row, context)));
+            briefly(|context| assert_no_nan(models.p_values(&row, context)));
         }
         AnyModel::Conv(model) => {
             let values: Vec<f64> = (0..36 * model.channels()).map(|index| (index as f64).sin()).collect();

@@ -12,7 +12,14 @@ const DIM: usize = 3;
 fn recipe(kind: Kind) -> Recipe {
     Plan::new(
         &Settings::new(kind),
-        Profile { rows: 100, dim: DIM, patches: false, contrast_spread: 0.1, table_because: None },
+        Profile {
+            rows: 100,
+            dim: DIM,
+            patches: false,
+            contrast_spread: 0.1,
+            table_because: None,
+            is_part: false,
+        },
     )
     .unwrap()
     .recipe

@@ -61,19 +61,33 @@ pub fn plan(settings: &Settings, profile @ Profile { rows, dim, .. }: Profile) -
         })
     };
 
-    let brief =
-        settings.kind == Kind::Mcrbm && settings.max_time.is_some_and(|seconds| seconds < BRIEF_SECONDS);
-    let (kind, filters, long) = (settings.kind, grown(if brief { 320.0 } else { 512.0 }), growth > 1.5);
+    let is_part = profile.is_part;
+    let brief = !is_part
+        && settings.kind == Kind::Mcrbm
+        && settings.max_time.is_some_and(|seconds| seconds < BRIEF_SECONDS);
+    // A mixture does better with its budget spent on more parts than on larger ones.
+    let (filters, pools) = match (is_part, brief) {
+        (true, _) => (200.0, 2),
+        (false, true) => (320.0, 1),
+        (false, false) => (512.0, 4),
+    };
+    let (kind, filters, long) = (settings.kind, grown(filters), growth > 1.5);
     let covariance = matches!(kind, Kind::Mcrbm | Kind::Mpot);
     let sizes = Sizes {
         hidden: if covariance {
             filters / 16
         } else {
-            grown(if kind == Kind::Grbm { 1536.0 } else { 512.0 })
+            grown(if kind == Kind::Grbm { 1536.0 } else { 512.0 } / if is_part { 2.0 } else { 1.0 })
         },
-        units: filters * if kind == Kind::Mcrbm && !brief { 4 } else { 1 },
+        units: filters * if kind == Kind::Mcrbm { pools } else { 1 },
         filters,
-        batch: if long { 192 } else { 128 },
+        batch: if long {
+            192
+        } else if is_part {
+            96
+        } else {
+            128
+        },
         chains: if long || !covariance { 64 } else { 32 },
         steps: 1,
     };
@@ -98,7 +112,7 @@ pub fn plan(settings: &Settings, profile @ Profile { rows, dim, .. }: Profile) -
     };
     let mut reason =
         format!("they grow with the budget, up to one filter or unit per {ROWS_PER_FILTER} rows");
-    if kind == Kind::Mcrbm && settings.max_time.is_some() {
+    if kind == Kind::Mcrbm && settings.max_time.is_some() && !is_part {
         reason += &if brief {
             format!(
                 "; under {BRIEF_SECONDS} seconds there is one covariance unit per filter, so that log Z is quick"
@@ -112,7 +126,7 @@ pub fn plan(settings: &Settings, profile @ Profile { rows, dim, .. }: Profile) -
         choices: Vec::new(),
         sizes,
         recipe,
-        rate: 0.018 / growth.max(0.9),
+        rate: if is_part { 0.024 } else { 0.018 } / growth.max(0.9),
         work,
         update_range: 1000..=10_000_000,
         // Gibbs steps are as short as 1/√β, and β grows to hundreds; a trajectory strings several together.

@@ -4,6 +4,7 @@ use crate::base::Choice;
 use crate::data::preprocess::Spectrum;
 use crate::data::preprocess::columns::is_lopsided;
 use crate::data::{Layout, Rows};
+use crate::fitted::dense::{Model, Training};
 
 /// Narrower rows are never a scale mixture, and may hold clusters for a diagonal precision to follow.
 pub const NARROWEST: usize = 15;
@@ -22,13 +23,16 @@ pub struct Profile {
     /// See [`Spectrum::contrast_spread`]. It is 0 where `table_because` overrules it.
     pub contrast_spread: f64,
     pub table_because: Option<&'static str>,
+    /// Whether the rows are those of one part of a mixture. All but their count is then of the whole data.
+    pub is_part: bool,
 }
 
 impl Profile {
     pub fn new(rows: &dyn Rows, spectrum: &Spectrum) -> Self {
         let (patches, dim) = (matches!(rows.layout(), Layout::Patches { .. }), spectrum.dim());
         let contrast_spread = spectrum.contrast_spread();
-        let found = Self { rows: rows.len(), dim, patches, contrast_spread, table_because: None };
+        let found =
+            Self { rows: rows.len(), dim, patches, contrast_spread, table_because: None, is_part: false };
         let reason = if patches || !found.is_scale_mixture() {
             return found;
         } else if rows.len() < FEWEST_PATCHES * dim {
@@ -39,6 +43,18 @@ impl Profile {
             return found;
         };
         Self { contrast_spread: 0.0, table_because: Some(reason), ..found }
+    }
+
+    /// What a model recalls of its data, for so many rows.
+    pub fn recorded(model: &Model, rows: usize) -> Self {
+        let contrast_spread = model.training().map_or(0.0, |past| past.contrast_spread);
+        let patches = matches!(model.layout(), Layout::Patches { .. });
+        Self { rows, dim: model.dim(), patches, contrast_spread, table_because: None, is_part: false }
+    }
+
+    /// For a part with so many rows, given the whole data's frame and the mixture's record.
+    pub fn of_part(whole: &Model, mixture: &Training, rows: usize) -> Self {
+        Self { contrast_spread: mixture.contrast_spread, is_part: true, ..Self::recorded(whole, rows) }
     }
 
     /// Whether rows differ mostly in scale, as image patches do, and not in place, as clusters do.

@@ -1,14 +1,13 @@
 //! How unlikely a model's own draws are, whole or with any cells missing.
 //!
-//! A row's *surprise* is minus its log density, without log Z, which no rank depends on.
+//! A row's *surprise* is minus its log density, up to a constant, which no rank depends on.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::tail::Tail;
 use crate::base::{Context, Result};
-use crate::fitted::dense::Model;
-use crate::infer::conditional::Effort;
+use crate::fitted::density::Density;
 use crate::kernels::LANES;
 use crate::kernels::parallel;
 
@@ -39,10 +38,10 @@ fn draws_per_pattern(width: usize) -> usize {
 }
 
 impl Reference {
-    pub fn new(model: &Model, context: &Context) -> Result<Self> {
+    pub fn new(model: &dyn Density, context: &Context) -> Result<Self> {
         let quiet = context.silent();
         context.progress("drawing rows to compare with", 0.0);
-        let values = model.sample_within(DRAWS, 0, PATIENCE, &quiet)?.values;
+        let values = model.draws(DRAWS, PATIENCE, &quiet)?;
         let surprises = model.surprises(&values, &quiet)?;
         let mut order: Vec<usize> = (0..DRAWS).collect();
         order.sort_by(|&a, &b| surprises[b].total_cmp(&surprises[a]));
@@ -58,15 +57,14 @@ impl Reference {
     }
 
     /// About how many multiply-adds the tail of a pattern takes.
-    pub(super) fn pattern_cost(model: &Model) -> f64 {
-        let (network, tiles) = (model.joint().network, 2 * model.width() * draws_per_pattern(model.width()));
-        (tiles * LANES) as f64 * (network.response_cost() + network.pass_cost()) as f64
+    pub(super) fn pattern_cost(model: &dyn Density, width: usize) -> f64 {
+        (2 * width * draws_per_pattern(width) * LANES) as f64 * model.row_cost()
     }
 
     /// The tail for rows that lack the cells where `pattern` is true: some, but not all.
     pub(super) fn with_missing(
         &self,
-        model: &Model,
+        model: &dyn Density,
         pattern: &[bool],
         context: &Context,
     ) -> Result<Arc<Tail>> {
@@ -85,8 +83,7 @@ impl Reference {
             let cells = self.draws[rank * width..][..width].iter().zip(pattern);
             let row: Vec<f64> =
                 cells.map(|(&value, &missing)| if missing { f64::NAN } else { value }).collect();
-            let posterior = model.joint().given(&row, Effort::Rough, index as u64, context)?;
-            Ok((-posterior.log_density, 1.0 - bend + 2.0 * bend * along))
+            Ok((model.rough_surprise(&row, index as u64, context)?, 1.0 - bend + 2.0 * bend * along))
         };
         let points = parallel::try_map(0..count, point)?;
         let prior = (1.0 + (self.whole.excess - 1.0) * seen.sqrt(), 16.0);

@@ -1,4 +1,4 @@
-//! Files that the first release wrote. Every later one must give their scores: never make them afresh.
+//! Files that releases wrote. Every later one must give their scores: never make them afresh.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ struct Case {
 }
 
 fn stored(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/library/format_1").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/library/released").join(name)
 }
 
 fn scores(model: AnyModel, Case { shape, values, .. }: &Case) -> Result<Array1<f64>> {
@@ -34,7 +34,7 @@ fn scores(model: AnyModel, Case { shape, values, .. }: &Case) -> Result<Array1<f
 fn each_stored_model_gives_its_stored_scores() {
     let cases: BTreeMap<String, Case> =
         serde_json::from_slice(&std::fs::read(stored("scores.json")).unwrap()).unwrap();
-    assert_eq!(cases.len(), 7);
+    assert_eq!(cases.len(), 8);
     for (name, case) in cases {
         let found = scores(AnyModel::load(stored(&name)).unwrap(), &case).unwrap();
         assert_eq!(found.len(), case.scores.len());

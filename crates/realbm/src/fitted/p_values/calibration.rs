@@ -1,9 +1,10 @@
 //! What a model remembers of rows that it was not trained on: how unlikely they were, and none of their values.
 
-use super::Reference;
+use super::{Reference, levels, reference};
 use crate::base::{Array, Context, Result};
 use crate::data::{Rows, Subset};
-use crate::fitted::dense::Model;
+use crate::fitted::dense::partial::read_incomplete;
+use crate::fitted::density::Density;
 use crate::io::container::Container;
 
 /// Incomplete rows are dear to rank: no more are used than this, and none if there are this many whole rows.
@@ -24,21 +25,26 @@ pub struct Calibration {
 
 impl Calibration {
     /// `rows` took no part in the model's training.
-    pub fn new(model: &Model, rows: &dyn Rows, max_time: Option<f64>, context: &Context) -> Result<Self> {
+    pub fn new(
+        model: &dyn Density,
+        rows: &dyn Rows,
+        max_time: Option<f64>,
+        context: &Context,
+    ) -> Result<Self> {
         let budget = max_time.map_or(BUDGET, |seconds| seconds * BUDGET_PER_SECOND);
-        let (values, mut incomplete) = model.read_incomplete(rows)?;
+        let (values, mut incomplete) = read_incomplete(rows)?;
         let whole: Vec<usize> =
             (0..rows.len()).filter(|row| incomplete.binary_search(row).is_err()).collect();
         let is_empty =
             |row: usize| values[row * rows.width()..][..rows.width()].iter().all(|value| value.is_nan());
         incomplete.retain(|&row| whole.len() < ENOUGH && !is_empty(row));
-        incomplete.truncate(ENOUGH.min((budget / Reference::pattern_cost(model)) as usize));
+        incomplete.truncate(ENOUGH.min((budget / Reference::pattern_cost(model, rows.width())) as usize));
         let narrow = |values: Vec<f64>| {
             values.into_iter().map(|value| f64::from(value.clamp(-1e30, 1e30) as f32)).collect()
         };
         Ok(Self {
             surprises: narrow(model.surprises(&Subset::new(rows, &whole), context)?),
-            levels: narrow(model.levels_among_draws(&Subset::new(rows, &incomplete), context)?),
+            levels: narrow(levels(model, &Subset::new(rows, &incomplete), None, context)?.0),
         })
     }
 
@@ -48,8 +54,8 @@ impl Calibration {
     }
 
     /// Every row's level among the model's draws.
-    pub fn all_levels(&self, model: &Model, context: &Context) -> Result<Vec<f64>> {
-        let whole = &model.reference(context)?.whole;
+    pub fn all_levels(&self, model: &dyn Density, context: &Context) -> Result<Vec<f64>> {
+        let whole = &reference(model, context)?.whole;
         Ok(self
             .surprises
             .iter()

@@ -1,0 +1,40 @@
+//! What p-values and explanations need of a model, whether it is one machine or a mixture.
+
+use ndarray::Array2;
+
+use super::p_values::Ranking;
+use crate::base::{Context, Result};
+use crate::data::Rows;
+use crate::data::preprocess::Standardizer;
+use crate::infer::conditional::Effort;
+
+/// A row with missing cells.
+pub struct Marginal {
+    /// Of its known cells, on the scale of minus a surprise.
+    pub log_density: f64,
+    /// Each missing cell's posterior mean and standard deviation, as [`Density::standardizer`]'s u.
+    pub standard_moments: Vec<(f64, f64)>,
+    /// Each one's posterior mean in the data's units, if the effort was fine.
+    pub means: Vec<f64>,
+}
+
+pub trait Density: Sync {
+    fn standardizer(&self) -> &Standardizer;
+
+    fn ranking(&self) -> &Ranking;
+
+    /// Minus each row's log density, up to a constant.
+    fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>>;
+
+    /// The surprise of one row that has a missing cell, roughly.
+    fn rough_surprise(&self, row: &[f64], seed: u64, context: &Context) -> Result<f64>;
+
+    /// For a row that has a missing cell.
+    fn marginal(&self, row: &[f64], effort: Effort, context: &Context) -> Result<Marginal>;
+
+    /// `count` rows, with the share `patience` of the usual work allowed for burn-in and thinning.
+    fn draws(&self, count: usize, patience: f64, context: &Context) -> Result<Array2<f64>>;
+
+    /// About how many multiply-adds a whole row's surprise takes.
+    fn row_cost(&self) -> f64;
+}
