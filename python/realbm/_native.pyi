@@ -13,7 +13,7 @@ _Restored: TypeAlias = tuple[NDArray[Any], NDArray[np.float32] | None]
 _Witness: TypeAlias = tuple[NDArray[np.bool_], _Floats, float]
 _Piles: TypeAlias = list[tuple[_Floats, _Floats | None]]
 _Watched: TypeAlias = tuple[_Floats, _Floats]
-_Trained: TypeAlias = tuple[Model | None, float, float]
+_Trained: TypeAlias = tuple[Model | None, float, float, int]
 _Any: TypeAlias = Model | ConvModel
 
 VERSION: str

@@ -136,22 +136,22 @@ impl Rounds {
         part: usize,
         x: Table<'_>,
         call: Call,
-    ) -> PyResult<(Option<Model>, f64, f64)> {
+    ) -> PyResult<(Option<Model>, f64, f64, u64)> {
         let weights = x.weights()?;
-        let Trained { part, mass, work } =
+        let Trained { part, mass, work, updates } =
             x.run(py, &call, |rows, context| self.0.train(part, rows, weights, context))?;
-        Ok((part.map(Model::from), mass, work))
+        Ok((part.map(Model::from), mass, work, updates))
     }
 
     fn gather(
         &self,
         py: Python<'_>,
-        trained: Vec<(Option<Py<Model>>, f64, f64)>,
+        trained: Vec<(Option<Py<Model>>, f64, f64, u64)>,
         watching: Watching<'_>,
         call: Call,
     ) -> PyResult<Self> {
-        let one = |(part, mass, work): (Option<_>, _, _)| {
-            Ok(Trained { part: part.as_ref().map(machine).transpose()?, mass, work })
+        let one = |(part, mass, work, updates): (Option<_>, _, _, _)| {
+            Ok(Trained { part: part.as_ref().map(machine).transpose()?, mass, work, updates })
         };
         let (trained, watched) = (trained.into_iter().map(one).collect::<PyResult<_>>()?, watched(&watching));
         call.run(py, |context| self.0.gather(trained, &watched, context)).map(Self)

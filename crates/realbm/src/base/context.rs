@@ -114,6 +114,16 @@ impl Context {
         Self { observer: None, checkpoint: None, ..self.clone() }
     }
 
+    /// As [`silent`](Self::silent), but the observer still hears of progress.
+    pub(crate) fn progress_only(&self) -> Self {
+        let outer = self.clone();
+        self.silent().with_observer(move |event| {
+            if let Event::Progress { .. } = event {
+                outer.tell(event);
+            }
+        })
+    }
+
     pub(crate) fn tell(&self, event: Event<'_>) {
         if let Some(observer) = &self.observer {
             observer(event);

@@ -110,11 +110,20 @@ impl Found {
     }
 }
 
+/// About how many points a rough integral over so many entries takes, with its pilot runs.
+pub fn rough_points(count: usize) -> usize {
+    if count == 0 { 1 } else { 3 * LANES * rough_tiles(count) }
+}
+
+fn rough_tiles(count: usize) -> usize {
+    1 + count.div_ceil(2)
+}
+
 /// `None` if the points cannot be brought to cover the posterior.
 pub fn explore(subspace: &Subspace<'_>, effort: Effort, random: &mut ScalarRandom) -> Option<Particles> {
     let count = subspace.missing.len();
     let (tiles, wanted) = match effort {
-        Effort::Rough => (1 + count.div_ceil(2), 24.0),
+        Effort::Rough => (rough_tiles(count), 24.0),
         Effort::Fine => (8 + count / 2, 240.0),
     };
     let mut proposal = Proposal::new(&vec![0.0; count], Mat64::identity(count, count), random)?;

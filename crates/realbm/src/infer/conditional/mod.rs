@@ -46,6 +46,12 @@ pub enum Effort {
     Fine,
 }
 
+/// About how many whole rows' energies it costs to integrate a row roughly. `values` holds rows of this `width`.
+pub fn rough_cost(values: &[f64], width: usize) -> f64 {
+    let cost = |row: &[f64]| importance::rough_points(row.iter().filter(|value| value.is_nan()).count());
+    (values.chunks(width).map(cost).sum::<usize>() as f64 / (values.len() / width).max(1) as f64).max(1.0)
+}
+
 pub fn has_missing(row: &[f64]) -> bool {
     row.iter().any(|value| value.is_nan())
 }

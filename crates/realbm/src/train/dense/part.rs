@@ -98,15 +98,15 @@ pub fn planned(whole: &Frame, profile: Profile, rows: &dyn Rows, settings: &Sett
     Ok((learner.update_cost(), learner.expected_updates))
 }
 
-/// The part after one more stretch on `data`, and the multiply-adds that it took. `settings` are those of its whole
-/// training.
+/// The part after one more stretch on `data`, and the updates and multiply-adds that it took. `settings` are those of
+/// its whole training, and the context hears only of the stretch's progress.
 pub fn advance(
     origin: Origin<'_>,
     data: Data<'_>,
     stretch: Stretch,
     settings: &Settings,
     context: &Context,
-) -> Result<(Model, f64)> {
+) -> Result<(Model, u64, f64)> {
     let Stretch { span, most_work, seed } = stretch;
     let past = if let Origin::Underway(part) = origin { part.training() } else { None };
     let settings = &Settings { seed, ..past.map_or(settings, |past| &past.settings).clone() };
@@ -129,11 +129,11 @@ pub fn advance(
     let early_fall = learner.plan.recipe.scale_mixture;
     let schedule = Schedule { span, early_fall, ..Schedule::new(learner.plan.rate, Some(count), count) };
     let mut run = Run::new(learner, schedule, Clock::start());
-    run.until(data, 1.0, &context.silent())?;
+    run.until(data, 1.0, &context.progress_only())?;
 
     // A rate that divergence lowered stays low.
     run.learner.record.settings.learning_rate = Some(run.peak_rate());
     let (earlier, warnings) = past.map_or((0, &[][..]), |past| (past.updates, &past.warnings));
     let part = run.learner.model(earlier + count, &[warnings, &run.warnings].concat());
-    Ok((part.ok_or_else(|| run.diverged())?, run.work()))
+    Ok((part.ok_or_else(|| run.diverged())?, count, run.work()))
 }

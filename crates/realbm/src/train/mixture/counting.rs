@@ -1,7 +1,7 @@
 //! How many parts a mixture has, and the rows that they start with.
 
 use super::clusters::Clusters;
-use super::pace::{Pace, most_parts};
+use super::pace::most_parts;
 use super::rounds::{as_shares, mass, sharing};
 use super::space::{Space, clear_rows, clustered_dim, fewest_points};
 use super::{Pile, Rounds, Watched};
@@ -186,8 +186,8 @@ impl Rounds {
             self.facts.starved = most - count;
         }
 
-        self.facts.pace = Pace::new(self.typical(count, frame, profile, data.rows)?.1, settings.max_time);
         (self.facts.weights, self.facts.shares) = (vec![1.0; count], vec![0.0; count]);
+        self.plan_rounds(self.typical(count, frame, profile, data.rows)?.1);
         let seen = Dense::new(&watched.seen, whole.width())?;
         let draw = |rows: &dyn Rows, chosen: &[usize], seed| {
             Ok(clusters.draw(&space.points(rows, chosen, seed)?, seed))

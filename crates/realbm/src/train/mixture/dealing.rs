@@ -103,7 +103,7 @@ impl Rounds {
     fn quota(&self) -> usize {
         let weights = || self.facts.weights.iter().copied();
         let cost: f64 = self.parts.iter().map(Model::scoring_cost).sum();
-        let affordable = WORK_SHARE * self.facts.pace.likely_work() / cost;
+        let affordable = WORK_SHARE * self.facts.pace.likely_work() / (cost * self.facts.row_cost);
         // A light part must not starve for the sample's being small.
         let for_lightest = (4 * self.facts.fewest_rows) as f64 / weights().fold(1.0, f64::min);
         let for_heaviest = (MOST_CELLS / self.parts[0].width()) as f64 / weights().fold(0.0, f64::max);

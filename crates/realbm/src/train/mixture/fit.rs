@@ -1,6 +1,7 @@
 //! A mixture's whole fit on one machine, with its parts spread over the threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::rival::afresh;
 use super::{Pile, Rounds, Watched};
@@ -22,18 +23,25 @@ struct Fit {
 checkpoint_state!(Fit: rounds, began);
 
 /// `work` on each of the parts, which are taken up in the order given, so that a long one is not left for last. The
-/// results are in order of the parts' numbers. `tell` hears what share of them is done.
+/// results are in order of the parts' numbers. Their progress reaches the context as the `span` of one `stage`.
 fn each_part<T: Send>(
     order: &[usize],
-    work: impl Fn(usize) -> Result<T> + Sync,
-    tell: impl Fn(f64) + Sync,
+    (stage, [from, to]): (&'static str, [f64; 2]),
+    context: &Context,
+    work: impl Fn(usize, &Context) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let (taken, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    tell(0.0);
+    let (taken, shares) = (AtomicUsize::new(0), Arc::new(Mutex::new(vec![0.0; order.len()])));
+    context.progress(stage, from);
     let mut results = parallel::map(order, |_| {
         let part = order[taken.fetch_add(1, Ordering::Relaxed)];
-        let result = work(part);
-        tell((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / order.len() as f64);
+        let (outer, shares) = (context.clone(), Arc::clone(&shares));
+        let own = context.silent().with_observer(move |event| {
+            let (Event::Progress { fraction, .. }, Ok(mut shares)) = (event, shares.lock()) else { return };
+            shares[part] = fraction;
+            outer.progress(stage, from + (to - from) * shares.iter().sum::<f64>() / shares.len() as f64);
+        });
+        let result = work(part, &own);
+        own.progress(stage, 1.0);
         (part, result)
     });
     results.sort_by_key(|result| result.0);
@@ -68,8 +76,8 @@ pub fn fit(
         checkpoints.restore(&mut fit)?;
         context.check()?;
         fit.train(data, piles, &watched, checkpoints, context)?;
-        let tell = |done| context.progress("estimating log Z", done);
-        let parts = each_part(&fit.rounds.parts(), |part| fit.rounds.normalise(part, context), tell)?;
+        let normalise = |part, context: &Context| fit.rounds.normalise(part, context);
+        let parts = each_part(&fit.rounds.parts(), ("estimating log Z", [0.0, 1.0]), context, normalise)?;
         fit.rounds.finish(&parts, rival.clone(), &watched, context)
     });
     let Err(Error::Interrupted) = whole else { return whole };
@@ -88,18 +96,18 @@ impl Fit {
     ) -> Result<()> {
         loop {
             self.rounds.set_time(self.began.seconds());
-            let (rounds, [from, to]) = (&self.rounds, self.rounds.facts.pace.span());
+            let rounds = &self.rounds;
             if rounds.progress() == 1.0 {
                 return Ok(());
             }
             if rounds.progress() > 0.0 {
                 piles = rounds.deal(rows, weights, 0, 1.0, context)?;
             }
-            let train = |part: usize| {
+            let train = |part: usize, context: &Context| {
                 rounds.with_pile(&piles[part], rows, |own, weights| rounds.train(part, own, weights, context))
             };
-            let tell = |done: f64| context.progress("training", from + done * (to - from));
-            self.rounds = rounds.gather(each_part(&rounds.parts(), train, tell)?, watched, context)?;
+            let trained = each_part(&rounds.parts(), ("training", rounds.facts.pace.span()), context, train)?;
+            self.rounds = rounds.gather(trained, watched, context)?;
             checkpoints.note(self);
             checkpoints.tick(self);
         }

@@ -14,6 +14,8 @@ const MOST_ROUNDS: f64 = 24.0;
 /// rounds lose.
 const UPDATES_PER_SQUARED_PART: f64 = 2500.0;
 const UPDATES_PER_SQUARED_ROUND: f64 = 700.0;
+/// Scoring so many rows takes about a third of the time of an update.
+const ROWS_PER_UPDATE: f64 = 300.0;
 /// A round's speed counts only its training, so annealing is about this much faster.
 const ANNEALING_SPEED: f64 = 1.3;
 /// The most that log Z may add to the training's work, as a share of it.
@@ -47,6 +49,12 @@ impl Pace {
         let rounds = (updates as f64 / UPDATES_PER_SQUARED_ROUND).sqrt().clamp(2.0, MOST_ROUNDS) as u64;
         let rounds = rounds.min(updates) as usize;
         Self { round: 0, rounds, max_time, began: 0.0, speed: 0.5 * PLANNED_SPEED, untimed: 0.0, work: 0.0 }
+    }
+
+    /// With no more rounds than leave most of the work to training, if each part scores so many whole rows in each.
+    pub fn scoring(self, rows: f64, updates: u64) -> Self {
+        let affordable = (ROWS_PER_UPDATE * updates as f64 / rows).max(2.0) as usize;
+        Self { rounds: self.rounds.min(affordable), ..self }
     }
 
     /// The shares of training at which this round begins and ends.

@@ -42,6 +42,8 @@ pub(super) struct Facts {
     pub effective_rows: usize,
     /// A part that is dealt fewer, or stands for fewer of the table's, starves.
     pub fewest_rows: usize,
+    /// What a row costs to score, in whole rows. Missing cells make it hundreds.
+    pub row_cost: f64,
     /// Whether one model is fitted too, and kept unless the mixture does better.
     pub has_rival: bool,
     pub starved: usize,
@@ -75,6 +77,8 @@ pub struct Trained {
     pub mass: f64,
     /// Multiply-adds.
     pub work: f64,
+    /// Those of this round.
+    pub updates: u64,
 }
 
 /// The settings of a part, or of the one model, that has the share `share` of a mixture's time.
@@ -144,7 +148,7 @@ impl Rounds {
         let Facts { record, pace, effective_rows, fewest_rows, .. } = &self.facts;
         let mass = mass(rows, weights);
         if rows.len() < *fewest_rows {
-            return Ok(Trained { part: None, mass, work: 0.0 });
+            return Ok(Trained { part: None, mass, work: 0.0, updates: 0 });
         }
         let (own_rows, share) =
             ((self.facts.weights[part] * *effective_rows as f64).ceil() as usize, self.share_of_work(part));
@@ -157,9 +161,10 @@ impl Rounds {
         let stretch = Stretch { span: pace.span(), most_work, seed: self.seed(2 * part as u64) };
         context.install(|| {
             let settings = sharing(self.settings(), share);
-            let (trained, work) = advance(origin, Data { rows, weights }, stretch, &settings, context)?;
-            trained.estimate_log_z_roughly(LOG_Z_SHARE * work, context)?;
-            Ok(Trained { part: Some(trained), mass, work })
+            let (trained, updates, work) =
+                advance(origin, Data { rows, weights }, stretch, &settings, context)?;
+            trained.estimate_log_z_roughly(LOG_Z_SHARE * work, &context.silent())?;
+            Ok(Trained { part: Some(trained), mass, work, updates })
         })
     }
 
@@ -167,6 +172,7 @@ impl Rounds {
     pub fn gather(&self, mut trained: Vec<Trained>, watched: &Watched, context: &Context) -> Result<Self> {
         let mut facts = self.facts.clone();
         facts.pace.end_round(trained.iter().map(|each| each.work).sum());
+        let made: u64 = trained.iter().map(|each| each.updates).sum();
         // Turned rows fill a pile without being new.
         let rows_per_mass = facts.effective_rows as f64 / trained.iter().map(|each| each.mass).sum::<f64>();
         let is_starved = |each: &&mut Trained| each.mass * rows_per_mass < facts.fewest_rows as f64;
@@ -180,7 +186,7 @@ impl Rounds {
         }
         facts.starved += facts.weights.len() - parts.len();
         facts.weights = as_shares(&masses);
-        let updates = parts.iter().filter_map(Model::training).map(|own| own.updates).sum();
+        let updates = facts.record.training.updates + made;
         (facts.record.training.updates, facts.record.training.kept_update) = (updates, updates);
         let mut next = Self { facts, whole: None, parts, best_parts: self.best_parts.clone() };
         next.steady(watched, context)?;
@@ -198,7 +204,11 @@ impl Rounds {
         let (shifts, shares) =
             steady(&joint, &self.facts.shares, &Vec::from_iter(found.iter().map(|own| own.error)));
         for ((part, found), shift) in self.parts.iter_mut().zip(found).zip(shifts) {
-            part.set_log_z(Some(LogZ { value: found.value - shift, ..found }));
+            part.set_log_z(Some(LogZ {
+                value: found.value - shift,
+                error: found.error.max(shift.abs()),
+                ..found
+            }));
         }
         self.facts.shares = shares;
         Ok(())

@@ -9,6 +9,7 @@ use crate::data::preprocess::spread_over;
 use crate::data::{Layout, Rows, Subset};
 use crate::fitted::dense::{Model, Training, check_width};
 use crate::fitted::table::{Record, TableModel};
+use crate::infer::conditional::rough_cost;
 use crate::train::dense::{
     Data, HeldOut, MOST_UNSEEN, Online, Profile, Survey, chance_gain, check_data, hold_out, symmetries,
     turns_choice,
@@ -20,6 +21,9 @@ use crate::train::weights::resample;
 /// Patches are not smoothed as a small table is, so a part of them needs this many times the rows.
 const FOR_PATCHES: usize = 10;
 const ROWS_SEEN: usize = 4096;
+/// Rows that are measured on, however dear their missing cells make them.
+const LEAST_WATCHED: usize = 1000;
+
 impl Rounds {
     /// Whether a fit learns its parts. A warm start keeps those that it has.
     pub fn are_needed(rows: &dyn Rows, settings: &Settings, warm_start: Option<&TableModel>) -> Result<bool> {
@@ -102,6 +106,7 @@ impl Rounds {
             effective_rows: 0,
             fewest_rows: fewest_points(profile.dim)
                 * if profile.is_scale_mixture() { FOR_PATCHES } else { 1 },
+            row_cost: 1.0,
             has_rival: false,
             starved: 0,
             chance_gain: 0.0,
@@ -177,16 +182,24 @@ impl Rounds {
     /// `held` are rows of `valid`, if it is given.
     fn watch(&mut self, data: Data<'_>, valid: Option<&dyn Rows>, held: &[usize]) -> Result<Watched> {
         let (rows, held) = (data.rows, resample(held, data.weights.filter(|_| valid.is_none())));
-        let some = spread_over(held.len(), MOST_UNSEEN / rows.width()).map(|index| held[index]);
-        let held_out = Subset::values(valid.unwrap_or(rows), some);
-        self.facts.chance_gain = chance_gain(rows.width(), held.len().max(1));
-        Ok(Watched {
-            held_out,
-            seen: Subset::values(
-                &self.turned(rows),
-                self.sample(data, ROWS_SEEN.min(MOST_UNSEEN / rows.width()))?,
-            ),
-        })
+        let (turned, most) = (self.turned(rows), MOST_UNSEEN / rows.width());
+        let mut seen = Subset::values(&turned, self.sample(data, ROWS_SEEN.min(most))?);
+        self.facts.row_cost = rough_cost(&seen, rows.width());
+        let affordable =
+            |count: usize| ((count as f64 / self.facts.row_cost) as usize).max(count.min(LEAST_WATCHED));
+        if self.facts.row_cost > 1.0 {
+            seen = Subset::values(&turned, self.sample(data, affordable(ROWS_SEEN.min(most)))?);
+        }
+        let some = Vec::from_iter(spread_over(held.len(), affordable(most)).map(|index| held[index]));
+        self.facts.chance_gain = chance_gain(rows.width(), some.len().max(1));
+        Ok(Watched { held_out: Subset::values(valid.unwrap_or(rows), some), seen })
+    }
+
+    /// Set the pace for parts that are planned to have so many updates each.
+    pub(super) fn plan_rounds(&mut self, updates: u64) {
+        let dealt = self.least_quota().min(self.facts.record.training.rows) as f64;
+        self.facts.pace =
+            Pace::new(updates, self.settings().max_time).scoring(dealt * self.facts.row_cost, updates);
     }
 
     /// Up to `most` turned rows that are not held out, in the proportions of their weights.
