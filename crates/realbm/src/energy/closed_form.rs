@@ -23,7 +23,7 @@ pub struct Quadratic {
     pub at_zero: f64,
 }
 
-fn apply(matrix: &Mat64, vector: &[f64]) -> Vec<f64> {
+pub(super) fn apply(matrix: &Mat64, vector: &[f64]) -> Vec<f64> {
     (0..matrix.nrows())
         .map(|row| vector.iter().enumerate().map(|(col, value)| matrix[(row, col)] * value).sum())
         .collect()
@@ -86,7 +86,7 @@ impl Definition {
     }
 
     /// The shared part of the energy, where unit j pulls on z with strength `drive[j]`.
-    fn base(&self, hidden: &[f64], drive: &[f64]) -> Quadratic {
+    pub(super) fn base(&self, hidden: &[f64], drive: &[f64]) -> Quadratic {
         let pull = |entry| {
             drive.iter().enumerate().map(|(unit, drive)| drive * self.coupling(unit, entry)).sum::<f64>()
         };

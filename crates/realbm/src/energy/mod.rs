@@ -17,6 +17,7 @@ pub mod conv;
 mod conversion;
 mod covariance;
 mod definition;
+mod far_modes;
 mod layer;
 mod mean;
 mod mean_field;

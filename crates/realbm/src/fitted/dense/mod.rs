@@ -222,6 +222,14 @@ impl Model {
         Ok(())
     }
 
+    /// The same model without its [far modes](Definition::remove_far_modes) or its log Z, if it has both.
+    pub(crate) fn without_far_modes(&self) -> Option<Self> {
+        let (LogZ { forward, reverse, .. }, mut definition) = (self.known_log_z()?, self.definition.clone());
+        definition
+            .remove_far_modes(forward.min(reverse))
+            .then(|| Self::new(definition, self.frame.clone(), self.starts.clone(), self.training.clone()))
+    }
+
     pub(crate) fn set_log_z(&mut self, log_z: Option<LogZ>) {
         self.log_z = log_z.map_or_else(OnceLock::new, OnceLock::from);
     }

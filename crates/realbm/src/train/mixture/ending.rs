@@ -1,7 +1,7 @@
 //! After the last round: each part's log Z, the warnings and the p-values.
 
 use super::rival::better;
-use super::rounds::measure;
+use super::rounds::{as_shares, measure};
 use super::{Rounds, Watched};
 use crate::base::{Choice, Context, Result};
 use crate::data::Dense;
@@ -15,6 +15,10 @@ const LEAST_WORK: f64 = 2e11;
 
 /// With fewer updates for each part, a budget in seconds was too short.
 const FEW_UPDATES: u64 = 200;
+
+/// Annealing errs low on the way up. So a part whose log Z is this much higher that way has nearly all its mass where
+/// its rows are not.
+const ASTRAY: f64 = 20.0;
 
 impl Rounds {
     /// One part, with its log Z found in earnest.
@@ -83,9 +87,21 @@ impl Rounds {
 
     fn conclude(&self, parts: &[Model], watched: &Watched, context: &Context) -> Result<TableModel> {
         let (mut record, quiet) = (self.facts.record.clone(), context.silent());
-        let heaviest_first =
-            self.parts().into_iter().map(|part| (self.facts.weights[part], parts[part].clone()));
-        let (weights, parts) = heaviest_first.unzip();
+        let is_astray =
+            |part: &usize| parts[*part].known_log_z().is_some_and(|own| own.forward > own.reverse + ASTRAY);
+        let (astray, mut kept): (Vec<_>, Vec<_>) = self.parts().into_iter().partition(is_astray);
+        if kept.is_empty() {
+            kept = astray;
+        } else if !astray.is_empty() {
+            let share: f64 = astray.iter().map(|&part| self.facts.weights[part]).sum();
+            record.training.warnings.push(format!(
+                "{} of the parts put their mass far from their rows and were dropped, so {:.1}% of the rows may score too low",
+                astray.len(),
+                100.0 * share
+            ));
+        }
+        let weights = as_shares(&Vec::from_iter(kept.iter().map(|&part| self.facts.weights[part])));
+        let parts = kept.iter().map(|&part| parts[part].clone()).collect();
         let mixture = TableModel::unlabelled(weights, parts);
         record.training.warnings.extend(self.warnings(&mixture, &quiet)?);
         if self.facts.starved > 0 {

@@ -161,9 +161,14 @@ impl Rounds {
         let stretch = Stretch { span: pace.span(), most_work, seed: self.seed(2 * part as u64) };
         context.install(|| {
             let settings = sharing(self.settings(), share);
-            let (trained, updates, work) =
+            let (mut trained, updates, work) =
                 advance(origin, Data { rows, weights }, stretch, &settings, context)?;
             trained.estimate_log_z_roughly(LOG_Z_SHARE * work, &context.silent())?;
+            let is_of_patches = Profile::recorded(&trained, own_rows).is_scale_mixture();
+            if let Some(mended) = is_of_patches.then(|| trained.without_far_modes()).flatten() {
+                mended.estimate_log_z_roughly(LOG_Z_SHARE * work, &context.silent())?;
+                trained = mended;
+            }
             Ok(Trained { part: Some(trained), mass, work, updates })
         })
     }
