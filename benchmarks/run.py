@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import patches
 import train_step
+from measuring import Row, print_table, usage
 
 import realbm
 
-Row = dict[str, Any]
 KINDS = ["mcrbm", "mpot", "ssrbm", "grbm"]
 
 
@@ -24,14 +24,6 @@ def command(*arguments: object) -> str:
     return subprocess.run(
         ["realbm", "--quiet", *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True
     ).stdout
-
-
-def usage(*arguments: object) -> tuple[float, float]:
-    """A command's processor seconds and peak resident megabytes, on Linux."""
-    line = ["/usr/bin/time", "-f", "%U %S %M", "realbm", "--quiet", *map(str, arguments)]
-    last = subprocess.run(line, check=True, stderr=subprocess.PIPE, text=True).stderr.splitlines()[-1]
-    user, system, kilobytes = map(float, last.split())
-    return user + system, kilobytes / 1000
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -131,18 +123,6 @@ def cost(work: Path) -> Iterator[Row]:
     for kind in KINDS:
         found = json.loads(command("cost", default_model(work, kind), "--json", "--seconds-each", 3))
         yield from ({"model": kind, **row} for row in found)
-
-
-def print_table(rows: Iterator[Row]) -> None:
-    for index, row in enumerate(rows):
-        if index == 0:
-            print("| " + " | ".join(row) + " |\n" + "|---" * len(row) + "|")
-        print(
-            "| "
-            + " | ".join(f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in row.values())
-            + " |",
-            flush=True,
-        )
 
 
 def main() -> None:

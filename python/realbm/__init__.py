@@ -28,6 +28,12 @@ if TYPE_CHECKING:
     from ._files import load as load
     from ._gaussian import GaussianRBM as GaussianRBM
     from ._mixture import Mixture as Mixture
+    from ._one_step import compare as compare
+    from ._one_step import example_table as example_table
+    from ._one_step import impute as impute
+    from ._one_step import synthesize as synthesize
+    from ._predictors import Classifier as Classifier
+    from ._predictors import Regressor as Regressor
     from ._restore import denoise as denoise
     from ._restore import estimate_noise as estimate_noise
     from ._restore import inpaint as inpaint
@@ -46,6 +52,7 @@ __version__ = VERSION
 _MODULES = {
     "ByCategory": "_by_category",
     "Cause": "_tasks",
+    "Classifier": "_predictors",
     "ConvSpikeSlabRBM": "_conv",
     "GaussianRBM": "_gaussian",
     "Imputer": "_wrappers",
@@ -55,18 +62,23 @@ _MODULES = {
     "ModelWarning": "_call",
     "OutlierDetector": "_wrappers",
     "PatchFeatures": "_features",
+    "Regressor": "_predictors",
     "SpikeSlabRBM": "_spike_slab",
     "Validity": "_spike_slab",
     "Witness": "_spike_slab",
+    "compare": "_one_step",
     "cost": "_commands",
     "demo": "_showcase",
     "denoise": "_restore",
     "estimate_noise": "_restore",
+    "example_table": "_one_step",
     "explore": "_showcase",
+    "impute": "_one_step",
     "info": "_commands",
     "inpaint": "_restore",
     "load": "_files",
     "report": "_commands",
+    "synthesize": "_one_step",
 }
 
 if not TYPE_CHECKING:

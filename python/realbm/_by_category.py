@@ -10,10 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._call import Call, FilePath, RandomState
+from ._choosing import as_setting, first_table
 from ._dense import DenseRBM
-from ._frames import plain, typed
-from ._input import Data, Floats, Table, as_frame, require_columns, with_cells
-from ._tasks import TasksMixin
+from ._input import Data, Floats, Table, as_table
+from ._tasks import Targets, TasksMixin
+from ._types import Column, Types
 
 
 class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
@@ -26,7 +27,7 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
     model : estimator
         Each category's model has its class and arguments.
     by : str
-        The column of categories. Every other column must hold numbers.
+        The column of categories.
 
     Attributes
     ----------
@@ -65,20 +66,19 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         """
         if not isinstance(self.model, DenseRBM):
             raise TypeError(f"model must be one of realbm's four machines of rows, not {self.model!r}")
-        frame = _as_frame(X, "X", self.by)
-        columns = [*(column for column in frame.columns if column != self.by), self.by]
-        start = self._model if self.model._goes_on(self) else None
-        columns = self._columns if start else columns
-        table = _encoded(X, "X", columns, start.labels if start else None).weighted(sample_weight)
-        valid = None if X_val is None else _encoded(X_val, "X_val", columns, table.labels)
-        own = dict(enumerate(self.categories_ if start else [])) | _own_values(X, self.by, table)
+        if len(_as_frame(X, "X", self.by).columns) < 2:
+            raise ValueError("X has no column beside the category")
+        start, settings = self._model if self.model._goes_on(self) else None, self.model._settings()
+        settings["categories"] = as_setting(self.model._categories, X)
+        table = self._table(X) if start else first_table(X, settings["categories"], by=self.by)
+        valid = None if X_val is None else _matching(X_val, "X_val", table.columns or [], table.types)
         with self._call().fitting(checkpoint, self.random_state) as call:
-            state = _native.fit(table, valid, start, self.model._settings(), call)
-            return self._adopt(state, [own[code] for code in range(len(own))], table.backend)
+            state = _native.fit(table.weighted(sample_weight), valid, start, settings, call)
+            return self._adopt(state, table.backend, table.types.as_in(X, table.columns))
 
-    def score_samples(self, X: Data) -> Floats:
-        """The log density of each row's known cells, the category among them."""
-        return self._model.score(self._table(X), self._call())
+    def score_samples(self, X: Data, target: Targets = None) -> Floats:
+        """The log density of each row's known cells and category, or of `target` given the rest."""
+        return self._scores(X, target)
 
     def score(self, X: Data, y: object = None) -> float:
         """The mean of `score_samples`."""
@@ -108,11 +108,25 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
     @property
     def models_(self) -> list[DenseRBM]:
         """A copy of each category's fitted model."""
-        return [self.model._from_model(each, self._backend) for each in self._model.parts()]
+        parts, own = (
+            self._model.parts(),
+            {at: each for at, each in self._types.columns.items() if at + 1 < self.n_features_in_},
+        )
+        return [
+            self.model._from_model(each, self._backend, Types(each.fields, columns=own)) for each in parts
+        ]
 
-    def _adopt(self, state: _native.Model, categories: list[Any], backend: str | None) -> Self:
-        self._state, self._backend = state, backend
-        self.categories_, self.shares_ = categories, np.array(state.weights)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickles of format 1 have the category's values alone."""
+        if "_state" in state and "_types" not in state:
+            model, labels = state["_state"], Column(levels=dict(enumerate(state["categories_"])))
+            state["_types"] = Types(model.fields, True, {model.width - 1: labels})
+        super().__setstate__(state)
+
+    def _adopt(self, state: _native.Model, backend: str | None, types: Types) -> Self:
+        self._state, self._backend, self._types = state, backend, types
+        self.shares_ = np.array(state.weights)
+        self.categories_ = types.cells(state, state.width - 1, np.arange(len(self.shares_), dtype=float))
         self.n_features_in_, self.feature_names_in_ = state.width, np.array(state.columns, dtype=object)
         return self
 
@@ -129,34 +143,7 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         return self.model._call()
 
     def _table(self, X: Data, name: str = "X") -> Table:
-        return _encoded(X, name, self._columns, self._model.labels)
-
-    def _decoded(self, values: Floats) -> list[Any]:
-        return [self.categories_[int(code)] for code in values[:, -1]]
-
-    def _rows(self, values: Floats) -> Data:
-        if self._backend is None:
-            raise ValueError("rows with a category need pandas or Polars to be installed")
-        frame = nw.from_native(as_frame(values, self._columns, self._backend), eager_only=True)
-        labels = nw.new_series(self._columns[-1], self._decoded(values), backend=frame.implementation)
-        return frame.with_columns(labels).to_native()
-
-    def _given_value(self, column: int, value: Any) -> float:
-        if column < self._model.width - 1:
-            return super()._given_value(column, value)
-        level = plain(value)
-        if level is None or level != level or level == "":
-            return np.nan
-        return _position(level, self._model.labels or [], f"given, column {self._columns[-1]!r}")
-
-    def _filled(self, X: Data, table: Table, values: Floats) -> Data:
-        last, missing = self._model.width - 1, np.isnan(table.values).any(axis=0)
-        filled = {int(column): values[:, column] for column in np.flatnonzero(missing[:last])}
-        if not missing[last]:
-            return with_cells(X, self._columns, filled)
-        # The frame's own values where it has them, so that a loaded model's strings do not change their type.
-        levels = dict(enumerate(self.categories_)) | _own_values(X, self._columns[-1], table)
-        return with_cells(X, self._columns, {**filled, last: [levels[int(code)] for code in values[:, last]]})
+        return _matching(X, name, self._columns, self._types)
 
 
 def _as_frame(data: Data, name: str, by: str) -> nw.DataFrame[Any]:
@@ -167,31 +154,6 @@ def _as_frame(data: Data, name: str, by: str) -> nw.DataFrame[Any]:
     return frame
 
 
-def _own_values(data: Data, by: str, table: Table) -> dict[int, Any]:
-    """The frame's value for each position among the labels that it has."""
-    pairs = zip(
-        table.values[:, -1], nw.from_native(data, eager_only=True).get_column(by).to_list(), strict=True
-    )
-    return {int(code): cell for code, cell in pairs if code == code}
-
-
-def _position(level: Any, labels: list[str], place: str) -> int:
-    position = _native.find_level(level, labels)
-    if position is None:
-        raise ValueError(f"{place}: {str(level)!r} is none of the categories {labels}")
-    return position
-
-
-def _encoded(data: Data, name: str, columns: list[str], labels: list[str] | None) -> Table:
-    """The numbers, and then each row's position among `labels`, by default the frame's own levels."""
-    frame, place = _as_frame(data, name, columns[-1]), f"{name}, column {columns[-1]!r}"
-    if len(frame.columns) < 2:
-        raise ValueError(f"{name} has no column beside the category")
-    table = typed(frame, name, require_columns(frame, name, columns), by=True)
-    levels = table.levels(len(columns) - 1)
-    if levels is None:
-        raise ValueError(f"{place}: it has too many different values to be categories")
-    labels = levels if labels is None else labels
-    for level in levels:
-        _position(level, labels, place)
-    return Table(table.read(labels), name, columns, frame.implementation.value, labels)
+def _matching(data: Data, name: str, columns: list[str], types: Types) -> Table:
+    _as_frame(data, name, columns[-1])
+    return as_table(data, name, columns, types)

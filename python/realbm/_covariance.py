@@ -6,6 +6,7 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from ._call import RandomState
+from ._choosing import Categories
 from ._dense import DenseRBM
 from ._docs import with_shared_docs
 from ._input import Floats
@@ -32,6 +33,8 @@ class _CovarianceRBM(DenseRBM):
         validation_fraction: float = 0.1,
         estimate_log_z: bool = True,
         legal: Mapping[str, str] | Mapping[int, str] | None = None,
+        categories: Categories = "auto",
+        target: str | int | None = None,
         warm_start: bool = False,
         random_state: RandomState = None,
         n_jobs: int | None = -1,
@@ -84,6 +87,7 @@ class MeanCovarianceRBM(_CovarianceRBM):
         precision: ArrayLike | None = None,
         visible_bias: ArrayLike | None = None,
         random_state: RandomState = None,
+        **levels: ArrayLike,
     ) -> Self:
         """A ready model with z = x, from W (units, D), b, R (F, D) and d.
 
@@ -106,6 +110,7 @@ class MeanCovarianceRBM(_CovarianceRBM):
             offsets=offsets,
             precision=precision,
             visible_bias=visible_bias,
+            **levels,
         )
 
 
@@ -147,6 +152,7 @@ class MPoT(_CovarianceRBM):
         precision: ArrayLike | None = None,
         visible_bias: ArrayLike | None = None,
         random_state: RandomState = None,
+        **levels: ArrayLike,
     ) -> Self:
         """A ready model with z = x, from W (units, D), b, R (F, D) and γ.
 
@@ -166,4 +172,5 @@ class MPoT(_CovarianceRBM):
             offsets=offsets,
             precision=precision,
             visible_bias=visible_bias,
+            **levels,
         )

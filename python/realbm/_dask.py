@@ -13,7 +13,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._call import Call
+from ._choosing import first_table
 from ._input import Data, Floats, Table, aligned, as_table, as_weights
+from ._types import Types
 
 #: The most cells that a fit holds at a time: 64 MB of float64.
 BATCH_CELLS = 2**23
@@ -47,6 +49,26 @@ def map_rows(
     return data.map_blocks(_apply, shared, method, empty, meta=empty, dtype=dtype, **shape)
 
 
+def first_look(data: Data, categories: str | list[str]) -> tuple[list[str] | None, Types]:
+    """The columns of a frame that a fit models, and their types, by some rows of each block."""
+    if not _is_frame(data) or all(dtype.kind == "f" for dtype in data.dtypes):
+        return None, Types()
+    import dask
+    import pandas as pd
+
+    count = max(1, BATCH_CELLS // 4 // (data.npartitions * len(data.columns)))
+    some = dask.delayed(partial(_some_rows, list(data.columns), count))
+    rows = pd.concat(dask.compute(*map(some, data.to_delayed())), ignore_index=True)
+    if rows.empty:
+        return None, Types()
+    table = first_table(rows, categories)
+    return table.columns, table.types
+
+
+def _some_rows(columns: list[str], count: int, block: Data) -> Data:
+    return block.reindex(columns=columns).iloc[:: len(block) // count + 1]
+
+
 class Blocks:
     """The blocks of a collection, whose rows are dealt at random into batches that each fit in memory.
 
@@ -55,7 +77,7 @@ class Blocks:
     """
 
     def __init__(
-        self, data: Data, seed: int, sample_weight: Data | None = None, columns: list[str] | None = None
+        self, data: Data, seed: int, sample_weight: Data | None, columns: list[str] | None, types: Types
     ) -> None:
         import dask
 
@@ -64,7 +86,8 @@ class Blocks:
         self._seed = seed
         # Dask does not check that every block has its columns in the order that it states.
         self._columns = (columns or list(data.columns)) if _is_frame(data) else None
-        survey = dask.delayed(partial(_survey, self._columns))
+        self._types = types
+        survey = dask.delayed(partial(_survey, self._columns, types))
         found = dask.compute(*(survey(block, i) for i, block in enumerate(self._blocks)))
         self.lengths: list[int] = [length for length, _ in found]
         if not any(self.lengths):
@@ -83,7 +106,7 @@ class Blocks:
         """For each block that has rows: its index, its length, and the task that gives it as a table."""
         import dask
 
-        read = dask.delayed(partial(_read, self._columns))
+        read = dask.delayed(partial(_read, self._columns, self._types))
         each = enumerate(zip(self.lengths, self._blocks, self._weights, strict=True))
         return [(index, length, read(block, weights)) for index, (length, block, weights) in each if length]
 
@@ -179,17 +202,17 @@ def _apply_to_partition(
     return pd.DataFrame(values, index=partition.index, columns=names)
 
 
-def _survey(columns: list[str] | None, block: Data, index: int) -> tuple[int, Table | None]:
+def _survey(columns: list[str] | None, types: Types, block: Data, index: int) -> tuple[int, Table | None]:
     """A block's length and columns. Bad cells are found now, while a message can still say where they are."""
     if not len(block):
         return 0, None
-    table = as_table(block, f"X, block index {index}", columns)
+    table = as_table(block, f"X, block index {index}", columns, types)
     _native.check_finite(table, Call(n_jobs=1))
     return len(block), replace(table, values=table.values[:0].copy(), name="X")
 
 
-def _read(columns: list[str] | None, block: Data, weights: Floats | None) -> Table:
-    return replace(as_table(block, "X", columns), weights=aligned(weights))
+def _read(columns: list[str] | None, types: Types, block: Data, weights: Floats | None) -> Table:
+    return replace(as_table(block, "X", columns, types), weights=aligned(weights))
 
 
 def _deal(table: Table, seed: tuple[int, int], batch: int, count: int) -> Table:

@@ -32,6 +32,11 @@ estimate_log_z : bool, default=True
 legal : dict, optional
     The values that a column's sampled and imputed cells may take, in place of what is learned:
     ``{"age": "0..120,whole"}``. A column goes by its name, or by its position in an array.
+categories : "auto", "none" or list, default="auto"
+    Which columns are categories. In a frame, "auto" takes text, booleans and numbers with few values.
+    With "none", numbers alone are modelled. An array's columns are numbers unless they are listed.
+target : str or int, optional
+    A column whose prediction from the others training favours.
 warm_start : bool, default=False
     Have `fit` go on from the fitted model, keeping its preprocessing and sizes.
 random_state : int, RandomState or Generator, optional

@@ -9,6 +9,7 @@ from ._gaussian import GaussianRBM
 from ._input import installed_backend
 from ._mixture import Mixture
 from ._spike_slab import SpikeSlabRBM
+from ._types import Types
 
 _CLASSES = (GaussianRBM, MeanCovarianceRBM, MPoT, SpikeSlabRBM)
 
@@ -36,7 +37,7 @@ def load(
     if model.labels is None or model.columns is None:
         return _estimator(model)
     template = _estimator(model.parts()[0])
-    return ByCategory(template, model.columns[-1])._adopt(model, model.labels, installed_backend())
+    return ByCategory(template, model.columns[-1])._adopt(model, installed_backend(), Types.of_model(model))
 
 
 def _estimator(model: _native.Model) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM:

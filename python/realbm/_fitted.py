@@ -10,7 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._call import Call, FilePath, RandomState, draw_seed
+from ._choosing import as_setting
 from ._input import Data, Table, as_table
+from ._types import Types
 
 
 class Estimator(BaseEstimator):
@@ -50,6 +52,9 @@ class Estimator(BaseEstimator):
         settings: dict[str, Any] = self.get_params(deep=False)
         del settings["n_jobs"], settings["verbose"], settings["warm_start"]
         seed = draw_seed(settings.pop("random_state"))
+        if "categories" in settings:
+            settings["categories"] = as_setting(settings["categories"])
+            settings["target"] = None if settings["target"] is None else str(settings["target"])
         return settings | {"kind": self._kind, "seed": seed}
 
     @classmethod
@@ -70,6 +75,7 @@ class FittedModel(Estimator):
     n_features_in_: int
     _state: _native.Model | _native.Online
     _backend: str | None
+    _types = Types()
 
     @property
     def log_z_error_(self) -> float:
@@ -102,7 +108,7 @@ class FittedModel(Estimator):
 
     def _table(self, X: Data, name: str = "X") -> Table:
         """Data for the fitted model, with its columns in the model's order."""
-        return matching_table(X, name, self._columns, self.n_features_in_, type(self).__name__)
+        return matching_table(X, name, self._columns, self.n_features_in_, type(self).__name__, self._types)
 
     def _adopt(
         self,
@@ -110,9 +116,12 @@ class FittedModel(Estimator):
         width: int,
         columns: list[str] | None,
         backend: str | None,
+        types: Types | None = None,
     ) -> Self:
         """Become fitted, all at once: a fit that fails or is interrupted leaves the estimator as it was."""
         self._state, self._backend, self.n_features_in_ = state, backend, width
+        self._types = types or (Types.of_model(state) if isinstance(state, _native.Model) else Types())
+        self.__dict__.pop("_first_chunks", None)
         self.__dict__.pop("feature_names_in_", None)
         if columns is not None:
             self.feature_names_in_ = np.array(columns, dtype=object)
@@ -125,9 +134,11 @@ class FittedModel(Estimator):
         return twin
 
 
-def matching_table(data: Data, name: str, columns: list[str] | None, width: int, owner: str) -> Table:
+def matching_table(
+    data: Data, name: str, columns: list[str] | None, width: int, owner: str, types: Types
+) -> Table:
     """Data with these columns: by name where both sides have names, and otherwise by position."""
-    table = as_table(data, name, columns)
+    table = as_table(data, name, columns, types)
     if (given := table.values.shape[1]) != width:
         raise ValueError(f"{name} has {given} features, but {owner} is expecting {width} features as input.")
-    return Table(table.values, name, columns, table.backend)
+    return Table(table.values, name, columns, table.backend, types)

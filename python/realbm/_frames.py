@@ -2,6 +2,7 @@
 
 from collections import UserString
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -12,21 +13,17 @@ import numpy as np
 from . import _native
 
 
-def typed(frame: nw.DataFrame[Any], name: str, columns: Sequence[Any], by: bool = False) -> _native.Frame:
-    """These columns, all of which must hold numbers but, with `by`, the last."""
+def typed(frame: nw.DataFrame[Any], name: str, columns: Sequence[Any]) -> _native.Frame:
+    """These columns, whatever they hold."""
     series = [frame.get_column(column) for column in columns]
-    numbers = series[:-1] if by else series
-    values = [_floats(each) if is_plain(each) else cells(each) for each in numbers]
-    values += [cells(each) for each in series[len(numbers) :]]
-    categories = [at for at, each in enumerate(series) if each.dtype in (nw.Categorical, nw.Enum)]
-    table = _native.Frame(name, [str(column) for column in columns], values, categories)
-    for at, each in enumerate(numbers):
-        if not table.is_numeric(at):
-            held = "text" if each.dtype == nw.String else f"values of type {each.dtype.base_type().__name__}"
+    for each in series:
+        if each.dtype == nw.Unknown and np.iscomplexobj(each.to_native()):
             raise ValueError(
-                f"{name}, column {columns[at]!r}: holds {held}, not real numbers; drop or encode it"
+                f"{name}, column {each.name!r}: holds complex numbers, where real ones are needed"
             )
-    return table
+    values = [_floats(each) if is_plain(each) else cells(each) for each in series]
+    categories = [at for at, each in enumerate(series) if each.dtype in (nw.Categorical, nw.Enum)]
+    return _native.Frame(name, [str(column) for column in columns], values, categories)
 
 
 def is_plain(series: nw.Series[Any]) -> bool:
@@ -51,6 +48,8 @@ def plain(cell: Any) -> Any:
         return cell.item()
     if cell is None or isinstance(cell, str | int | float):
         return cell
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
     if isinstance(cell, Real | Decimal) and not isinstance(cell, np.timedelta64):
         return float(cell)
     return cell if hasattr(cell, "isoformat") else str(cell)

@@ -6,6 +6,7 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from ._call import RandomState
+from ._choosing import Categories
 from ._dense import DenseRBM
 from ._docs import with_shared_docs
 from ._input import Floats
@@ -58,6 +59,8 @@ class GaussianRBM(DenseRBM):
         validation_fraction: float = 0.1,
         estimate_log_z: bool = True,
         legal: Mapping[str, str] | Mapping[int, str] | None = None,
+        categories: Categories = "auto",
+        target: str | int | None = None,
         warm_start: bool = False,
         random_state: RandomState = None,
         n_jobs: int | None = -1,
@@ -75,6 +78,7 @@ class GaussianRBM(DenseRBM):
         visible_bias: ArrayLike | None = None,
         self_term: bool = False,
         random_state: RandomState = None,
+        **levels: ArrayLike,
     ) -> Self:
         """A ready model with z = x, from W (units, D), b, β (ones) and c (zeros).
 
@@ -89,6 +93,7 @@ class GaussianRBM(DenseRBM):
             precision=precision,
             visible_bias=visible_bias,
             self_term=self_term,
+            **levels,
         )
 
     def energy(self, Z: ArrayLike, h: ArrayLike) -> Floats:

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
+from ._call import Call
 from ._frames import is_plain, typed
+from ._types import Column, Types
 
 #: An array, a list of rows, a pandas or Polars frame, or a Dask collection.
 Data: TypeAlias = Any
@@ -19,6 +21,7 @@ Floats: TypeAlias = NDArray[np.float64]
 
 # These are read in place. Anything else is converted to the first.
 _DTYPES = [np.dtype(code) for code in ("f8", "f4", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1")]
+_PLAIN = Types()
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,16 @@ class Table:
     columns: list[str] | None = None
     #: The library whose frame this was, such as "pandas".
     backend: str | None = None
-    #: What the last column's values stand for, if it is a category.
-    labels: list[str] | None = None
+    types: Types = _PLAIN
     #: How much each row counts in a fit.
     weights: Floats | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state | {name: aligned(state[name]) for name in ("values", "weights")})
+
+    @property
+    def layout(self) -> tuple[list[str] | None, str | None, bool]:
+        return self.columns, self.types.fields, self.types.by
 
     def weighted(self, sample_weight: Data | None) -> "Table":
         return replace(self, weights=as_weights(sample_weight, len(self.values)))
@@ -47,20 +53,38 @@ def aligned(array: Any) -> Any:
     return None if array is None else np.require(array, requirements="A")
 
 
-def as_table(data: Data, name: str = "X", columns: Sequence[str] | None = None) -> Table:
+def as_table(
+    data: Data, name: str = "X", columns: Sequence[str] | None = None, types: Types = _PLAIN
+) -> Table:
     """Check the shape and type of `data`. From a frame with names, take `columns` in that order."""
     if not nw.dependencies.is_into_dataframe(data):
+        if types.fields is not None:
+            raise ValueError(f"{name} must be a data frame, since the model has categories or dates")
         return Table(_as_array(data, name), name)
     frame = nw.from_native(data, eager_only=True)
-    names = _column_names(frame.columns, name)
+    names = column_names(frame.columns, name)
     if names is not None and columns is not None:
         names = require_columns(frame, name, columns)
     chosen = frame.columns if names is None else names
-    if len(frame) and not all(is_plain(frame.get_column(column)) for column in chosen):
-        values = typed(frame, name, chosen).read(None)
-    else:
+    if types.fields is not None and names is None:
+        # A frame without names was fitted under its labels as text, and perhaps without some of them.
+        labels, names = {str(label): label for label in chosen}, list(columns or [])
+        chosen = [labels[each] for each in names] if set(names) <= set(labels) else chosen
+    if types.fields is None and not (
+        len(frame) and any(not is_plain(frame.get_column(each)) for each in chosen)
+    ):
         values = _as_array((frame if chosen == frame.columns else frame[:, chosen]).to_native(), name)
-    return Table(values, name, names, frame.implementation.value)
+        return Table(values, name, names, frame.implementation.value, types)
+    table = typed(frame, name, chosen)
+    for at in types.numbers(len(chosen)) & set(range(len(chosen))):
+        if not (table.is_numeric(at) or at in types.columns):
+            dtype = frame.get_column(chosen[at]).dtype
+            held = "text" if dtype == nw.String else f"values of type {dtype.base_type().__name__}"
+            raise ValueError(f"{name}, column {chosen[at]!r}: holds {held}, where real numbers are needed")
+    values, warnings = table.read(list(range(len(chosen))), types.fields, types.by)
+    for warning in warnings:
+        Call.warn(f"{name}, {warning}")
+    return Table(values, name, names, frame.implementation.value, types)
 
 
 def require_columns(frame: nw.DataFrame[Any], name: str, columns: Sequence[str]) -> list[str]:
@@ -113,25 +137,61 @@ def as_frame(values: Floats, columns: Sequence[str] | None, backend: str | None)
 
 
 def with_cells(data: Data, columns: Sequence[str] | None, cells: Mapping[int, Floats | list[Any]]) -> Data:
-    """A copy of a frame with new cells in some of a model's columns, which are given by position."""
+    """A copy of a frame with new cells in some of a model's columns, which are given by position.
+
+    An array replaces its column. A list has None where the column keeps its own cell.
+    """
     frame = nw.from_native(data, eager_only=True)
-    by_name = columns is not None and _column_names(frame.columns, "X") is not None
-    copy = frame.clone()
+    labels, copy = {str(label): label for label in frame.columns}, frame.clone()
+    by_name = columns is not None and set(columns) <= set(labels)
     for column, values in cells.items():
-        label = columns[column] if columns is not None and by_name else frame.columns[column]
-        dtype = frame.schema[label]
-        if dtype == nw.Boolean and isinstance(values, np.ndarray):
+        label = labels[columns[column]] if columns is not None and by_name else frame.columns[column]
+        series = frame.get_column(label)
+        if series.dtype == nw.Boolean and isinstance(values, np.ndarray):
             values = (values > 0.5).tolist()
+        elif series.dtype.is_integer() and isinstance(values, np.ndarray) and _fits(series, values):
+            values = [
+                int(value) if is_null else None
+                for value, is_null in zip(values, series.is_null(), strict=True)
+            ]
+        if isinstance(values, list):
+            own = zip(series.to_list(), series.is_null().to_list(), values, strict=True)
+            merged = [cell if new is None and not is_null else new for cell, is_null, new in own]
+            native = Column.of(series, None).series(merged, frame.implementation.value)
+        else:
+            floats = values.astype(np.float32) if series.dtype == nw.Float32 else values
+            native = nw.new_series("", floats, backend=frame.implementation).to_native()
         if frame.implementation.is_pandas():
             # Only pandas has an index to keep, and labels that are not strings.
-            native = copy.to_native()
-            native[label] = np.asarray(values, dtype=np.float32) if dtype == nw.Float32 else values
-            if dtype in (nw.Categorical, nw.Enum) and set(values) <= set(data[label].cat.categories):
-                native[label] = native[label].astype(data[label].dtype)
+            copy.to_native()[label] = native.set_axis(data.index)
         else:
-            kept = dtype if dtype in (nw.Float32, nw.Categorical) else None
-            copy = copy.with_columns(nw.new_series(label, values, kept, backend=frame.implementation))
+            copy = copy.with_columns(nw.from_native(native, series_only=True).alias(label))
     return copy.to_native()
+
+
+def integer_range(series: nw.Series[Any]) -> range:
+    """The values that a column of integers can hold."""
+    limits = np.iinfo(series.drop_nulls().to_numpy().dtype)
+    return range(limits.min, limits.max + 1)
+
+
+def _fits(series: nw.Series[Any], values: Floats) -> bool:
+    """Whether the gaps of a column of integers can hold their `values`."""
+    held = integer_range(series)
+    return all(
+        value.is_integer() and int(value) in held for value in values[series.is_null().to_numpy()].tolist()
+    )
+
+
+def with_series(data: Data, series: Mapping[int, Any]) -> Data:
+    """A frame that was just made, with other native series at some positions."""
+    frame = nw.from_native(data, eager_only=True)
+    for at, native in series.items():
+        if frame.implementation.is_pandas():
+            frame.to_native().isetitem(at, native)
+        else:
+            frame = frame.with_columns(nw.from_native(native, series_only=True).alias(frame.columns[at]))
+    return frame.to_native()
 
 
 def installed_backend() -> str | None:
@@ -139,7 +199,7 @@ def installed_backend() -> str | None:
     return next((name for name in ("pandas", "polars") if find_spec(name)), None)
 
 
-def _column_names(labels: list[Any], name: str) -> list[str] | None:
+def column_names(labels: list[Any], name: str) -> list[str] | None:
     named = [isinstance(label, str) for label in labels]
     if any(named) and not all(named):
         raise TypeError(f"{name} mixes column names that are strings with others: make them all strings")

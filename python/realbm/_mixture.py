@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from . import _dask, _dask_mixture, _native
 from ._call import Call, RandomState, draw_seed
+from ._choosing import Categories
 from ._covariance import MeanCovarianceRBM
 from ._dense import DenseRBM
 from ._input import Data, Floats, Table, as_count
@@ -78,7 +79,7 @@ class Mixture(RowEstimator, auto_wrap_output_keys=None):  # type: ignore[call-ar
     @property
     def parts_(self) -> list[DenseRBM]:
         """A copy of each part's fitted model."""
-        return [self._template._from_model(part, self._backend) for part in self._model.parts()]
+        return [self._template._from_model(part, self._backend, self._types) for part in self._model.parts()]
 
     @property
     def _template(self) -> DenseRBM:
@@ -91,6 +92,10 @@ class Mixture(RowEstimator, auto_wrap_output_keys=None):  # type: ignore[call-ar
     @property
     def _random_state(self) -> RandomState:
         return self._template.random_state if self.random_state is None else self.random_state
+
+    @property
+    def _categories(self) -> Categories:
+        return self._template._categories
 
     def _goes_on(self, fitted: BaseEstimator) -> bool:
         return self._template._goes_on(fitted)

@@ -9,6 +9,7 @@ from . import _native
 from ._call import RandomState
 from ._fitted import FittedModel
 from ._input import Data, Floats, Table, as_floats, as_table
+from ._types import Types
 
 
 class ModelSpaceMixin(FittedModel):
@@ -25,7 +26,10 @@ class ModelSpaceMixin(FittedModel):
         return self._model.params()
 
     def to_model_space(self, X: Data) -> Floats:
-        """Map rows of data to z. It can have fewer columns than X, as when one of X's is constant."""
+        """Map rows of data to z. It can have fewer columns than X, as when one of X's is constant.
+
+        The level of each softmax unit follows z, here and wherever a call takes Z.
+        """
         return self._model.to_model_space(self._table(X), self._call())
 
     def from_model_space(self, Z: ArrayLike) -> Floats:
@@ -61,10 +65,10 @@ class ModelSpaceMixin(FittedModel):
         return estimator
 
     @classmethod
-    def _from_model(cls, model: _native.Model, backend: str | None) -> Self:
+    def _from_model(cls, model: _native.Model, backend: str | None, types: Types | None = None) -> Self:
         """A fitted estimator whose constructor arguments describe `model`."""
         estimator = cls._described_by(model.training(), _sizes(model.params()))
-        return estimator._adopt(model, model.width, model.columns, backend)
+        return estimator._adopt(model, model.width, model.columns, backend, types)
 
 
 def _sizes(params: dict[str, Any]) -> dict[str, Any]:

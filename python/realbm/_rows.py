@@ -1,5 +1,6 @@
 """What the estimators of rows have in common: scikit-learn's API."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,9 +9,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, DensityMixin, Transfor
 
 from . import _dask, _native
 from ._call import Call, FilePath
+from ._choosing import Categories, as_setting, first_table
 from ._fitted import FittedModel, matching_table
-from ._input import Data, Floats, Table, as_frame, as_table
-from ._tasks import TasksMixin
+from ._input import Data, Floats, Table
+from ._tasks import Targets, TasksMixin
 
 
 class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FittedModel):
@@ -28,7 +30,7 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FittedMode
 
 
 class RowEstimator(DensityMixin, _Transformer, TasksMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """A density over rows of numbers: one machine, or a mixture."""
+    """A density over rows: one machine, or a mixture."""
 
     def fit(
         self,
@@ -44,6 +46,7 @@ class RowEstimator(DensityMixin, _Transformer, TasksMixin, auto_wrap_output_keys
         ----------
         X : array, frame or Dask collection of shape (n_samples, n_features)
             In its own units: the model does its own scaling. NaN is a missing cell.
+            A frame may have categories and dates. Its identifiers and free text are left out.
             A Dask collection is streamed by block.
         y : ignored
         X_val : array or frame, optional
@@ -54,31 +57,57 @@ class RowEstimator(DensityMixin, _Transformer, TasksMixin, auto_wrap_output_keys
         sample_weight : array of shape (n_samples,), optional
             How much each row counts. Only the ratios matter, and 0 leaves a row out.
         """
-        settings, start = self._settings(), self._model if self._goes_on(self) else None
+        return self._fit(X, self._settings_for(X), X_val, checkpoint, sample_weight)
+
+    def _settings_for(self, X: Data) -> dict[str, Any]:
+        return self._settings() | {"categories": as_setting(self._categories, X)}
+
+    @property
+    def _categories(self) -> Categories:
+        categories: Categories = self.get_params(deep=False)["categories"]
+        return categories
+
+    def _fit(
+        self,
+        X: Data,
+        settings: dict[str, Any],
+        X_val: Data | None = None,
+        checkpoint: FilePath | None = None,
+        sample_weight: Data | None = None,
+    ) -> Self:
+        """X may be a table that was read already."""
+        start, blocks = self._model if self._goes_on(self) else None, None
         if _dask.is_collection(X):
-            blocks = _dask.Blocks(X, settings["seed"], sample_weight, self._columns if start else None)
+            like = (self._columns, self._types) if start else _dask.first_look(X, settings["categories"])
+            blocks = _dask.Blocks(X, settings["seed"], sample_weight, *like)
             table = blocks.header
+        elif isinstance(X, Table):
+            table = X.weighted(sample_weight)
         else:
-            blocks, table = None, (self._table(X) if start else as_table(X)).weighted(sample_weight)
+            table = (self._table(X) if start else first_table(X, settings["categories"])).weighted(
+                sample_weight
+            )
         valid = None if X_val is None else self._validation_table(X_val, table)
         with self._call().fitting(checkpoint, self._random_state) as call:
             if blocks:
                 model = self._fit_blocks(blocks, valid, start, settings, call)
             else:
                 model = _native.fit(table, valid, start, settings, call)
-            return self._adopt(model, model.width, model.columns, table.backend)
+            return self._adopt(model, model.width, model.columns, table.backend, table.types)
 
-    def score_samples(self, X: Data) -> Data:
+    def score_samples(self, X: Data, target: Targets = None) -> Data:
         """The normalised log density of each row, in nats and in X's units, as float64.
 
-        For a row with NaN it is the density of the other cells.
+        For a row with NaN it is the density of the other cells. A category counts by its chance.
+        With `target`, a column or a list of them, it is the density of those given the rest.
         For a Dask array or frame the result is a lazy Dask array or series.
         """
         if _dask.is_collection(X):
             # Estimated here once, and not by each worker.
             self._model.log_z(self._call())
-            return _dask.map_rows(RowEstimator.score_samples, self._snapshot(), X, "log_density", np.float64)
-        return self._model.score(self._table(X), self._call())
+            score = partial(RowEstimator.score_samples, target=target)
+            return _dask.map_rows(score, self._snapshot(), X, "log_density", np.float64)
+        return self._scores(X, target)
 
     def score(self, X: Data, y: object = None) -> float:
         """The mean of `score_samples`, which is what a parameter search maximises."""
@@ -131,9 +160,8 @@ class RowEstimator(DensityMixin, _Transformer, TasksMixin, auto_wrap_output_keys
     ) -> _native.Model:
         return _dask.stream(blocks, valid, start, settings, call)
 
-    def _rows(self, values: Floats) -> Data:
-        return as_frame(values, self._columns, self._backend)
-
     def _validation_table(self, X_val: Data, train: Table) -> Table:
         rows = X_val.compute() if _dask.is_collection(X_val) else X_val
-        return matching_table(rows, "X_val", train.columns, train.values.shape[1], type(self).__name__)
+        return matching_table(
+            rows, "X_val", train.columns, train.values.shape[1], type(self).__name__, train.types
+        )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._call import RandomState
+from ._choosing import Categories
 from ._dense import DenseRBM
 from ._docs import with_shared_docs
 from ._input import Floats
@@ -75,6 +76,8 @@ class SpikeSlabRBM(DenseRBM):
         validation_fraction: float = 0.1,
         estimate_log_z: bool = True,
         legal: Mapping[str, str] | Mapping[int, str] | None = None,
+        categories: Categories = "auto",
+        target: str | int | None = None,
         warm_start: bool = False,
         random_state: RandomState = None,
         n_jobs: int | None = -1,
@@ -94,6 +97,7 @@ class SpikeSlabRBM(DenseRBM):
         precision: ArrayLike | None = None,
         visible_bias: ArrayLike | None = None,
         random_state: RandomState = None,
+        **levels: ArrayLike,
     ) -> Self:
         """A ready model with z = x, from W (units, D), b, α, μ, Φ (units, D; zeros), β (ones) and c (zeros).
 
@@ -114,6 +118,7 @@ class SpikeSlabRBM(DenseRBM):
             penalty=penalty,
             precision=precision,
             visible_bias=visible_bias,
+            **levels,
         )
 
     def energy(self, Z: ArrayLike, h: ArrayLike, slabs: ArrayLike) -> Floats:

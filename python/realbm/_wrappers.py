@@ -3,6 +3,7 @@
 from numbers import Real
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, OutlierMixin, TransformerMixin, clone
@@ -37,7 +38,9 @@ class _Wrapper(BaseEstimator):
 
     def _table(self, X: Data) -> Table:
         check_is_fitted(self)
-        return matching_table(X, "X", self.model_._columns, self.n_features_in_, type(self).__name__)
+        return matching_table(
+            X, "X", self.model_._columns, self.n_features_in_, type(self).__name__, self.model_._types
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -78,8 +81,19 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, _Wrapper):
         return self._fit(X)
 
     def transform(self, X: Data) -> Data:
-        """The model's columns of X with their missing values filled, as float64."""
+        """The model's columns of X with their gaps filled: as float64, or with categories as a frame."""
         table = self._table(X)
+        if table.types.fields is not None:
+            filled = nw.from_native(self.model_.impute(X), eager_only=True)
+            return filled[
+                :,
+                [
+                    at
+                    for name in table.columns or []
+                    for at, own in enumerate(filled.columns)
+                    if str(own) == name
+                ],
+            ].to_native()
         return _native.impute(self.model_._model, table, self.model_._call())[0]
 
 

@@ -74,7 +74,7 @@ def samples(
         low, high = np.quantile(rows, [0.01, 0.99])
         return _tiles(np.clip((rows - low) / (high - low), 0, 1), shape, ax)
     pair = _pair(model, columns)
-    drawn = np.asarray(model.sample(n_samples or 1000))
+    drawn = model._table(model.sample(n_samples or 1000)).values
     ax = _plane(model, pair, ax)
     _scatter(ax, drawn[:, pair], s=14, color="C0", alpha=0.4, label="samples")
     if X is not None:

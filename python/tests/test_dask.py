@@ -97,7 +97,7 @@ def test_sorted_blocks_train_as_well_as_rows_in_memory(two_scales, monkeypatch):
 
 def test_batches_share_out_every_row_once_and_mix_the_blocks(monkeypatch):
     monkeypatch.setattr(_dask, "BATCH_CELLS", 250)
-    blocks = _dask.Blocks(da.arange(1000, chunks=100)[:, None], 0)
+    blocks = _dask.Blocks(da.arange(1000, chunks=100)[:, None], 0, None, None, _dask.Types())
     batches = [blocks.batch(index).values.ravel() for index in range(4)]
     assert_array_equal(np.sort(np.concatenate(batches)), np.arange(1000))
     assert all(np.bincount(batch // 100).tolist() == [25] * 10 for batch in batches)

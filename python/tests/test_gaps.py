@@ -98,5 +98,16 @@ def test_categories_are_carried_inferred_and_saved(backend, tmp_path):
     for twin in (both, realbm.load(tmp_path / "model"), pickle.loads(pickle.dumps(both))):
         assert list(twin.impute(frame)["grade"]) == [1, 2] * 100
         assert_array_equal(twin.p_values(frame), both.p_values(frame))
-    with pytest.raises(ValueError, match="'3' is none of the categories"):
+    with pytest.raises(ValueError, match='"3" is none of the categories'):
         both.score_samples(backend.DataFrame({"grade": [3], "size": [0.0]}))
+
+
+def test_a_slipped_decimal_point_does_not_make_the_filled_cells_wild():
+    rng = np.random.default_rng(0)
+    rows = 10 + rng.normal(size=(2000, 1)) + 0.2 * rng.normal(size=(2000, 3))
+    model = realbm.MeanCovarianceRBM(n_updates=500, random_state=0).fit(rows)
+    with pytest.warns(realbm.ModelWarning, match="row index 0, column index 1: .* contradict"):
+        slipped, far_out = model.impute([[11, 110, np.nan], [17, 17, np.nan]])
+    assert slipped[1] == 110
+    assert abs(slipped[2] - 11) < 0.3
+    assert abs(far_out[2] - 17) < 1

@@ -119,14 +119,21 @@ def test_samples_come_in_the_form_of_the_training_data(quick, table, frame):
         [1j, 2, 3],
     ],
 )
-def test_a_column_that_is_not_numbers_is_named(quick, column):
+def test_a_column_that_should_be_numbers_is_named(quick, column):
+    frame = pd.DataFrame({"mass": [1.0, 2.0, 4.0], "species": [3.0, 1.0, 2.0]})
     with pytest.raises(ValueError, match="X, column 'species': holds"):
-        quick.fit(pd.DataFrame({"mass": [1.0, 2.0, 4.0], "species": column}))
+        quick.fit(frame).score_samples(frame.assign(species=column))
+
+
+def test_complex_numbers_are_no_category(quick):
+    with pytest.raises(ValueError, match="X, column 'species': holds complex"):
+        quick.fit(pd.DataFrame({"mass": [1.0, 2.0, 4.0], "species": [1j, 2, 3]}))
 
 
 def test_a_polars_text_column_is_named(quick):
+    quick.fit(pl.DataFrame({"mass": [1.0, 2.0, 4.0], "species": [3.0, 1.0, 2.0]}))
     with pytest.raises(ValueError, match="X, column 'species': holds text"):
-        quick.fit(pl.DataFrame({"mass": [1.0, 2.0], "species": ["a", "b"]}))
+        quick.score_samples(pl.DataFrame({"mass": [1.0, 2.0], "species": ["a", "b"]}))
 
 
 @pytest.mark.parametrize("call", ["fit", "partial_fit", "score_samples", "transform"])

@@ -71,7 +71,7 @@ def stand_in(path):
 
 def shortened(line):
     line = re.sub(r" --(time|updates) \S+", "", line)
-    line = re.sub(r"realbm (fit|demo)\b", rf"\g<0> --updates {UPDATES}", line)
+    line = re.sub(r"realbm (fit|demo|synthesize|impute(?= \S+\.csv))\b", rf"\g<0> --updates {UPDATES}", line)
     line = re.sub(r"--size \S+", "--size 48x48", line)
     # It serves until it is stopped, and the lesson's own tests start it.
     return line.replace("realbm explore", "realbm explore --help")

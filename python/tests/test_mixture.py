@@ -101,3 +101,14 @@ def test_a_mixture_of_patches_gives_features_and_restores():
 def test_a_bad_argument_is_named(frame, arguments, error, message):
     with pytest.raises(error, match=message):
         realbm.Mixture(**arguments).fit(frame)
+
+
+def test_a_part_does_not_collapse_onto_one_value_of_a_finely_rounded_column():
+    """New customers have all paid for one month, at prices unlike the others'."""
+    rng = np.random.default_rng(0)
+    months = np.where(np.arange(3000) < 57, 1, rng.integers(1, 100, 3000))
+    rows = np.c_[months, rng.normal(size=3000) + 30 * (np.arange(3000) < 57)]
+    rows[rng.random(3000) < 0.2, 0] = np.nan
+    fitted = realbm.Mixture(realbm.GaussianRBM(n_updates=300), 2, random_state=0).fit(rows)
+    # At most their share, over a width of about 1, times the peak of a unit normal.
+    assert abs(fitted.score_samples([[1, 30]])[0] - np.log(0.019 / np.sqrt(2 * np.pi))) < 1

@@ -26,6 +26,9 @@ CHECKED = [
     realbm.MPoT(n_cov=2, n_factors=2, estimate_log_z=False, **SMALL),
     realbm.SpikeSlabRBM(**SMALL),
     realbm.Mixture(realbm.GaussianRBM(**SMALL)),
+    # These have to predict well, too.
+    realbm.Classifier(realbm.GaussianRBM(n_updates=300, estimate_log_z=False)),
+    realbm.Regressor(realbm.GaussianRBM(n_updates=300, estimate_log_z=False)),
 ]
 
 
@@ -106,6 +109,8 @@ def test_every_constructor_argument_reaches_the_library_and_the_docstring(estima
         "validation_fraction": 0.3,
         "estimate_log_z": False,
         "legal": {"0": "-9..9,whole"},
+        "categories": "none",
+        "target": "1",
         "random_state": 11,
         "n_cov": 5,
         "n_factors": 5,

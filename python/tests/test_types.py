@@ -39,7 +39,9 @@ def test_booleans_score_the_same_from_a_file(quick, tmp_path, ending):
     frame = ROWS.assign(flag=pd.array([True, False, None] * 20, "boolean"))
     expected = quick.fit(frame).score_samples(frame)
     assert_allclose(command_scores(quick, frame, tmp_path, ending), expected)
-    assert quick.impute(frame)["flag"].dtype == bool
+    filled = quick.impute(frame)["flag"]
+    assert filled.dtype == "boolean"
+    assert filled.notna().all()
 
 
 @pytest.mark.parametrize("ending", ["parquet", "csv"])

@@ -19,6 +19,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Console {
     pub seed: u64,
+    is_seeded: bool,
     threads: usize,
     quiet: bool,
     state: Arc<Mutex<State>>,
@@ -28,7 +29,7 @@ pub struct Console {
 struct State {
     stage: Option<Stage>,
     held_out: Option<f64>,
-    warned: Vec<String>,
+    said: Vec<String>,
 }
 
 struct Stage {
@@ -43,7 +44,13 @@ struct Stage {
 impl Console {
     pub(super) fn new(shared: &Shared) -> Self {
         let threads = shared.threads.unwrap_or(0);
-        Self { seed: shared.seed, threads, quiet: shared.quiet, state: Arc::default() }
+        Self {
+            seed: shared.seed.unwrap_or(0),
+            is_seeded: shared.seed.is_some(),
+            threads,
+            quiet: shared.quiet,
+            state: Arc::default(),
+        }
     }
 
     /// A context with the user's threads, whose progress and warnings are shown.
@@ -80,12 +87,32 @@ impl Console {
         }
     }
 
+    /// The same, unless it has been said.
+    pub fn notice_once(&self, message: &str) {
+        if self.is_new(message) {
+            self.notice(message);
+        }
+    }
+
+    /// For a command that draws rows.
+    pub fn mention_seed(&self) {
+        if !self.is_seeded {
+            self.notice("the default seed is 0, so every run repeats these rows; pass --seed N for others");
+        }
+    }
+
     /// Say, once, that the result needs care.
     pub fn warn(&self, message: &str) {
-        if !self.state().warned.iter().any(|earlier| earlier == message) {
-            self.state().warned.push(message.to_owned());
+        if self.is_new(message) {
             self.print(format_args!("warning: {message}"));
         }
+    }
+
+    fn is_new(&self, message: &str) -> bool {
+        let said = &mut self.state().said;
+        let is_new = !said.iter().any(|earlier| earlier == message);
+        said.extend(is_new.then(|| message.to_owned()));
+        is_new
     }
 
     pub(super) fn error(&self, message: impl Display) {

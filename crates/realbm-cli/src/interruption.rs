@@ -80,6 +80,10 @@ impl CheckpointFlags {
 }
 
 impl Lifeline {
+    pub fn has_checkpoint(&self) -> bool {
+        self.checkpoint.is_some()
+    }
+
     /// The context to fit in. From now on Ctrl-C cuts the fit short, and a second one ends the process.
     pub fn start(&self) -> Result<&Context> {
         let [pressed, impatient] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));

@@ -15,6 +15,7 @@ use std::ffi::OsString;
 use clap::{Args, Parser};
 
 use commands::Command;
+pub use commands::EXAMPLE_TABLE;
 use console::Console;
 
 /// Boltzmann machines for real-valued data: densities, samples and features for tables and images.
@@ -31,9 +32,9 @@ struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Everywhere")]
 struct Shared {
-    /// The seed of every random choice
-    #[arg(long, global = true, value_name = "N", default_value_t = 0, alias = "random-state")]
-    seed: u64,
+    /// The seed of every random choice [default: 0]
+    #[arg(long, global = true, value_name = "N", alias = "random-state")]
+    seed: Option<u64>,
     /// Threads to use [default: one a core]
     #[arg(long, global = true, value_name = "N", alias = "n-jobs")]
     threads: Option<usize>,

@@ -4,11 +4,15 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyList, PyString};
 use realbm::data::{
-    Cell, ColumnType, Layout, Moment, Origin, Selection, Sheet, Table, TableOptions, Visitor,
+    Cell, ColumnChoice, ColumnType, Field, Layout, Moment, Origin, Selection, Sheet, Table, TableOptions,
+    Visitor,
 };
 
-use crate::errors::guard;
+use crate::errors::{Keywords, guard};
+use crate::model::Model;
 use crate::values::{Object, matrix};
+use pyo3::exceptions::PyValueError;
+use realbm::{Categories, Message};
 
 enum Values {
     /// Plain floats are the usual case, and take a sixth of the room.
@@ -33,7 +37,7 @@ impl Values {
 }
 
 /// One of the values that `realbm._frames.plain` gives.
-fn cell(value: &Object<'_>) -> PyResult<Cell<'static>> {
+pub fn cell(value: &Object<'_>) -> PyResult<Cell<'static>> {
     Ok(if value.is_none() {
         Cell::Null
     } else if value.is_instance_of::<PyBool>() {
@@ -97,18 +101,80 @@ impl Frame {
             .is_some_and(|column| !matches!(column.kind, ColumnType::Category | ColumnType::Date))
     }
 
-    fn levels(&self, column: usize) -> PyResult<Option<Vec<String>>> {
-        guard(|| Ok(self.0.levels(&[column])?.pop().flatten()))
+    /// The positions and fields of the columns to fit, and what to warn of. `by` goes last.
+    fn choose(
+        &self,
+        py: Python<'_>,
+        categories: Vec<String>,
+        by: Option<&str>,
+        placeholders: bool,
+    ) -> PyResult<(Vec<usize>, String, Vec<String>)> {
+        let mut choice = ColumnChoice::default();
+        (choice.categories, choice.placeholders, choice.counters) =
+            (Categories::from_words(categories), placeholders, !placeholders);
+        let Selection { columns, layout, mut notices, warnings, .. } = py.detach(|| {
+            guard(|| by.map_or_else(|| self.0.choose(&choice), |by| self.0.choose_by(&choice, by)))
+        })?;
+        // A copy has every column, so nothing is lost.
+        notices.retain(|_| !placeholders);
+        let fields = layout.fields(columns.len());
+        Ok((
+            columns,
+            fields_to_json(&fields),
+            worded(notices.iter().chain(warnings.iter().filter(|_| !placeholders))),
+        ))
     }
 
-    /// Every column as numbers. With `labels`, the last is a position among them.
-    fn read<'py>(&self, py: Python<'py>, labels: Option<Vec<String>>) -> PyResult<Object<'py>> {
-        let (names, width) = (self.0.names().to_vec(), self.0.names().len());
-        let layout = labels.map_or(Layout::Unnamed, |labels| Layout::WithCategory { names, labels });
-        let block =
-            py.detach(|| guard(|| self.0.read(&Selection::new((0..width).collect(), layout), &[])))?;
-        matrix(py, block.into_values(), width)
+    /// These columns as numbers, and what to warn of. Without `fields`, they are all plain ones.
+    fn read<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Vec<usize>,
+        fields: Option<&str>,
+        by: bool,
+    ) -> PyResult<(Object<'py>, Vec<String>)> {
+        let (names, width) = (
+            columns.iter().filter_map(|&column| self.0.names().get(column).cloned()).collect(),
+            columns.len(),
+        );
+        let selection = Selection::new(columns, layout(Some(names), fields, by)?);
+        let (block, unseen) =
+            py.detach(|| guard(|| Ok((self.0.read(&selection, &[])?, self.0.unseen_levels(&selection)?))))?;
+        Ok((matrix(py, block.into_values(), width)?, worded(unseen.iter())))
     }
+
+    /// Made-up values for so many rows of a column that is not modelled.
+    fn stand_ins(&self, column: usize, count: usize) -> PyResult<Vec<String>> {
+        guard(|| Ok((0..count).map(|row| self.0.stand_in(column, row).to_string()).collect()))
+    }
+}
+
+fn worded<'a>(messages: impl Iterator<Item = &'a Message>) -> Vec<String> {
+    messages.map(|message| message.worded(&Keywords)).collect()
+}
+
+/// Python holds fields as this text.
+pub fn fields_to_json(fields: &[Field]) -> String {
+    serde_json::json!(fields).to_string()
+}
+
+pub fn layout(names: Option<Vec<String>>, fields: Option<&str>, by: bool) -> PyResult<Layout> {
+    let fields = fields
+        .map(serde_json::from_str::<Vec<Field>>)
+        .transpose()
+        .map_err(|cause| PyValueError::new_err(cause.to_string()))?;
+    Ok(match (names, fields) {
+        (Some(names), Some(fields)) if names.len() == fields.len() => Layout::of(names, fields, by),
+        (Some(names), None) => Layout::Columns(names),
+        (None, None) => Layout::Unnamed,
+        _ => return Err(PyValueError::new_err("each field needs a column with a name")),
+    })
+}
+
+/// Each value of one of a model's columns as text.
+#[pyfunction]
+pub fn spell(model: &Model, column: usize, values: PyReadonlyArray1<'_, f64>) -> Vec<String> {
+    values.as_array().iter().map(|&value| model.0.layout().spell(column, value)).collect()
 }
 
 /// The position of a value among a model's levels.

@@ -29,7 +29,7 @@ mod _native {
     use crate::conv::{ConvModel, ConvOnline};
     use crate::errors::guard;
     #[pymodule_export]
-    use crate::frame::{Frame, find_level};
+    use crate::frame::{Frame, find_level, spell};
     #[pymodule_export]
     use crate::images::{denoise, estimate_noise, fit_patches, inpaint, pooled_features};
     #[pymodule_export]
@@ -39,12 +39,15 @@ mod _native {
     #[pymodule_export]
     use crate::table::check_finite;
     #[pymodule_export]
-    use crate::tasks::{explain, impute, impute_draws, p_values, sample};
+    use crate::tasks::{compare, explain, impute, impute_draws, p_values, predict, sample, synthesize};
     #[pymodule_export]
     use crate::training::{Online, Trainer, fit};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const EXAMPLE_TABLE: &str = realbm_cli::EXAMPLE_TABLE;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -7,11 +7,12 @@ use numpy::ndarray::{Array, Array1, Dimension};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
-use realbm::data::{Layout, Rows};
+use realbm::data::{Field, Layout, Rows};
 use realbm::{Context, Error, TableModel};
 
 use crate::call::Call;
 use crate::errors::guard;
+use crate::frame::fields_to_json;
 use crate::params;
 use crate::table::Table;
 use crate::values::{Object, check_room, gaussian, matrix, numpy, plain, validity};
@@ -44,7 +45,11 @@ impl Model {
     ) -> PyResult<T> {
         const BRIEF_PRODUCTS: usize = 1 << 22;
         let rows = table.rows();
-        let products = rows.len().saturating_mul(self.0.width() * self.0.n_hidden());
+        let products = rows.len().saturating_mul(
+            self.0.width()
+                * self.0.n_hidden()
+                * if self.0.parts()[0].level_counts().is_empty() { 1 } else { 256 },
+        );
         let brief = products <= BRIEF_PRODUCTS && self.0.known_log_z().is_some();
         call.run_sized(py, brief, |context| work(&*rows, context))
     }
@@ -110,6 +115,13 @@ impl Model {
         self.0.layout().names().map(<[_]>::to_vec)
     }
 
+    /// As JSON, unless every column is a plain number.
+    #[getter]
+    fn fields(&self) -> Option<String> {
+        let fields = self.0.layout().fields(self.0.width());
+        fields.iter().any(|field| *field != Field::Number).then(|| fields_to_json(&fields))
+    }
+
     #[getter]
     fn labels(&self) -> Option<Vec<String>> {
         self.0.labels().map(<[_]>::to_vec)
@@ -160,6 +172,16 @@ impl Model {
 
     fn score<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
         self.each_row(py, &x, &call, 1, |rows, context| self.0.score(rows, context))
+    }
+
+    fn score_given<'py>(
+        &self,
+        py: Python<'py>,
+        x: Table<'_>,
+        targets: Vec<usize>,
+        call: Call,
+    ) -> PyResult<Object<'py>> {
+        self.each_row(py, &x, &call, 1, |rows, context| self.0.score_given(rows, &targets, context))
     }
 
     fn probabilities<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {

@@ -56,6 +56,8 @@ fn to_json(argument: &Bound<'_, PyAny>) -> Value {
         count.into()
     } else if let Some(number) = argument.extract::<f64>().ok().filter(|number| number.is_finite()) {
         number.into()
+    } else if let Ok(words) = argument.extract::<Vec<String>>() {
+        words.into()
     } else {
         argument.extract::<String>().unwrap_or_default().into()
     }

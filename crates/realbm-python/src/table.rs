@@ -12,9 +12,8 @@ use crate::call::Call;
 pub struct Table<'py> {
     #[pyo3(from_py_with = borrow)]
     values: Box<dyn Values + 'py>,
-    columns: Option<Vec<String>>,
-    /// What the last column's values stand for, if it is a category.
-    labels: Option<Vec<String>>,
+    #[pyo3(from_py_with = described)]
+    layout: Layout,
     name: String,
     /// How much each row counts in a fit.
     weights: Option<PyReadonlyArray1<'py, f64>>,
@@ -55,13 +54,17 @@ trait Values {
 
 impl<T: Real + Element> Values for PyReadonlyArray2<'_, T> {
     fn rows<'a>(&'a self, table: &Table<'_>) -> Box<dyn Rows + 'a> {
-        let layout = match (table.columns.clone(), table.labels.clone()) {
-            (Some(names), Some(labels)) => Layout::WithCategory { names, labels },
-            (Some(names), None) => Layout::Columns(names),
-            (None, _) => Layout::Unnamed,
-        };
-        Box::new(Described { rows: self.as_array(), layout, source: table.name.clone() })
+        Box::new(Described {
+            rows: self.as_array(),
+            layout: table.layout.clone(),
+            source: table.name.clone(),
+        })
     }
+}
+
+fn described(layout: &Bound<'_, PyAny>) -> PyResult<Layout> {
+    let (names, fields, by): (_, Option<String>, _) = layout.extract()?;
+    crate::frame::layout(names, fields.as_deref(), by)
 }
 
 fn borrow<'py>(array: &Bound<'py, PyAny>) -> PyResult<Box<dyn Values + 'py>> {

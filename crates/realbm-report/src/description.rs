@@ -32,6 +32,7 @@ fn of_mixture(model: &TableModel) -> Value {
     json!({
         "kind": first["kind"],
         "columns": first["columns"],
+        "levels": first["levels"],
         "patch": first["patch"],
         "width": model.width(),
         "n_hidden": model.n_hidden(),
@@ -59,13 +60,14 @@ fn of_conv(model: &ConvModel) -> Value {
 
 fn of_model(model: &Model) -> Value {
     let (columns, patch) = match model.layout() {
-        Layout::Columns(names) => (Some(names), None),
         Layout::Patches { side, channels } => (None, Some(json!({ "side": side, "channels": channels }))),
-        _ => (None, None),
+        layout => (layout.names(), None),
     };
+    let levels = |column: usize| Some((columns?[column].clone(), json!(model.layout().labels(column)?)));
     json!({
         "kind": model.kind(),
         "columns": columns,
+        "levels": serde_json::Map::from_iter((0..model.width()).filter_map(levels)),
         "patch": patch,
         "width": model.width(),
         "n_visible": model.dim(),

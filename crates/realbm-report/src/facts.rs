@@ -1,17 +1,35 @@
 //! A model in words, for `info`, `fit` and the report.
 
 use realbm::conv::ConvModel;
-use realbm::data::Layout;
-use realbm::{AnyModel, Cause, Choice, Kind, LogZ, Mixing, Model, Settings, TableModel, Training};
+use realbm::data::{Field, Layout};
+use realbm::{
+    AnyModel, Cause, Choice, Comparison, Kind, LogZ, Mixing, Model, Settings, TableModel, Training,
+};
 
 use crate::picture::short;
+
+/// A share of nearer rows that is well past chance.
+pub const COPYING: f64 = 0.6;
 
 /// What a row is.
 pub fn contents(layout: &Layout, width: usize) -> String {
     let plural = if width == 1 { "" } else { "s" };
     match layout {
-        Layout::Columns(names) | Layout::WithCategory { names, .. } => {
-            let names: Vec<String> = names.iter().map(|name| format!("{name:?}")).collect();
+        Layout::Columns(names) | Layout::WithCategory { names, .. } | Layout::Mixed { names, .. } => {
+            let described = |(name, field): (&String, Field)| match field {
+                Field::Category { levels, .. } if levels.is_empty() => format!("{name:?} (its gaps alone)"),
+                Field::Category { levels, has_others } => {
+                    format!(
+                        "{name:?} ({} level{}{})",
+                        levels.len(),
+                        if levels.len() == 1 { "" } else { "s" },
+                        if has_others { ", and rare ones" } else { "" }
+                    )
+                }
+                Field::Moment(_) => format!("{name:?} (dates or times)"),
+                _ => format!("{name:?}"),
+            };
+            let names: Vec<String> = names.iter().zip(layout.fields(width)).map(described).collect();
             format!("{width} column{plural}: {}", names.join(", "))
         }
         Layout::Patches { side, channels } => {
@@ -25,7 +43,9 @@ pub fn contents(layout: &Layout, width: usize) -> String {
 /// The header of a table of the model's rows.
 pub fn column_names(layout: &Layout, width: usize) -> Vec<String> {
     let name = |column: usize| match *layout {
-        Layout::Columns(ref names) | Layout::WithCategory { ref names, .. } => names[column].clone(),
+        Layout::Columns(ref names)
+        | Layout::WithCategory { ref names, .. }
+        | Layout::Mixed { ref names, .. } => names[column].clone(),
         Layout::Patches { side, channels } => {
             let (pixel, channel) =
                 (column / channels, if channels == 3 { ["_red", "_green", "_blue"][column % 3] } else { "" });
@@ -95,13 +115,15 @@ pub fn shares(model: &TableModel) -> String {
 }
 
 /// What makes a row unlikely.
-pub fn causes(causes: &[Cause], names: &[String]) -> String {
-    let one = |cause: &Cause| {
+pub fn causes(causes: &[Cause], model: &TableModel) -> String {
+    let layout = model.layout();
+    let names = if causes.is_empty() { Vec::new() } else { column_names(layout, model.width()) };
+    let one = |&Cause { column, value, expected, .. }: &Cause| {
         format!(
             "{} is {} (expected {})",
-            names[cause.column],
-            short(cause.value, 6),
-            short(cause.expected, 4)
+            names[column],
+            brief(layout, column, value, 6),
+            brief(layout, column, expected, 4)
         )
     };
     causes.iter().map(one).collect::<Vec<_>>().join("; ")
@@ -114,12 +136,55 @@ pub fn mixing(mixing: &Mixing) -> String {
     )
 }
 
-/// A value of a column as text: a category's label, or the shortest digits that read back the same.
-pub fn cell(layout: &Layout, column: usize, value: f64) -> String {
-    match layout.labels(column) {
-        Some(labels) => labels[value as usize].clone(),
-        None => format!("{value:?}").trim_end_matches(".0").to_owned(),
+/// Whether a column's values are themselves, and no levels or dates.
+pub fn is_number(layout: &Layout, column: usize) -> bool {
+    layout.labels(column).is_none() && layout.calendar(column).is_none()
+}
+
+/// A value of a column as text, with so many `digits` if it is a number.
+pub fn brief(layout: &Layout, column: usize, value: f64, digits: usize) -> String {
+    if is_number(layout, column) && !value.is_nan() {
+        short(value, digits)
+    } else {
+        layout.spell(column, value)
     }
+}
+
+/// What each figure of a comparison is, and what it says.
+pub fn of_comparison(found: &Comparison) -> Vec<(&'static str, String)> {
+    let ease = match found.detection {
+        ..0.6 => "hard",
+        0.6..0.75 => "possible",
+        _ => "easy",
+    };
+    let nearer = match found.nearer {
+        Some(nearer) => {
+            let verdict =
+                if nearer > COPYING { "the copy leans on the real rows" } else { "no sign of copying" };
+            format!("{nearer:.3}: {verdict} (0.5 is none, and 1 is every row)")
+        }
+        None => "not measured: it needs a holdout, of real rows that the copy was not made from".to_owned(),
+    };
+    vec![
+        (
+            "detection",
+            format!(
+                "{:.3}: it is {ease} to tell the tables apart (0.5 is guessing, and 1 is certainty)",
+                found.detection
+            ),
+        ),
+        ("shape", format!("{:.2}: a column's values differ in so many rows of 100, on average", found.shape)),
+        ("nearer", nearer),
+        (
+            "copies",
+            format!(
+                "{} of the synthetic rows equal a real one, where chance gives {}",
+                percent(found.copies),
+                percent(found.chance_copies)
+            ),
+        ),
+        ("privacy", "these figures are no formal privacy guarantee".to_owned()),
+    ]
 }
 
 /// What `info` lists.
@@ -204,10 +269,14 @@ fn of_mixture(model: &TableModel) -> Vec<(&'static str, String)> {
 }
 
 pub fn of_model(model: &Model) -> Vec<(&'static str, String)> {
+    let softmax = match model.level_counts() {
+        [] => String::new(),
+        counts => format!(", {} softmax with {} levels", counts.len(), counts.iter().sum::<usize>()),
+    };
     let mut facts = vec![
         ("model", format!("{} ({})", model.kind(), title(model.kind()))),
         ("data", contents(model.layout(), model.width())),
-        ("units", format!("{} visible, {} hidden", model.dim(), model.n_hidden())),
+        ("units", format!("{} visible{softmax}, {} hidden", model.dim(), model.n_hidden())),
     ];
     facts.extend(model.training().into_iter().flat_map(|training| of_training(training, model.layout())));
     facts.push(calibration(model.calibration_rows()));
@@ -294,6 +363,11 @@ fn as_flags(settings: &Settings) -> String {
                 let rules = settings.legal.iter().map(|(column, rule)| format!("{flag} \"{column}={rule}\""));
                 rules.reduce(|before, rule| format!("{before} {rule}"))
             }
+            ("keep_gaps", _) => Some(flag),
+            ("categories", serde_json::Value::Array(names)) => names
+                .iter()
+                .map(|name| format!("{flag} {name}"))
+                .reduce(|before, next| format!("{before} {next}")),
             ("self_term", _) => settings.self_term.then_some(flag),
             (_, value) => Some(format!("{flag} {}", value.to_string().trim_matches('"'))),
         }

@@ -25,8 +25,8 @@ mod train;
 pub use ndarray;
 
 pub use base::{
-    Array, Border, CheckpointFile, Choice, ColumnRef, Context, Error, Event, Form, Kind, Legal, Message,
-    Method, Params, Parts, Precision, Result, RowRef, Sampler, Settings, Vocabulary, limits,
+    Array, Border, Categories, CheckpointFile, Choice, ColumnRef, Context, Error, Event, Form, Kind, Legal,
+    Message, Method, Params, Parts, Precision, Result, RowRef, Sampler, Settings, Vocabulary, limits,
 };
 pub use energy::{Gaussian, Validity, Verdict, Witness};
 pub use fitted::any::AnyModel;
@@ -40,7 +40,10 @@ pub use infer::samplers::trace::Step;
 pub use io::output;
 #[cfg(feature = "clock")]
 pub use tasks::cost;
-pub use tasks::{Cause, Imputed, Pooling, Restored, Restorer, estimate_noise};
+pub use tasks::{
+    Cause, Comparison, Condition, Giveaway, Imputed, Pooling, Predictions, Restored, Restorer, compare,
+    estimate_noise,
+};
 pub use train::dense::{Online, Trainer};
 #[doc(hidden)]
 pub use train::mixture::{Pile, Rounds, Trained, Watched};

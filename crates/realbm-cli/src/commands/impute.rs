@@ -5,19 +5,23 @@ use std::path::PathBuf;
 use clap::Args;
 use realbm::Error;
 use realbm::TableModel;
-use realbm::data::{Cell, Column, ColumnType};
+use realbm::data::{Cell, Column, ColumnType, Rows};
 use realbm::ndarray::{ArrayView1, Axis};
 use realbm_report::facts;
+use realbm_report::page::{self, Sampling};
 
+use super::fitting::{Fitted, OneStep};
 use crate::console::Console;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::input::{Batch, Reader, ReadingFlags};
 use crate::output::{Destination, RowFormat};
 
 #[derive(Args)]
+#[command(allow_missing_positional = true)]
 pub struct Impute {
-    /// A model file
-    model: PathBuf,
+    /// A model file. Without one, a model is fitted to DATA, with the flags of fit
+    #[arg(value_name = "MODEL")]
+    model: Option<PathBuf>,
     /// A table or a .npy array; - is standard input
     data: PathBuf,
     /// A .csv, .tsv or .npy file [default: CSV on standard output]
@@ -30,15 +34,45 @@ pub struct Impute {
     #[arg(long, conflicts_with = "draws", visible_alias = "std")]
     sd: bool,
     #[command(flatten)]
+    one_step: OneStep,
+    #[command(flatten)]
     reading: ReadingFlags,
 }
 
 impl Impute {
     pub fn run(self, console: &Console) -> Outcome {
-        let destination =
-            Destination::new(self.output.as_deref(), &[self.data.clone(), self.model.clone()], console)?;
-        let (format, model) = (destination.format(&RowFormat::ENDINGS)?, TableModel::load(&self.model)?);
-        let (reader, context) = (Reader { flags: &self.reading, console }, console.warning_context());
+        let inputs = Vec::from_iter([&self.data].into_iter().chain(&self.model).cloned());
+        let destination = Destination::new(self.output.as_deref(), &inputs, console)?;
+        let (format, reader) =
+            (destination.format(&RowFormat::ENDINGS)?, Reader { flags: &self.reading, console });
+        if let Some(path) = &self.model {
+            if self.one_step.is_asked(console)? {
+                return Err(Failure::Usage(
+                    "the flags of a fit cannot go with a MODEL, which is fitted already".to_owned(),
+                ));
+            }
+            return self.fill(&TableModel::load(path)?, reader, (&destination, format));
+        }
+        let Fitted { model, training, report } =
+            self.one_step.run(reader, &self.data, self.output.as_deref(), false)?;
+        self.fill(&model, reader, (&destination, format))?;
+        let Some(report) = report else { return Ok(()) };
+        let (name, sampling) = (
+            self.data.file_name().unwrap_or_default(),
+            Sampling { seed: console.seed, context: &console.context() },
+        );
+        report.write_bytes(
+            page::of_table(&name.to_string_lossy(), &model, Some(&training.rows), sampling)?.as_bytes(),
+        )
+    }
+
+    fn fill(
+        &self,
+        model: &TableModel,
+        reader: Reader<'_>,
+        (destination, format): (&Destination, RowFormat),
+    ) -> Outcome {
+        let (console, context) = (reader.console, reader.console.warning_context());
         let (shape, width) = ((model.layout(), model.width()), model.width());
         destination.write_rows(format, |writer| {
             let Some(count) = self.draws.map(|count| count as usize) else {
@@ -50,8 +84,13 @@ impl Impute {
                     for (row, (values, deviations)) in
                         filled.values.outer_iter().zip(filled.deviations.outer_iter()).enumerate()
                     {
-                        let mut cells =
-                            completed(&model, (batch.labels)(row), (batch.places, batch.columns), values);
+                        let mut cells = completed(
+                            model,
+                            (batch.labels)(row),
+                            (batch.places, batch.columns),
+                            &known(batch.rows, row),
+                            values,
+                        );
                         cells.extend(
                             deviations.iter().take(spreads.len()).map(|spread| format!("{spread:?}")),
                         );
@@ -70,15 +109,17 @@ impl Impute {
                     columns = types.to_vec();
                     (names, places) = (header(&["draw".to_owned()], label_names)?, own.to_vec());
                     let seed = console.seed ^ ((batches.len() as u64) << 40);
-                    let cells: Vec<Vec<String>> = (0..rows.len()).map(labels).collect();
+                    let cells = Vec::from_iter((0..rows.len()).map(|row| (labels(row), known(rows, row))));
                     batches.push((cells, model.impute_draws(rows, count, seed, &context)?));
                     Ok(())
                 },
             )?;
             for draw in 0..count {
                 for (cells, tables) in &batches {
-                    for (cells, values) in cells.iter().zip(tables.index_axis(Axis(0), draw).outer_iter()) {
-                        let cells = completed(&model, cells.clone(), (&places, &columns), values);
+                    for ((cells, known), values) in
+                        cells.iter().zip(tables.index_axis(Axis(0), draw).outer_iter())
+                    {
+                        let cells = completed(model, cells.clone(), (&places, &columns), known, values);
                         writer.add_cells(&names, &[vec![(draw + 1).to_string()], cells].concat())?;
                     }
                 }
@@ -97,25 +138,31 @@ fn header(first: &[String], second: &[String]) -> realbm::Result<Vec<String>> {
     }
 }
 
+/// Which of a row's cells are not missing.
+fn known(rows: &dyn Rows, row: usize) -> Vec<bool> {
+    let mut values = vec![0.0; rows.width()];
+    rows.read(row, &mut values);
+    values.iter().map(|value| !value.is_nan()).collect()
+}
+
 /// A row's cells with the model's `values` in their places. A known cell keeps its own spelling, unless that is
 /// a form, such as a decimal comma, that would not match a filled cell's.
 fn completed(
     model: &TableModel,
     mut cells: Vec<String>,
     (places, columns): (&[usize], &[Column]),
+    known: &[bool],
     values: ArrayView1<'_, f64>,
 ) -> Vec<String> {
     for (column, (&place, &value)) in places.iter().zip(values).enumerate() {
         let (text, labels) = (cells[place].trim(), model.layout().labels(column));
-        let is_kept = match labels {
-            Some(labels) => Cell::from(text).position_among(labels) == Some(value as usize),
-            None => text.parse() == Ok(value) || text.parse::<f32>().map(f64::from) == Ok(value),
-        };
+        let is_same = || text.parse() == Ok(value) || text.parse::<f32>().map(f64::from) == Ok(value);
+        let is_kept = known[column] && (!facts::is_number(model.layout(), column) || is_same());
         cells[place] = match (columns.get(place).map(|column| &column.kind), labels) {
             _ if is_kept => continue,
             (Some(ColumnType::Boolean { .. }), None) if Cell::from(text).boolean().is_some() => continue,
             (Some(ColumnType::Boolean { levels }), None) => levels[usize::from(value > 0.5)].clone(),
-            _ => facts::cell(model.layout(), column, value),
+            _ => model.layout().spell(column, value),
         };
     }
     cells

@@ -1,5 +1,6 @@
 //! The commands, one a file. Each is a clap `Args` struct with `run(self, &Console) -> Outcome`.
 
+mod compare;
 mod completions;
 mod conv;
 mod cost;
@@ -7,26 +8,35 @@ mod demo;
 mod denoise;
 mod evaluate;
 mod fit;
+mod fitting;
 mod impute;
 mod info;
 mod inpaint;
+mod predict;
 mod report;
 mod restore;
 mod row_by_row;
 mod sample;
 mod score;
 mod settings;
+mod synthesize;
 mod transform;
 
 use clap::Subcommand;
 
 use crate::console::Console;
 use crate::failure::Outcome;
+use crate::output::Destination;
+
+/// A small made-up table, which `scripts/make-example-table` writes.
+pub const EXAMPLE_TABLE: &str = include_str!("customers.csv");
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Train on the built-in photographs, and write a model and a report
     Demo(demo::Demo),
+    /// Print a small built-in table to try the other commands on
+    Example,
     /// Train a model on a table, an array or images
     Fit(Box<fit::Fit>),
     /// Give each row's log density and p-value
@@ -38,7 +48,13 @@ pub enum Command {
     /// Give each row's or image's features: the means of the hidden units
     Transform(transform::Transform),
     /// Fill a table's missing values
-    Impute(impute::Impute),
+    Impute(Box<impute::Impute>),
+    /// Predict one column from the others
+    Predict(predict::Predict),
+    /// Make a synthetic copy of a table
+    Synthesize(Box<synthesize::Synthesize>),
+    /// Say how well a synthetic table passes for the real one, and whether it copies rows
+    Compare(compare::Compare),
     /// Remove the noise from a photograph
     Denoise(denoise::Denoise),
     /// Fill the missing pixels of a photograph
@@ -65,6 +81,10 @@ impl Command {
             Self::Sample(command) => command.run(console),
             Self::Transform(command) => command.run(console),
             Self::Impute(command) => command.run(console),
+            Self::Example => Destination::new(None, &[], console)?.write_bytes(EXAMPLE_TABLE.as_bytes()),
+            Self::Predict(command) => command.run(console),
+            Self::Synthesize(command) => command.run(console),
+            Self::Compare(command) => command.run(console),
             Self::Denoise(command) => command.run(console),
             Self::Inpaint(command) => command.run(console),
             Self::Info(command) => command.run(console),

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use realbm::data::{Cell, Layout};
+use realbm::data::Layout;
 use realbm::{AnyModel, TableModel};
-use realbm::{Error, Result};
+use realbm::{Condition, Error, Result};
 use realbm_report::facts;
 use realbm_report::picture::{Contrast, Mosaic};
 
 use super::conv::DrawingFlags;
+use super::fitting::find_column;
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::output::{Destination, RowFormat};
@@ -24,7 +25,8 @@ pub struct Sample {
     /// A .csv, .tsv or .npy file, or for patches and images a .png [default: CSV on standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Draw only rows with this value in this column; repeat it, or put commas between several
+    /// Draw only rows with this value in this column, or one of A|B, or one within LOW..HIGH; repeat it, or put commas
+    /// between several
     #[arg(long, value_name = "COLUMN=VALUE")]
     given: Vec<String>,
     #[command(flatten)]
@@ -48,11 +50,12 @@ impl Sample {
                 return self.drawing.sample(&model, count(1), (&destination, format), console);
             }
         };
-        let given = given_row(&self.given, &model)?;
+        let given = conditions(&self.given, &model)?;
+        console.mention_seed();
         let draw = || {
             let Some(model) = model.single().filter(|_| self.given.is_empty()) else {
                 return model
-                    .sample_given(&given, count(100), console.seed, &console.context())
+                    .sample_where(&given, count(100), console.seed, &console.context())
                     .map(Vec::from_iter);
             };
             let samples = model.sample(count(100), console.seed, &console.context())?;
@@ -60,11 +63,13 @@ impl Sample {
             Ok::<_, Error>(Vec::from_iter(samples.values))
         };
         match (format, model.layout()) {
-            (Some(format), layout @ Layout::WithCategory { .. }) => {
+            (Some(format @ RowFormat::Delimited(_)), layout)
+            | (Some(format), layout @ (Layout::WithCategory { .. } | Layout::Mixed { .. }))
+                if layout.names().is_some() =>
+            {
                 let (names, values) = (facts::column_names(layout, model.width()), draw()?);
-                let cells = |row: &[f64]| {
-                    (0..row.len()).map(|at| facts::cell(layout, at, row[at])).collect::<Vec<_>>()
-                };
+                let cells =
+                    |row: &[f64]| (0..row.len()).map(|at| layout.spell(at, row[at])).collect::<Vec<_>>();
                 destination.write_rows(format, |writer| {
                     values.chunks(names.len()).try_for_each(|row| writer.add_cells(&names, &cells(row)))
                 })
@@ -84,10 +89,10 @@ impl Sample {
     }
 }
 
-/// The row that the entries of `--given` describe, with NaN in the other columns.
-fn given_row(entries: &[String], model: &TableModel) -> Result<Vec<f64>> {
-    let (names, mut row) =
-        (facts::column_names(model.layout(), model.width()), vec![f64::NAN; model.width()]);
+/// What the entries of `--given` ask of each column.
+fn conditions(entries: &[String], model: &TableModel) -> Result<Vec<Condition>> {
+    let (layout, width) = (model.layout(), model.width());
+    let (names, mut conditions) = (facts::column_names(layout, width), vec![Condition::Any; width]);
     let wrong = |problem: String| Error::setting("given", problem);
     // Names and labels may hold commas, so an entry is split only if each piece is a pair.
     let pairs = |entry: &String| match entry.split(',').all(|piece| piece.contains('=')) {
@@ -95,33 +100,15 @@ fn given_row(entries: &[String], model: &TableModel) -> Result<Vec<f64>> {
         false => vec![entry.clone()],
     };
     for pair in entries.iter().flat_map(pairs) {
-        let find = |name: &str| {
-            let by_position =
-                || name.parse::<usize>().ok()?.checked_sub(1).filter(|&column| column < names.len());
-            names.iter().position(|known| known == name).or_else(by_position)
-        };
-        let mut splits = pair
-            .match_indices('=')
-            .filter_map(|(at, _)| Some((find(pair[..at].trim())?, pair[at + 1..].trim())));
-        let (column, text) = splits.next().ok_or_else(|| {
+        let split =
+            |(at, _): (usize, &str)| Some((find_column(layout, width, &pair[..at])?, pair[at + 1..].trim()));
+        let (column, text) = pair.match_indices('=').find_map(split).ok_or_else(|| {
             wrong(format!("takes COLUMN=VALUE with one of the columns {names:?}, not {pair:?}"))
         })?;
-        let name = &names[column];
-        if !row[column].is_nan() {
-            return Err(wrong(format!("names {name:?} twice")));
+        if conditions[column] != Condition::Any {
+            return Err(wrong(format!("names {:?} twice", names[column])));
         }
-        row[column] = match model.layout().labels(column) {
-            Some(labels) => Cell::from(text)
-                .position_among(labels)
-                .ok_or_else(|| wrong(format!("needs one of {labels:?} for {name:?}, not {text:?}")))?
-                as f64,
-            None => text
-                .parse()
-                .ok()
-                .or(Cell::from(text).boolean().map(f64::from))
-                .filter(|value: &f64| value.is_finite())
-                .ok_or_else(|| wrong(format!("needs a finite number for {name:?}, not {text:?}")))?,
-        };
+        conditions[column] = Condition::parse(layout, column, text)?;
     }
-    Ok(row)
+    Ok(conditions)
 }

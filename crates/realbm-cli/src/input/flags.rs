@@ -1,7 +1,7 @@
 //! The flags that say how to read DATA.
 
 use clap::Args;
-use realbm::data::{ColumnChoice, Decimal, Header, TableOptions};
+use realbm::data::{ColumnChoice, DateOrder, Decimal, Header, TableOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading tables")]
@@ -24,6 +24,9 @@ pub struct ReadingFlags {
     /// The decimal mark [default: found from the file]
     #[arg(long, value_name = "point|comma", value_parser = decimal)]
     decimal: Option<Decimal>,
+    /// Which comes first in dates such as 01/02/2024 [default: found from the file]
+    #[arg(long, value_name = "day-first|month-first", value_parser = date_order)]
+    dates: Option<DateOrder>,
     /// The line with the column names [default: found from the file]
     #[arg(long, value_name = "LINE|none", value_parser = header)]
     header: Option<Header>,
@@ -46,6 +49,7 @@ impl ReadingFlags {
         let mut options = TableOptions::default();
         options.delimiter = self.delimiter;
         options.decimal = self.decimal;
+        options.dates = self.dates;
         options.header = self.header;
         options.skip = self.skip.clone();
         options.encoding = self.encoding.clone();
@@ -65,6 +69,7 @@ impl ReadingFlags {
         let given = [
             ("delimiter", self.delimiter.is_some()),
             ("decimal", self.decimal.is_some()),
+            ("dates", self.dates.is_some()),
             ("header", self.header.is_some()),
             ("skip", !self.skip.is_empty()),
             ("encoding", self.encoding.is_some()),
@@ -92,6 +97,14 @@ fn decimal(word: &str) -> Result<Decimal, &'static str> {
         "point" | "." => Ok(Decimal::Point),
         "comma" | "," => Ok(Decimal::Comma),
         _ => Err("expected point or comma"),
+    }
+}
+
+fn date_order(word: &str) -> Result<DateOrder, &'static str> {
+    match word {
+        "day-first" => Ok(DateOrder::DayFirst),
+        "month-first" => Ok(DateOrder::MonthFirst),
+        _ => Err("expected day-first or month-first"),
     }
 }
 

@@ -7,9 +7,11 @@ mod rows;
 mod training;
 mod whole;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use realbm::data::{Contents, NpyArray, Selection, Table};
 use realbm::{Error, Message, Result};
@@ -18,7 +20,8 @@ use realbm_report::Flags;
 pub use blocks::{Batch, Piece};
 pub use flags::ReadingFlags;
 use pictures::Pictures;
-pub use training::{PatchFlags, Wanted};
+pub use rows::Stack;
+pub use training::{PatchFlags, Training, Wanted};
 
 use crate::console::Console;
 
@@ -67,20 +70,31 @@ impl Reader<'_> {
         }
     }
 
+    /// The table at `path`, unless it is an array.
+    pub fn table(self, path: &Path) -> Result<Option<Box<Table>>> {
+        match self.open(path)? {
+            Input::Table(table) => Ok(Some(table)),
+            Input::Array(_) => Ok(None),
+            Input::Pictures(_) => {
+                Err(Error::data(format!("{}: it holds images, and a table is needed", name_of(path))))
+            }
+        }
+    }
+
     fn announce(self, path: &Path, selection: &Selection) {
         self.tell(&name_of(path), &selection.notices, &selection.warnings);
     }
 
     fn tell(self, name: &str, notices: &[Message], warnings: &[Message]) {
         let worded = |message: &Message| format!("{name}: {}", message.worded(&Flags));
-        notices.iter().for_each(|notice| self.console.notice(worded(notice)));
+        notices.iter().for_each(|notice| self.console.notice_once(&worded(notice)));
         warnings.iter().for_each(|warning| self.console.warn(&worded(warning)));
     }
 }
 
 /// Every file that these DATA arguments read, so that no output replaces one.
-pub fn files_of(paths: &[std::path::PathBuf]) -> Vec<std::path::PathBuf> {
-    let files = |path: &std::path::PathBuf| match path.is_dir() {
+pub fn files_of(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let files = |path: &PathBuf| match path.is_dir() {
         true => pictures::list(path).map(|(images, _)| images).unwrap_or_default(),
         false => vec![path.clone()],
     };
@@ -97,11 +111,20 @@ fn name_of(path: &Path) -> String {
 
 /// The file itself, or a temporary copy of what a pipe gives: a table is read more than once.
 fn seekable(path: &Path) -> io::Result<File> {
-    if is_standard_stream(path) {
-        return spool(&mut io::stdin().lock());
+    static COPIES: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
+    if !is_standard_stream(path) && path.metadata()?.is_file() {
+        return File::open(path);
     }
-    let mut file = File::open(path)?;
-    if file.metadata()?.is_file() { Ok(file) } else { spool(&mut file) }
+    let mut copies = COPIES.lock().unwrap_or_else(PoisonError::into_inner);
+    if !copies.contains_key(path) {
+        let copy = if is_standard_stream(path) {
+            spool(&mut io::stdin().lock())
+        } else {
+            spool(&mut File::open(path)?)
+        };
+        copies.insert(path.to_owned(), copy?);
+    }
+    copies[path].try_clone()
 }
 
 fn spool(source: &mut dyn Read) -> io::Result<File> {

@@ -28,6 +28,12 @@ impl Picked {
     /// As [`new`](Self::new), for a model of this layout and width.
     pub fn matching(array: NpyArray, choice: &ColumnChoice, layout: &Layout, width: usize) -> Result<Self> {
         let picked = Self::new(array, choice)?;
+        if let Layout::Mixed { .. } = layout {
+            return Err(Error::data(format!(
+                "{}: the model has categories or dates, so it needs a table",
+                picked.source()
+            )));
+        }
         if picked.width() != width {
             let (name, count) = (picked.source(), picked.width());
             let plural = if count == 1 { "" } else { "s" };

@@ -4,37 +4,46 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use realbm::data::{Image, Layout, Patches, Placement, Rows, Selection, Table};
-use realbm::{Error, Result};
+use realbm::{Categories, Error, Result};
 
 use super::rows::{Picked, Stack, positions};
 use super::{Input, Reader, name_of};
 
 const USUAL_SIDE: usize = 8;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Reading images")]
 pub struct PatchFlags {
     /// Pixels along a patch's side [default: 8]. With an array, says that its rows are such patches
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=64))]
+    #[arg(long, value_name = "N", conflicts_with = "by", value_parser = clap::value_parser!(u16).range(2..=64))]
     patch: Option<u16>,
     /// Model brightness alone [default: colour, if most images have it]
-    #[arg(long, alias = "gray")]
+    #[arg(long, alias = "gray", conflicts_with = "by")]
     grey: bool,
 }
 
 /// What a fit asks of its rows.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Wanted<'a> {
     /// The column to put last, as a category.
     pub by: Option<&'a str>,
     /// The column of weights.
     pub weights: Option<&'a str>,
+    /// `auto`, `none`, or the columns that are categories.
+    pub categories: &'a [String],
+    /// See [`ColumnChoice::placeholders`](realbm::data::ColumnChoice::placeholders).
+    pub placeholders: bool,
     /// The layout and width to match, once those are decided.
     pub like: Option<(&'a Layout, usize)>,
 }
 
-/// Rows, and their weights if those were asked for.
-type Weighted<R> = (R, Option<Vec<f64>>);
+pub struct Training<R> {
+    pub rows: R,
+    /// If they were asked for.
+    pub weights: Option<Vec<f64>>,
+    /// As the settings of a fit to these rows take them.
+    pub categories: Categories,
+}
 
 fn not_for(flag: &str, what: &str, path: &Path) -> Error {
     Error::setting(flag, format!("is for {what}, and {} is not one", name_of(path)))
@@ -53,19 +62,22 @@ impl Reader<'_> {
         paths: &[PathBuf],
         flags: &PatchFlags,
         wanted: Wanted<'_>,
-    ) -> Result<Weighted<Stack>> {
+    ) -> Result<Training<Stack>> {
         check_warm_start(flags, wanted)?;
-        let (first, mut weights) = match self.open(&paths[0])? {
+        let Training { rows: first, mut weights, categories } = match self.open(&paths[0])? {
             Input::Pictures(pictures) => {
-                if let Some(flag) = wanted.by.map(|_| "by").or(wanted.weights.map(|_| "weights")) {
+                if let Some(flag) = wanted
+                    .by
+                    .map(|_| "by")
+                    .or(wanted.weights.map(|_| "weights"))
+                    .or(wanted.categories.first().map(|_| "categories"))
+                {
                     return Err(not_for(flag, "tables", &paths[0]));
                 }
                 let mut images = pictures.decode()?.collect::<Result<Vec<_>>>()?;
                 images.extend(self.images(&paths[1..])?);
-                return Ok((
-                    Stack::new(Box::new(self.training_patches(&paths[0], images, flags, wanted)?)),
-                    None,
-                ));
+                let rows = Stack::new(Box::new(self.training_patches(&paths[0], images, flags, wanted)?));
+                return Ok(Training { rows, weights: None, categories: Categories::Auto });
             }
             _ if flags.grey => return Err(not_for("grey", "images", &paths[0])),
             input => self.weighted_rows(&paths[0], input, flags.patch.map(usize::from), wanted)?,
@@ -73,11 +85,12 @@ impl Reader<'_> {
         let (layout, width, mut stack) = (first.layout(), first.width(), Stack::new(first));
         for path in &paths[1..] {
             let wanted = Wanted { by: None, like: Some((&layout, width)), ..wanted };
-            let (rows, more) = self.weighted_rows(path, self.open(path)?, None, wanted)?;
+            let Training { rows, weights: more, .. } =
+                self.weighted_rows(path, self.open(path)?, None, wanted)?;
             stack.push(rows);
             weights.iter_mut().zip(more).for_each(|(weights, more)| weights.extend(more));
         }
-        Ok((stack, weights))
+        Ok(Training { rows: stack, weights, categories })
     }
 
     fn weighted_rows(
@@ -86,8 +99,10 @@ impl Reader<'_> {
         input: Input,
         side: Option<usize>,
         wanted: Wanted<'_>,
-    ) -> Result<Weighted<Box<dyn Rows>>> {
+    ) -> Result<Training<Box<dyn Rows>>> {
         let (mut choice, named) = (self.flags.choice(), Vec::from_iter(wanted.weights.map(str::to_owned)));
+        (choice.categories, choice.placeholders) =
+            (Categories::from_words(wanted.categories.to_vec()), wanted.placeholders);
         match input {
             Input::Table(_) if side.is_some() => {
                 Err(Error::setting("patch", format!("is for images, and {} is a table", name_of(path))))
@@ -104,7 +119,9 @@ impl Reader<'_> {
                 let read = |selection: &Selection| Table::read(&table, selection, &[]);
                 let weights =
                     column.map(|column| read(&Selection::new(vec![column], Layout::Unnamed))).transpose()?;
-                Ok((Box::new(read(&selection)?), weights.map(|weights| weights.into_values())))
+                let (rows, weights) =
+                    (Box::new(read(&selection)?), weights.map(|weights| weights.into_values()));
+                Ok(Training { rows, weights, categories: selection.categories })
             }
             Input::Array(_) if wanted.by.is_some() => Err(not_for("by", "tables", path)),
             Input::Array(array) => {
@@ -125,12 +142,20 @@ impl Reader<'_> {
                     picked.layout = patch_layout(side, &picked)?;
                 }
                 picked.check(0..picked.len())?;
-                Ok((Box::new(picked), weights))
+                if let Categories::Named(keys) = &mut choice.categories {
+                    let (named, places) = (positions(&picked.array, "categories", keys)?, picked.places());
+                    *keys = (0..places.len())
+                        .filter(|&at| named.contains(&places[at]))
+                        .map(|at| at.to_string())
+                        .collect();
+                }
+                Ok(Training { rows: Box::new(picked), weights, categories: choice.categories })
             }
             Input::Pictures(_) if wanted.weights.is_some() => Err(not_for("weights", "tables", path)),
             Input::Pictures(pictures) => {
                 let layout = wanted.like.map_or(&Layout::Unnamed, |like| like.0);
-                Ok((Box::new(self.grid(path, pictures.decode()?.collect::<Result<_>>()?, layout)?), None))
+                let rows = Box::new(self.grid(path, pictures.decode()?.collect::<Result<_>>()?, layout)?);
+                Ok(Training { rows, weights: None, categories: Categories::Auto })
             }
         }
     }
@@ -192,14 +217,18 @@ fn patch_layout(side: usize, rows: &dyn Rows) -> Result<Layout> {
 }
 
 /// Refuse flags that ask for other rows than a warm start has.
-fn check_warm_start(flags: &PatchFlags, Wanted { by, weights, like }: Wanted<'_>) -> Result<()> {
+fn check_warm_start(
+    flags: &PatchFlags,
+    Wanted { by, weights, categories, like, .. }: Wanted<'_>,
+) -> Result<()> {
     let Some((layout, width)) = like else { return Ok(()) };
     let (side, channels) =
         if let Layout::Patches { side, channels } = *layout { (side, channels) } else { (0, 0) };
-    let category = layout.labels(width - 1).and(layout.names()).map(|names| &names[width - 1]);
+    let category = layout.part_labels().and(layout.names()).map(|names| &names[width - 1]);
     let differences = [
         ("by", by.is_some_and(|by| !category.is_some_and(|own| own.eq_ignore_ascii_case(by.trim())))),
         ("weights", layout.names().into_iter().flatten().any(|name| Some(name.as_str()) == weights)),
+        ("categories", !categories.is_empty()),
         ("patch", flags.patch.is_some_and(|asked| usize::from(asked) != side)),
         ("grey", flags.grey && channels != 1),
     ];

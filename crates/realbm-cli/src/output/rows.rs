@@ -102,7 +102,8 @@ impl<'a> RowWriter<'a> {
                 let problem = || {
                     format!("must end in .csv or .tsv: an array cannot hold {cell:?} of the column {name:?}")
                 };
-                cell.trim().parse().map_err(|_| Error::setting("output", problem()))
+                if cell.is_empty() { Ok(f64::NAN) } else { cell.trim().parse() }
+                    .map_err(|_| Error::setting("output", problem()))
             };
             let values = names.iter().zip(cells).map(number).collect::<Result<Vec<f64>>>()?;
             return self.add((&[], &|_| Vec::new()), names, &values);

@@ -22,13 +22,17 @@ fn every_format_gives_the_same_model_and_scores() {
         let fit = folder.ok(&format!("fit {name} -o other {SMALL}"));
         assert_has(
             &fit.stderr,
-            &["text: \"site\"", "dates: \"day\"", "12 rows: 3 columns: \"height\", \"mass\", \"count\""],
+            &[
+                "text: \"site\"",
+                "12 rows: 4 columns: \"day\" (dates or times), \"height\", \"mass\", \"count\"",
+            ],
         );
         assert!(folder.read("other") == folder.read("model"), "{name}");
         assert_eq!(folder.ok(&format!("score model {name} --keep site")).stdout, kept, "{name}");
         assert_has(&folder.ok(&format!("score model {name} --keep day")).stdout, &["\n2024-01-30"]);
         assert_eq!(folder.run_with("score model - --keep site", &fixture(name)).stdout, kept, "{name}");
     }
+    folder.ok(&format!("fit plots.csv -o model --categories none {SMALL}"));
     assert_eq!(
         folder.ok("score model plots.npz --array x").stdout,
         folder.ok("score model plots.csv").stdout
@@ -41,7 +45,7 @@ fn a_choice_of_arrays_or_sheets_names_them() {
     folder.fails("fit plots.npz -o model", 1, &["plots.npz", "[\"x\", \"y\"]", "--array"]);
     folder.fails("fit plots.npz -o model --array z", 2, &["--array", "[\"x\", \"y\"]"]);
     folder.fails("fit plots.xlsx -o model --sheet Trees", 2, &["--sheet", "[\"About\", \"Plots\"]"]);
-    folder.fails("fit plots.xlsx -o model --sheet About", 1, &["no column of numbers"]);
+    folder.fails("fit plots.xlsx -o model --sheet About --categories none", 1, &["no column of numbers"]);
 }
 
 #[test]

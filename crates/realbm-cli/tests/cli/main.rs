@@ -19,3 +19,4 @@ mod tables;
 #[cfg(target_os = "linux")]
 mod threads;
 mod typed;
+mod whole_tables;

@@ -1,7 +1,7 @@
 //! Delimited text as people save it gives the clean file's numbers, or an error with the way out.
 
 use realbm::data::{ColumnChoice, Decimal, Header, Layout, Rows, Table, TableOptions};
-use realbm::{Message, Result, Vocabulary};
+use realbm::{Categories, Message, Result, Vocabulary};
 
 use crate::support::{Folder, SMALL, assert_has, values_of};
 
@@ -13,9 +13,15 @@ fn open(bytes: impl AsRef<[u8]>, options: &TableOptions) -> Result<Table> {
     Table::open(folder.write("t.csv", bytes), options)
 }
 
+fn numbers_alone() -> ColumnChoice {
+    let mut choice = ColumnChoice::default();
+    choice.categories = Categories::None;
+    choice
+}
+
 fn read_with(bytes: impl AsRef<[u8]>, options: &TableOptions) -> Result<(Layout, String)> {
     let table = open(bytes, options)?;
-    let block = table.read(&table.choose(&ColumnChoice::default())?, &[])?;
+    let block = table.read(&table.choose(&numbers_alone())?, &[])?;
     Ok((block.layout(), format!("{:?}", values_of(&block))))
 }
 
@@ -98,6 +104,9 @@ fn every_way_of_saving_reads_as_the_clean_file() {
         let shown = String::from_utf8_lossy(&bytes);
         let found = read_with(&bytes, &TableOptions::default()).map_err(|error| error.to_string());
         assert_eq!(found, Ok((named(&["größe", "mass"]), VALUES.to_owned())), "{shown}");
+        let whole = open(&bytes, &TableOptions::default()).unwrap().choose(&ColumnChoice::default()).unwrap();
+        let sites = whole.layout.labels(0).unwrap_or_default();
+        assert!(whole.columns.len() == 3 && sites.len() == 3 && sites[..2] == ["Ash", "Elm"], "{shown}");
     }
 }
 
@@ -227,7 +236,9 @@ fn one_bad_cell_is_an_error_wherever_it_is() {
 fn columns_that_measure_nothing_are_left_out_with_a_notice() {
     let text = ",when,patient_id,site,spare,x,x,gap\n7,2024-01-31,12,Oak,,1.5,5,3 mm\n3,2024-02-01,12,Elm,,2.5,6,4 mm\n";
     let table = open(text, &TableOptions::default()).unwrap();
-    let chosen = table.choose(&ColumnChoice::default()).unwrap();
+    let whole = table.choose(&ColumnChoice::default()).unwrap().layout;
+    assert_eq!(whole.names().unwrap(), ["when", "patient_id", "site", "x", "x.1", "gap"]);
+    let chosen = table.choose(&numbers_alone()).unwrap();
     assert_eq!(chosen.layout, named(&["patient_id", "x", "x.1"]));
     assert_has(
         &Message::join(chosen.notices, "\n").to_string(),

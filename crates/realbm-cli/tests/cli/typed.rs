@@ -88,10 +88,10 @@ fn text_says_what_it_read_as_missing_and_a_flag_undoes_it() {
 fn booleans_are_0_and_1_to_a_model_that_has_them() {
     let folder = with(&["bool.parquet"]);
     assert_has(
-        &folder.ok(&format!("fit bool.parquet -o model {SMALL}")).stderr,
+        &folder.ok(&format!("fit bool.parquet -o model --categories none {SMALL}")).stderr,
         &["true or false: \"flag\""],
     );
-    folder.ok(&format!("fit bool.parquet -o model --columns a,b,c,flag {SMALL}"));
+    folder.ok(&format!("fit bool.parquet -o model --columns a,b,c,flag --categories none {SMALL}"));
     let copy = folder.ok("impute model bool.parquet").stdout;
     assert_eq!(column(&copy, 3)[2..4], ["true", "false"]);
     let scores = folder.ok("score model bool.parquet").stdout;
@@ -117,7 +117,7 @@ fn a_typed_number_is_not_read_with_the_mark_of_the_text_around_it() {
 fn every_parquet_type_is_copied_as_it_is() {
     let folder = with(&["copied_columns.parquet", "types.parquet", "spark.parquet"]);
     folder.write("t.csv", cycling(&["x"]));
-    folder.ok(&format!("fit t.csv -o model {SMALL}"));
+    folder.ok(&format!("fit t.csv -o model --ignore g {SMALL}"));
     let copied = |name: &str| {
         let filled = folder.ok(&format!("impute model {name}")).stdout;
         Vec::from_iter(filled.lines().skip(1).map(|line| line.splitn(3, ',').last().unwrap().to_owned()))

@@ -1,7 +1,9 @@
 //! One self-contained page of pictures of a model.
 
 mod categories;
+mod clouds;
 mod columns;
+mod comparison;
 mod conv;
 pub mod html;
 mod parts;
@@ -10,6 +12,7 @@ mod patches;
 use realbm::data::{Layout, Rows};
 use realbm::{Context, Error, Result, TableModel, Training};
 
+pub use self::comparison::of_comparison;
 pub use self::conv::of_images;
 use crate::facts;
 use crate::picture::{Chart, PALETTE, Series, Style, escape};

@@ -5,7 +5,7 @@ use realbm::{Model, Result, TableModel};
 
 use super::{Sampling, html, patches};
 use crate::facts;
-use crate::picture::{Contrast, Mosaic, short};
+use crate::picture::{Contrast, Mosaic};
 
 /// Samples of a part that its typical row is found from.
 const DRAWS: usize = 256;
@@ -30,7 +30,12 @@ pub fn section(model: &TableModel, sampling: Sampling<'_>) -> Result<String> {
         let drawn = draw(part, DRAWS)?;
         let median = |column: usize| {
             let mut values = drawn.column(column).to_vec();
-            short(*values.select_nth_unstable_by(DRAWS / 2, f64::total_cmp).1, 3)
+            values.sort_by(f64::total_cmp);
+            let commonest = values.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
+            let typical = commonest
+                .filter(|_| model.layout().labels(column).is_some())
+                .map_or(values[DRAWS / 2], |run| run[0]);
+            facts::brief(model.layout(), column, typical, 3)
         };
         Ok([number.to_string(), facts::percent(*weight)]
             .into_iter()
@@ -39,7 +44,7 @@ pub fn section(model: &TableModel, sampling: Sampling<'_>) -> Result<String> {
     };
     let lines = parts().map(line).collect::<Result<Vec<_>>>()?;
     let headings = [&["part", "weight"].map(str::to_owned), names].concat();
-    let text = "Each part's weight, and the median of its samples in each column. Parts that differ in spread or in \
+    let text = "Each part's weight, and the median or commonest level of its samples in each column. Parts that differ in spread or in \
                 correlation may have like medians.";
     Ok(html::section("The parts", text, &html::table(&headings, lines.into_iter())))
 }

@@ -19,8 +19,10 @@ pub const MATRIX_ENTRIES: usize = 1 << 27;
 pub const CATEGORIES: usize = 100;
 /// Parts of a mixture.
 pub const PARTS: usize = 256;
-/// Levels that are listed for one column.
+/// Levels of one column.
 pub const LEVELS: usize = 1000;
+/// Levels of all of a model's columns.
+pub const MODEL_LEVELS: usize = 1 << 13;
 /// Bytes in one record of delimited text.
 pub const LINE_BYTES: usize = 8 << 20;
 /// Pixels in one image.

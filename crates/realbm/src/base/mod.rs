@@ -1,5 +1,6 @@
 //! What every other folder speaks in: errors, limits, settings, and the context of a long call.
 
+mod categories;
 mod checkpoint_file;
 mod choice;
 mod clock;
@@ -13,6 +14,7 @@ mod parts;
 pub mod settings;
 pub mod state;
 
+pub use categories::Categories;
 pub use checkpoint_file::CheckpointFile;
 pub use choice::Choice;
 pub use clock::Clock;

@@ -22,6 +22,7 @@ pub struct Array {
 /// | mcRBM | `filters` (F, D), `cov_bias` | `pooling` (K, F; the identity), `offsets` (zeros) |
 /// | mPoT | `filters`, `shape` | `pooling`, `offsets` |
 /// | ssRBM | `slab_precision`, `slab_mean` | `penalty` (units, D; zeros) |
+/// | with softmax units | `level_counts`, of which L is the sum | `level_bias` (L), `level_pull` (D, L), `level_weights` (units, L), `level_cov_weights` (K, L); all zeros |
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Params {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::limits::UNITS;
-use super::{Error, Legal, Parts, Result};
+use super::{Categories, Error, Legal, Parts, Result};
 
 /// An enum that reads and prints as the given words.
 macro_rules! choice {
@@ -195,6 +195,15 @@ pub struct Settings {
     /// The values that sampled and imputed cells may take, in place of what is learned from the data. A column
     /// goes by its name, or by its position from 0 where there are no names.
     pub legal: BTreeMap<String, Legal>,
+    /// Which columns are categories. Those that the rows' [`Layout`](crate::data::Layout) says are, always are.
+    #[serde(skip_serializing_if = "Categories::is_auto")]
+    pub categories: Categories,
+    /// A column whose prediction from the others training favours. It goes by its name, as in `legal`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// Learn where cells are missing, as if that were one more value, so that samples have such gaps too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keep_gaps: bool,
     /// The seed of every random choice.
     pub seed: u64,
 }
@@ -233,6 +242,9 @@ impl Settings {
             validation_fraction: 0.1,
             estimate_log_z: true,
             legal: BTreeMap::new(),
+            categories: Categories::Auto,
+            target: None,
+            keep_gaps: false,
             seed: 0,
         }
     }
@@ -320,6 +332,9 @@ impl Settings {
             ("border", self.border.is_some() && !conv),
             ("mixture", self.mixture.is_some() && conv),
             ("legal", !self.legal.is_empty() && conv),
+            ("categories", !self.categories.is_auto() && conv),
+            ("target", self.target.is_some() && conv),
+            ("keep_gaps", self.keep_gaps && conv),
         ];
         if let Some((name, _)) = strays.iter().find(|(_, stray)| *stray) {
             return Err(Error::setting(*name, format!("does not apply to the {}", self.kind)));

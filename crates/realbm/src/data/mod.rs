@@ -2,9 +2,11 @@
 
 #[cfg_attr(not(feature = "npy"), allow(dead_code))]
 pub(crate) mod array;
+pub(crate) mod coding;
 mod contents;
 mod image;
 pub(crate) mod images;
+mod layout;
 mod matrices;
 mod patches;
 pub(crate) mod picture;
@@ -15,14 +17,16 @@ pub(crate) mod table;
 
 pub use array::NpyArray;
 pub use contents::Contents;
+pub use layout::{Field, Layout, OTHER_LEVEL};
 pub use matrices::Real;
 pub(crate) use matrices::shaped;
 pub use patches::{Patches, Placement};
-pub use rows::{Dense, Described, Layout, Rows, Span};
+pub(crate) use rows::row_seed;
+pub use rows::{Dense, Described, Rows, Span};
 pub(crate) use subset::Subset;
 pub use table::{
-    Block, Cell, Column, ColumnChoice, ColumnType, Decimal, Header, Moment, MomentKind, Origin, Selection,
-    Sheet, Table, TableOptions, Visitor,
+    Block, Calendar, Cell, Column, ColumnChoice, ColumnType, DateOrder, Decimal, Header, Moment, MomentKind,
+    Origin, Selection, Sheet, Table, TableOptions, Visitor,
 };
 
 pub use self::image::{Image, Pixels};

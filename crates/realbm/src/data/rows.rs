@@ -2,85 +2,9 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
-use crate::base::RowRef;
-use crate::base::{ColumnRef, Error, Result};
-
-/// What a row's entries stand for.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Layout {
-    /// Columns known by position alone.
-    #[default]
-    Unnamed,
-    /// Columns with these names.
-    Columns(Vec<String>),
-    /// Named columns, of which the last is a category: see [`TableModel`](crate::TableModel).
-    WithCategory {
-        /// Every column's, the category's last.
-        names: Vec<String>,
-        /// The category's values. A row holds a position in this list.
-        labels: Vec<String>,
-    },
-    /// A square patch of an image on the 0 to 1 scale, by row, then column, then channel.
-    Patches {
-        /// Pixels along a side.
-        side: usize,
-        /// 1 for grey, 3 for colour.
-        channels: usize,
-    },
-}
-
-impl Layout {
-    /// Check that this describes rows of `width` entries.
-    pub(crate) fn check(&self, width: usize) -> Result<()> {
-        let described = match self {
-            Self::Unnamed => width,
-            Self::Columns(names) | Self::WithCategory { names, .. } => names.len(),
-            Self::Patches { side, channels } => side.saturating_mul(*side).saturating_mul(*channels),
-        };
-        if described == width {
-            return Ok(());
-        }
-        Err(Error::data(format!("the layout describes {described} columns, but there are {width}")))
-    }
-
-    /// The side and channels of the square patch that a row of `width` entries is, or may be if it has no names.
-    pub(crate) fn patch_shape(&self, width: usize) -> Option<(usize, usize)> {
-        match *self {
-            Self::Patches { side, channels } => Some((side, channels)),
-            Self::Unnamed => [1, 3]
-                .into_iter()
-                .map(|channels| ((width / channels).isqrt(), channels))
-                .find(|&(side, channels)| side * side * channels == width),
-            _ => None,
-        }
-        .filter(|&(side, channels)| side > 1 && matches!(channels, 1 | 3))
-    }
-
-    /// A column, for a message.
-    pub fn column(&self, index: usize) -> ColumnRef {
-        ColumnRef::new(index, self.names().and_then(|names| names.get(index)).map(String::as_str))
-    }
-
-    /// The columns' names, if they have any.
-    pub fn names(&self) -> Option<&[String]> {
-        match self {
-            Self::Columns(names) | Self::WithCategory { names, .. } => Some(names),
-            _ => None,
-        }
-    }
-
-    /// The labels that the values in this column stand for, if it is a category.
-    pub fn labels(&self, column: usize) -> Option<&[String]> {
-        match self {
-            Self::WithCategory { names, labels } if column + 1 == names.len() => Some(labels),
-            _ => None,
-        }
-    }
-}
+use super::Layout;
+use crate::base::{Error, Result, RowRef};
+use crate::kernels::random::derive_seed;
 
 /// Rows of equal width. NaN stands for a missing value.
 pub trait Rows: Sync {
@@ -129,6 +53,12 @@ pub trait Rows: Sync {
         }
         (self.len() as u64) << 32 | u64::from(hasher.finalize())
     }
+}
+
+/// A hash of a row's values, so that its result is its own. Every NaN is the same, and so are the two zeros.
+pub fn row_seed(row: &[f64]) -> u64 {
+    row.iter()
+        .fold(0, |seed, value| derive_seed(seed, if value.is_nan() { 1 } else { (value + 0.0).to_bits() }))
 }
 
 /// A borrowed array of `f32` or `f64`, one row after another.

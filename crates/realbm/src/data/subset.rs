@@ -49,7 +49,9 @@ impl Rows for Subset<'_> {
     fn layout(&self) -> Layout {
         let layout = self.rows.layout();
         match layout.names() {
-            Some(names) if self.width < names.len() => Layout::Columns(names[..self.width].to_vec()),
+            Some(names) if self.width < names.len() => {
+                Layout::of(names[..self.width].to_vec(), layout.fields(self.width), false)
+            }
             _ => layout,
         }
     }

@@ -28,6 +28,7 @@ impl Square {
     pub fn of(layout: &Layout, width: usize) -> Option<Self> {
         match *layout {
             Layout::Patches { side, channels } => Some(Self { side, channels }),
+            Layout::Mixed { .. } => None,
             _ => [width, width + 1]
                 .into_iter()
                 .find(|pixels| pixels.isqrt().pow(2) == *pixels)

@@ -78,7 +78,7 @@ impl Quadratic {
 
 impl Definition {
     pub fn check_visible(&self, z: &[f64]) -> Result<()> {
-        check("z", z, self.dim(), "finite", |_| true)
+        check("z", z, self.dim() + self.level_counts().len(), "finite", |_| true)
     }
 
     fn check_hidden(&self, hidden: &[f64]) -> Result<()> {
@@ -168,7 +168,12 @@ impl Definition {
 
     pub fn energy(&self, z: &[f64], hidden: &[f64], extra: Option<&[f64]>) -> Result<f64> {
         self.check_visible(z)?;
-        let energy = self.given_all(hidden, extra)?.at(z);
+        let (z, codes) = z.split_at(self.dim());
+        let mut energy = self.given_all(hidden, extra)?.at(z);
+        if let Some(levels) = &self.levels {
+            let units = extra.into_iter().flatten().take(self.covariance_units());
+            energy += levels.energy(z.iter().chain(hidden).chain(units).copied(), codes)?;
+        }
         if energy.is_finite() {
             Ok(energy)
         } else {
@@ -185,7 +190,7 @@ impl Definition {
         };
         self.check_visible(z)?;
         self.check_hidden(spikes)?;
-        let responses = apply(&self.weights, z);
+        let responses = apply(&self.weights, &z[..self.dim()]);
         let mean = |unit: usize| spikes[unit] * (slab_mean[unit] + responses[unit] / slab_precision[unit]);
         Ok((
             (0..spikes.len()).map(mean).collect(),

@@ -1,6 +1,7 @@
 //! A model's passage between its [`Definition`] in f64 and its [`Network`] in f32.
 
 use super::definition::self_energy;
+use super::level_terms::LevelTerms;
 use super::{CovarianceUnits, Definition, MeanUnits, Network, SpikeSlabUnits, Variant, Visible};
 use crate::kernels::Matrix;
 use crate::kernels::linalg::Mat64;
@@ -25,7 +26,8 @@ impl Definition {
             base_precision: 1.0,
         };
         let bias: Vec<f32> = (0..self.hidden_bias.len()).map(|unit| self.net_bias(unit) as f32).collect();
-        let mut network = Network { visible, mean: None, covariance: None, spike_slab: None };
+        let softmax = self.levels.as_ref().map(LevelTerms::layer);
+        let mut network = Network { visible, mean: None, covariance: None, spike_slab: None, softmax };
         if let Variant::SpikeSlab { slab_precision, slab_mean, penalty } = &self.variant {
             network.spike_slab = Some(SpikeSlabUnits {
                 weights: narrow_matrix(penalty, |unit, entry| {
@@ -70,6 +72,7 @@ impl Definition {
     /// The inverse of [`network`](Self::network), with slabs of precision 1.
     pub fn from_network(network: &Network, self_term: bool) -> Self {
         let (precision, visible_bias) = (widen(&network.visible.precision), widen(&network.visible.bias));
+        let levels = network.softmax.as_ref().map(LevelTerms::from_layer);
         if let Some(layer) = &network.spike_slab {
             let (slab_mean, penalty) = (widen(&layer.slab_mean), layer.penalty.to_f64());
             let variant =
@@ -80,6 +83,7 @@ impl Definition {
                 precision,
                 visible_bias,
                 variant,
+                levels,
             };
         }
         let mean = network.mean.clone().unwrap_or_else(|| MeanUnits::zeros(0, network.dim()));
@@ -108,6 +112,6 @@ impl Definition {
             }
             Variant::Gaussian { self_term }
         };
-        Self { weights, hidden_bias, precision, visible_bias, variant }
+        Self { weights, hidden_bias, precision, visible_bias, variant, levels }
     }
 }

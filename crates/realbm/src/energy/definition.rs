@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 
 use super::CovarianceUnit;
 use super::checks::{Range, checked, sides};
+use super::level_terms::LevelTerms;
 use crate::base::limits::MODEL_COLUMNS;
 use crate::base::{Error, Kind, Params, Result};
 use crate::kernels::linalg::{Mat64, from_rows, to_rows};
@@ -15,6 +16,7 @@ pub struct Definition {
     pub precision: Vec<f64>,
     pub visible_bias: Vec<f64>,
     pub variant: Variant,
+    pub levels: Option<LevelTerms>,
 }
 
 /// What each model has beyond the shared parameters.
@@ -81,13 +83,15 @@ impl Definition {
                 }
             }
         };
-        let definition = Self {
+        let mut definition = Self {
             weights: matrix("weights", units, dim, Range::Any, None)?,
             hidden_bias: vector("hidden_bias", units, Range::Any, None)?,
             precision: vector("precision", dim, Range::Positive, Some(&|_| 1.0))?,
             visible_bias: vector("visible_bias", dim, Range::Any, Some(&|_| 0.0))?,
             variant,
+            levels: None,
         };
+        definition.levels = LevelTerms::from_params(&definition, params)?;
         definition.params().refuse_others_in(params, kind).map(|()| definition)
     }
 
@@ -115,7 +119,12 @@ impl Definition {
         for (name, matrix) in matrices {
             params = params.with(name, &[matrix.nrows(), matrix.ncols()], to_rows(matrix.as_ref()));
         }
-        params
+        self.levels.iter().fold(params, |params, levels| levels.add_to(self, params))
+    }
+
+    /// How many levels each softmax unit has.
+    pub fn level_counts(&self) -> &[usize] {
+        self.levels.as_ref().map_or(&[], |levels| &levels.counts)
     }
 
     pub fn kind(&self) -> Kind {
@@ -173,7 +182,9 @@ impl Definition {
             let pulls: f64 = (0..self.hidden_bias.len())
                 .map(|unit| (drive(unit) * self.coupling(unit, entry)).abs())
                 .sum();
-            ((pulls + self.visible_bias[entry].abs()) / self.precision[entry]).powi(2)
+            let of_levels =
+                self.levels.as_ref().map_or(0.0, |levels| levels.weights.row(1 + entry).norm_l1());
+            ((pulls + of_levels + self.visible_bias[entry].abs()) / self.precision[entry]).powi(2)
                 + self.precision[entry].recip()
         };
         (self.dim() as f64 / (0..self.dim()).map(reach).sum::<f64>()).max(1e-12) as f32

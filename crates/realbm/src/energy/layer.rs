@@ -40,6 +40,15 @@ impl Activity {
         }
     }
 
+    /// Take each unit's energy down by its share of `drive` for being on, which is how softmax units reach it.
+    pub fn shift(&mut self, drive: &[Lanes]) {
+        let (response, gain) =
+            if self.quadratic.rows() == 0 { (&mut self.linear, 1.0) } else { (&mut self.quadratic, -2.0) };
+        vectorized!(s => for (response, drive) in response.lanes_mut().iter_mut().zip(drive) {
+            response.add(drive.get(s) * gain);
+        });
+    }
+
     /// The responses to z multiplied by `scale`, for a layer without offsets.
     pub fn rescale(&mut self, scale: &Lanes) {
         let squared = Lanes(scale.0.map(|scale| scale * scale));

@@ -74,7 +74,8 @@ impl<'a> MeanField<'a> {
     pub fn turn_into_force(&mut self, responses: &mut Matrix) {
         let (z, filtered) = responses.lanes_mut().split_at_mut(self.network.dim());
         let (diagonal, gates) = self.gates.lanes().split_at(z.len());
-        let (pull, Network { visible, mean, covariance, spike_slab }) = (self.pull.lanes_mut(), self.network);
+        let (pull, Network { visible, mean, covariance, spike_slab, .. }) =
+            (self.pull.lanes_mut(), self.network);
         pull.iter_mut().zip(&visible.bias).for_each(|(pull, &bias)| pull.0.fill(bias));
         if let Some(layer) = mean {
             self.z.lanes_mut().copy_from_slice(z);

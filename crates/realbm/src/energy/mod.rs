@@ -8,6 +8,8 @@
 //! | mcRBM, mPoT | [`MeanUnits`] and [`CovarianceUnits`], binary or Gamma |
 //! | ssRBM | [`SpikeSlabUnits`] |
 //!
+//! Any of them may have [`SoftmaxUnits`] beside its real visibles.
+//!
 //! A [`Definition`] holds checked parameters in f64 and answers questions about one state. A [`Network`]
 //! is the same model in f32, for 32 rows at a time.
 
@@ -19,9 +21,11 @@ mod covariance;
 mod definition;
 mod far_modes;
 mod layer;
+mod level_terms;
 mod mean;
 mod mean_field;
 mod network;
+mod softmax;
 mod spike_slab;
 #[cfg(test)]
 pub mod testing;
@@ -36,6 +40,7 @@ pub use layer::Conditional;
 pub use mean::MeanUnits;
 pub use mean_field::MeanField;
 pub use network::{Batch, Network};
+pub use softmax::SoftmaxUnits;
 pub use spike_slab::SpikeSlabUnits;
 pub use validity::{ROUNDING, Validity, Verdict, Witness, uncovered_share};
 pub use visible::Visible;

@@ -3,7 +3,8 @@
 use std::f64::consts::TAU;
 
 use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals};
-use super::{CovarianceUnits, MeanUnits, SpikeSlabUnits, Visible};
+use super::softmax::Levels;
+use super::{CovarianceUnits, MeanUnits, SoftmaxUnits, SpikeSlabUnits, Visible};
 use crate::base::state::{CheckpointState, Codec, checkpoint_state};
 use crate::kernels::product::{Left, Write, multiply};
 use crate::kernels::{LANES, Lanes, Matrix, Random, Sums};
@@ -18,14 +19,18 @@ pub struct Network {
     pub mean: Option<MeanUnits>,
     pub covariance: Option<CovarianceUnits>,
     pub spike_slab: Option<SpikeSlabUnits>,
+    pub softmax: Option<SoftmaxUnits>,
 }
 
-checkpoint_state!(Network: visible, mean, covariance, spike_slab);
+checkpoint_state!(Network: visible, mean, covariance, spike_slab, softmax);
 
-/// 32 values of z, and the network's responses to them.
+/// 32 values of the visible units, and the network's responses to them.
 #[derive(Debug, Clone)]
 pub struct Batch {
     pub z: Matrix,
+    /// Each softmax unit's level, from 0.
+    pub codes: Matrix,
+    pub levels: Option<Levels>,
     layers: Vec<Activity>,
     spare: Matrix,
     z_by_lane: Matrix,
@@ -39,15 +44,19 @@ impl CheckpointState for Batch {
 }
 
 impl Batch {
-    /// The visible units, as [`Network::place`] takes them.
-    pub fn sample(&self) -> &Matrix {
-        &self.z
+    /// The visible units, as [`Network::place`] takes them: z, and then the codes.
+    pub fn sample(&self) -> Matrix {
+        self.z.stacked_on(&self.codes)
     }
 
-    /// Quantities that show whether chains agree: the squared length of z, and some of its entries.
+    /// Quantities that show whether chains agree: the squared length of z, some of its entries, and some sums over
+    /// the levels.
     pub fn summaries(&self) -> impl Iterator<Item = Lanes> {
-        let entries = self.z.lanes().iter().step_by(self.z.rows().div_ceil(SUMMARISED_ENTRIES)).copied();
-        std::iter::once(self.z.dot_lanes(&self.z)).chain(entries)
+        fn some(tile: &Matrix) -> impl Iterator<Item = Lanes> {
+            tile.lanes().iter().step_by(tile.rows().div_ceil(SUMMARISED_ENTRIES)).copied()
+        }
+        let of_levels = self.levels.iter().flat_map(|levels| some(&levels.response));
+        std::iter::once(self.z.dot_lanes(&self.z)).chain(some(&self.z)).chain(of_levels)
     }
 
     /// Each hidden layer's units, as last expected or drawn.
@@ -55,13 +64,14 @@ impl Batch {
         self.layers.iter().map(|layer| &layer.units)
     }
 
-    /// z and the responses, which move together.
+    /// The visible units and the responses, which move together.
     fn state(&mut self) -> impl Iterator<Item = &mut Matrix> {
         let responses = self
             .layers
             .iter_mut()
             .flat_map(|layer| [&mut layer.linear, &mut layer.squares, &mut layer.quadratic]);
-        std::iter::once(&mut self.z).chain(responses)
+        let of_levels = self.levels.iter_mut().map(|levels| &mut levels.response);
+        [&mut self.z, &mut self.codes].into_iter().chain(responses).chain(of_levels)
     }
 
     /// Exchange the rows in the lanes where `chosen` is 1.
@@ -73,7 +83,30 @@ impl Batch {
 impl Network {
     /// A standard normal: no hidden units.
     pub fn standard(dim: usize) -> Self {
-        Self { visible: Visible::standard(dim), mean: None, covariance: None, spike_slab: None }
+        Self {
+            visible: Visible::standard(dim),
+            mean: None,
+            covariance: None,
+            spike_slab: None,
+            softmax: None,
+        }
+    }
+
+    /// The same network with softmax units that depend on nothing, and have these shares, if there are any.
+    pub fn with_levels(self, shares: &[Vec<f64>]) -> Self {
+        let softmax = (!shares.is_empty()).then(|| {
+            let mut layer =
+                SoftmaxUnits::zeros(shares.iter().map(Vec::len), self.dim() + self.hidden_units());
+            let logs = shares.iter().flatten().map(|share| share.ln() as f32);
+            layer.change(|weights| weights[0].iter_mut().zip(logs).for_each(|(bias, log)| *bias = log));
+            layer
+        });
+        Self { softmax, ..self }
+    }
+
+    /// How many softmax units there are.
+    pub fn categories(&self) -> usize {
+        self.softmax.as_ref().map_or(0, |layer| layer.spans.len())
     }
 
     /// Set the normal at λ = 0 for a model of whitened data. In few dimensions it costs little to make it
@@ -118,6 +151,8 @@ impl Network {
         let dim = self.dim();
         Batch {
             z: Matrix::tile(dim),
+            codes: Matrix::tile(self.categories()),
+            levels: self.softmax.as_ref().map(SoftmaxUnits::activity),
             layers: self.layers().map(HiddenLayer::activity).collect(),
             spare: Matrix::tile(dim),
             z_by_lane: Matrix::zeros(LANES, dim),
@@ -130,26 +165,45 @@ impl Network {
         Conditional { pull: Matrix::tile(self.dim()), diagonal: Matrix::tile(self.dim()), gates }
     }
 
-    /// Compute the responses to `batch.z`. Every other method reads them.
+    /// Compute the responses to the batch's visible units. Every other method reads them.
     pub fn respond(&self, batch: &mut Batch) {
         self.layers().zip(&mut batch.layers).for_each(|(layer, activity)| layer.respond(&batch.z, activity));
+        let (Some(softmax), Some(levels)) = (&self.softmax, &mut batch.levels) else { return };
+        softmax.respond(&batch.codes, softmax.weights().rows(), levels);
+        let mut drives = &levels.response.lanes()[1 + self.dim()..];
+        for activity in &mut batch.layers {
+            let own;
+            (own, drives) = drives.split_at(activity.units.rows());
+            activity.shift(own);
+        }
+    }
+
+    /// Hold every lane of the batch to the levels that are `allowed`.
+    pub fn restrict(&self, batch: &mut Batch, allowed: &[bool]) {
+        if let (Some(softmax), Some(levels)) = (&self.softmax, &mut batch.levels) {
+            softmax.restrict(allowed, &mut batch.codes, levels);
+        }
     }
 
     /// Move the batch to `sample`.
     pub fn place(&self, batch: &mut Batch, sample: &Matrix) {
-        batch.z.copy_from(sample);
+        let (z, codes) = sample.lanes().split_at(self.dim());
+        batch.z.lanes_mut().copy_from_slice(z);
+        batch.codes.lanes_mut().copy_from_slice(codes);
         self.respond(batch);
     }
 
     /// The same, in the lanes where `chosen` is 1.
     pub fn place_lanes(&self, batch: &mut Batch, sample: &Matrix, chosen: &Lanes) {
-        batch.z.take_lanes(sample, chosen);
+        let (z, codes) = sample.lanes().split_at(self.dim());
+        batch.z.take_lanes(z, chosen);
+        batch.codes.take_lanes(codes, chosen);
         self.respond(batch);
     }
 
     /// Move the batch to `z = map · points`, by the first D rows of `map`.
-    pub fn place_mapped(&self, batch: &mut Batch, map: Left<'_>, points: &Matrix) {
-        multiply(batch.z.lanes_mut(), map.rows(0..self.dim()), points.lanes(), Write::Replace);
+    pub fn place_mapped(&self, batch: &mut Batch, map: Left<'_>, points: &[Lanes]) {
+        multiply(batch.z.lanes_mut(), map.rows(0..self.dim()), points, Write::Replace);
         self.respond(batch);
     }
 
@@ -163,17 +217,26 @@ impl Network {
         let mut batch = self.batch();
         random.fill_normal(batch.z.lanes_mut());
         batch.z.scale_lanes(&Lanes([self.base_precision().sqrt().recip(); LANES]));
+        if let (Some(softmax), Some(levels)) = (&self.softmax, &mut batch.levels) {
+            softmax.draw(&mut batch.codes, levels, random);
+        }
         self.respond(&mut batch);
         batch
     }
 
-    /// `log ∫ exp(−F)` at λ = 0.
+    /// `log Σ∫ exp(−F)` at λ = 0, where every level is as likely as the others.
     pub fn log_z_at_zero(&self) -> f64 {
         let at_origin = self.free_energy(&mut self.batch(), 0.0).0[0];
         0.5 * self.dim() as f64 * (TAU / f64::from(self.base_precision())).ln() - at_origin
+            + self
+                .softmax
+                .iter()
+                .flat_map(|layer| &layer.spans)
+                .map(|span| (span.len() as f64).ln())
+                .sum::<f64>()
     }
 
-    /// Multiply each row by its scale, with no new product with z.
+    /// Multiply each row by its scale, with no new product with z. Not for a network with softmax units.
     pub fn rescale(&self, batch: &mut Batch, scale: &Lanes) {
         batch.z.scale_lanes(scale);
         self.layers().zip(&mut batch.layers).for_each(|(layer, activity)| layer.rescale(activity, scale));
@@ -190,6 +253,7 @@ impl Network {
         for (layer, activity) in self.layers().zip(&mut batch.layers) {
             layer.add_free_energy(activity, scale, lambda, &mut total);
         }
+        batch.levels.iter().for_each(|levels| levels.add_energy(&batch.z, lambda, &mut total));
         total
     }
 
@@ -201,12 +265,14 @@ impl Network {
     /// `−∂F/∂z`.
     pub fn force(&self, batch: &mut Batch, lambda: f32, force: &mut Matrix) {
         self.visible.force(&batch.z, lambda, force);
+        batch.levels.iter().for_each(|levels| levels.add_pull(lambda, force));
         for (layer, activity) in self.layers().zip(&mut batch.layers) {
             layer.add_force(&batch.z, activity, lambda, force, &mut batch.spare);
         }
     }
 
-    /// Draw every hidden unit given z, and give the visibles' conditional under that draw.
+    /// Draw every hidden unit, then the softmax units, and give z's conditional under those draws. The batch must
+    /// [respond](Self::respond) before it is read again.
     pub fn draw_hidden(
         &self,
         batch: &mut Batch,
@@ -218,6 +284,12 @@ impl Network {
         for (layer, activity) in self.layers().zip(&mut batch.layers) {
             layer.draw(activity, lambda, random, conditional);
         }
+        if let (Some(softmax), Some(levels)) = (&self.softmax, &mut batch.levels) {
+            levels.gather(&batch.z, batch.layers.iter().map(|layer| &layer.units), lambda);
+            softmax.draw(&mut batch.codes, levels, random);
+            softmax.respond(&batch.codes, 1 + self.dim(), levels);
+            levels.add_pull(lambda, &mut conditional.pull);
+        }
     }
 
     /// Prepare the batch's share of a gradient, in which each lane counts by its weight.
@@ -225,6 +297,10 @@ impl Network {
         batch.z_by_lane.transpose_scaled_from(&batch.z, weights);
         Visible::tally(&batch.z, weights, &mut batch.totals);
         self.layers().zip(&mut batch.layers).for_each(|(layer, activity)| layer.tally(activity, weights));
+        if let Some(levels) = &mut batch.levels {
+            levels.gather(&batch.z, batch.layers.iter().map(|layer| &layer.units), 1.0);
+            levels.tally(weights);
+        }
     }
 
     /// Become the gradient of `−Σ weight · F` over `count` tallied batches.
@@ -232,6 +308,10 @@ impl Network {
         let totals = || (0..count).map(|tile| &batch(tile).totals);
         sum_totals(&mut self.visible.bias, 0, totals());
         sum_totals(&mut self.visible.precision, 1, totals());
+        if let Some(layer) = &mut self.softmax {
+            let tiles = (0..count).map(&batch);
+            layer.collect_gradient(tiles.filter_map(|batch| Some((batch.levels.as_ref()?, &batch.codes))));
+        }
         let mut index = 0;
         let mut next = |collect: &mut dyn FnMut(Tallies<'_>)| {
             collect(Tallies { count, get: &|tile| (&batch(tile).layers[index], &batch(tile).z_by_lane) });
@@ -254,10 +334,12 @@ impl Network {
         self.mean.as_ref().map_or(0, |layer| size(&layer.weights))
             + self.covariance.as_ref().map_or(0, CovarianceUnits::response_cost)
             + self.spike_slab.as_ref().map_or(0, |layer| 2 * size(&layer.weights))
+            + self.softmax.as_ref().map_or(0, |layer| size(layer.weights()))
     }
 
     /// What one pass of sigmoids or the like over a row's units costs, in multiply-adds.
     pub fn pass_cost(&self) -> usize {
-        16 * (self.hidden_units() + self.dim() + 12)
+        let levels = self.softmax.as_ref().map_or(0, |layer| layer.weights().cols());
+        16 * (self.hidden_units() + self.dim() + levels + 12)
     }
 }

@@ -2,8 +2,9 @@
 
 use rand::RngExt;
 
-use super::{Definition, Verdict};
+use super::{Definition, Network, Verdict};
 use crate::base::{Kind, Params};
+use crate::kernels::Matrix;
 use crate::kernels::random::scalar_random;
 
 pub const KINDS: [Kind; 4] = [Kind::Grbm, Kind::Mcrbm, Kind::Mpot, Kind::Ssrbm];
@@ -51,4 +52,16 @@ pub fn random_definition(kind: Kind, dim: usize, seed: u64) -> Definition {
         definition.weights *= faer::Scale(0.9);
     }
     definition
+}
+
+/// The same network with two softmax units, of two levels and of three.
+pub fn with_random_levels(mut network: Network, seed: u64) -> Network {
+    let shares = [vec![0.5; 2], vec![1.0 / 3.0; 3]];
+    network = network.with_levels(&shares);
+    let mut random = scalar_random(seed, 1);
+    // Negative, as those of Gamma units must be.
+    network.softmax.as_mut().unwrap().change(|weights| {
+        *weights = Matrix::from_fn(weights.rows(), weights.cols(), |_, _| random.random_range(-0.9..-0.1));
+    });
+    network
 }

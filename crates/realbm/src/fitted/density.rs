@@ -5,21 +5,19 @@ use ndarray::Array2;
 use super::p_values::Ranking;
 use crate::base::{Context, Result};
 use crate::data::Rows;
-use crate::data::preprocess::Standardizer;
-use crate::infer::conditional::Effort;
+use crate::data::preprocess::Preprocessor;
+use crate::infer::conditional::{Effort, Guess};
 
 /// A row with missing cells.
 pub struct Marginal {
     /// Of its known cells, on the scale of minus a surprise.
     pub log_density: f64,
-    /// Each missing cell's posterior mean and standard deviation, as [`Density::standardizer`]'s u.
-    pub standard_moments: Vec<(f64, f64)>,
-    /// Each one's posterior mean in the data's units, if the effort was fine.
-    pub means: Vec<f64>,
+    /// One for each missing cell. Its u is that of [`Density::preprocessor`].
+    pub guesses: Vec<Guess>,
 }
 
 pub trait Density: Sync {
-    fn standardizer(&self) -> &Standardizer;
+    fn preprocessor(&self) -> &Preprocessor;
 
     fn ranking(&self) -> &Ranking;
 

@@ -1,12 +1,4 @@
 //! What annealing, tempering and the mixing diagnostics ask of a model. They never see its visible units.
-//!
-//! Softmax visible units would leave those three as they are. They would add:
-//!
-//! - to [`Batch`](crate::energy::Batch), the levels: in its `state`, `sample` and `summaries`;
-//! - to [`Network`](crate::energy::Network), their terms in `respond`, `scaled_free_energy` and `draw_hidden`, and
-//!   uniform levels at λ = 0 in `base_draws` and `log_z_at_zero`, with `place` and `place_lanes` taking them too;
-//! - to [`samplers`](super::samplers), a move that draws the levels given z and the hidden units, in each sweep;
-//! - to [`conditional`](super::conditional), what its own page lists.
 
 use crate::kernels::{Lanes, Sums};
 

@@ -101,6 +101,11 @@ impl Matrix {
         self.data.copy_from_slice(&other.data);
     }
 
+    /// The rows of this tile, and then those of another.
+    pub fn stacked_on(&self, below: &Self) -> Self {
+        Self { rows: self.rows + below.rows, data: [&self.data[..], &below.data].concat(), ..*self }
+    }
+
     pub fn is_finite(&self) -> bool {
         self.data.iter().all(|lanes| lanes.0.iter().fold(true, |finite, value| finite & value.is_finite()))
     }
@@ -113,8 +118,8 @@ impl Matrix {
     }
 
     /// In a tile, take the lanes of `other` where `chosen` is 1.
-    pub fn take_lanes(&mut self, other: &Self, chosen: &Lanes) {
-        vectorized!(s => for (own, other) in self.data.iter_mut().zip(&other.data) {
+    pub fn take_lanes(&mut self, other: &[Lanes], chosen: &Lanes) {
+        vectorized!(s => for (own, other) in self.data.iter_mut().zip(other) {
             own.set(chosen.get(s).if_below(0.5, own.get(s), other.get(s)));
         });
     }
@@ -162,10 +167,10 @@ impl Matrix {
                         *vector = source.data[row * source.stride + left / LANES].half(s, left / 16 % 2) * factor;
                     }
                 }
-                for (row, vector) in (left..).zip(shuffle(shuffle(shuffle(shuffle(block))))) {
-                    if row < self.rows {
-                        self.data[row * self.stride + top / LANES].set_half(top / 16 % 2, vector);
-                    }
+                // By reference, since moving the block into an iterator stalls on its unaligned copy.
+                let turned = shuffle(shuffle(shuffle(shuffle(block))));
+                for (row, &vector) in (left..self.rows).zip(&turned) {
+                    self.data[row * self.stride + top / LANES].set_half(top / 16 % 2, vector);
                 }
             }
         });

@@ -105,7 +105,7 @@ fn time(network: &Network, sampler: Sampler, start: &Matrix, seconds: f64, conte
         network.sweep(&mut chains, 1.0, false);
         sweeps += 1;
         if series.len() < MOST_RECORDED {
-            let z = chains.sample();
+            let z = &chains.state.batch.z;
             series.push(z.dot_lanes(z).0.map(|square| f64::from(square).ln()));
         }
     }
@@ -141,7 +141,7 @@ fn compare(
         context.check()?;
         network.sweep(&mut chains, 1.0, true);
     }
-    samplers.iter().map(|&sampler| time(network, sampler, chains.sample(), seconds, context)).collect()
+    samplers.iter().map(|&sampler| time(network, sampler, &chains.sample(), seconds, context)).collect()
 }
 
 /// Time exact Gibbs, HMC and perturb-and-solve on an mcRBM, and Gibbs on an ssRBM, for each D in `dims`.

@@ -4,14 +4,22 @@ use ndarray::{Array2, Array3};
 
 use crate::base::RowRef;
 use crate::base::limits::room;
-use crate::base::{Context, Error, Result};
+use crate::base::{Context, Error, Result, message};
+use crate::data::coding::Gaps;
+use crate::data::preprocess::Preprocessor;
 use crate::data::shaped;
-use crate::data::{Dense, Rows};
+use crate::data::{Dense, Rows, row_seed};
 use crate::fitted::dense::Model;
-use crate::fitted::dense::partial::{for_each_row, row_seed};
-use crate::infer::conditional::{Effort, has_missing};
+use crate::fitted::dense::partial::for_each_row;
+use crate::fitted::density::Density;
+use crate::infer::conditional::{Effort, Guess, has_missing};
 use crate::kernels::LANES;
 use crate::kernels::random::derive_seed;
+
+/// A cell is wild at so many of its column's standard deviations from the mean, and from what the other cells expect.
+const WILD: f64 = 6.0;
+/// They can contradict it only if they leave it less than this share of that deviation.
+const WELL_PREDICTED: f64 = 0.6;
 
 /// Rows with their missing cells filled.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,12 +27,106 @@ use crate::kernels::random::derive_seed;
 pub struct Imputed {
     /// The rows. Known cells are as they were given.
     pub values: Array2<f64>,
-    /// The posterior standard deviation of each value; 0 for a known cell.
+    /// The posterior standard deviation of each value; 0 for a known cell. For a category it is the chance that
+    /// the level is wrong.
     pub deviations: Array2<f64>,
 }
 
+/// A row with the best value for each of its `guesses`, and their deviations. Categories are settled first, the surest
+/// first, and a value that would break a rule gives way to the next best.
+pub(super) fn fill(preprocessor: &Preprocessor, given: &[f64], mut guesses: Vec<Guess>) -> [Vec<f64>; 2] {
+    let (coding, mut row, mut deviations) = (&preprocessor.coding, given.to_vec(), vec![0.0; given.len()]);
+    let sureness = |guess: &Guess| {
+        guess.chances.first().filter(|_| coding.is_nominal(guess.column)).map_or(0.0, |best| best.1)
+    };
+    guesses.sort_by(|a, b| sureness(b).total_cmp(&sureness(a)));
+    for guess @ &Guess { column, mean, spread, standard, ref chances } in &guesses {
+        let mean = (!coding.is_nominal(column)).then_some(mean);
+        let unlisted =
+            coding.entry(column).map(|entry| preprocessor.standardizer.backward(entry, standard.0));
+        let candidates =
+            mean.into_iter().chain(chances.iter().map(|own| own.0)).chain(unlisted).filter(|x| x.is_finite());
+        let tried = |x: f64| {
+            row[column] = preprocessor.legalise(column, x);
+            coding.mend_orders(&mut row, &|other| other == column);
+            (coding.breaches(&row, Gaps::AreUnknown), row[column])
+        };
+        row[column] = candidates.map(tried).min_by_key(|tried| tried.0).map_or(f64::NAN, |tried| tried.1);
+        deviations[column] =
+            if mean.is_some() { spread } else { (1.0 - guess.chance_of(row[column])).max(0.0) };
+    }
+    preprocessor.mend(&mut row, &|column| given[column].is_nan());
+    [row, deviations]
+}
+
+/// A row's values, and their deviations.
+type Filled = [Vec<f64>; 2];
+
+/// If a row's farthest number is wild, and the others say that it is wrong: its column, and the row as `work` fills it
+/// without that cell. Relying on a slipped decimal point would make the filled cells wild too.
+fn despite_wild_cell(
+    own: &Preprocessor,
+    row: &[f64],
+    work: impl Fn(&[f64]) -> Result<Filled>,
+) -> Result<Option<(usize, Filled)>> {
+    let numbers =
+        (0..own.width()).filter(|&column| !(row[column].is_nan() || own.coding.lists(column, row[column])));
+    let standard = |column: usize, x: f64| {
+        own.coding.entry(column).map_or(0.0, |entry| own.standardizer.forward(entry, x))
+    };
+    let farthest = numbers
+        .map(|column| (column, standard(column, row[column])))
+        .max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+    let Some((column, wild)) = farthest.filter(|far| far.1.abs() > WILD) else { return Ok(None) };
+    let mut rest = row.to_vec();
+    rest[column] = f64::NAN;
+    let [mut values, mut deviations] = work(&rest)?;
+    let expected = standard(column, values[column]);
+    let spread = standard(column, values[column] + deviations[column]) - expected;
+    (values[column], deviations[column]) = (row[column], 0.0);
+    own.mend(&mut values[..own.width()], &|column| row[column].is_nan());
+    Ok((spread < WELL_PREDICTED && (wild - expected).abs() > WILD).then_some((column, [values, deviations])))
+}
+
+/// The rows, with each of those that are `incomplete` filled by `work`. `part` is the model, or any of its parts.
+pub(super) fn fill_all(
+    part: &Model,
+    rows: &dyn Rows,
+    (values, incomplete): (Vec<f64>, Vec<usize>),
+    context: &Context,
+    work: impl Fn(usize, &[f64]) -> Result<Filled> + Sync,
+) -> Result<Imputed> {
+    let (width, zeros, mut wild_cells) = (rows.width(), vec![0.0; values.len()], Vec::new());
+    let mut both = [values, zeros];
+    let warily = |index: usize, row: &[f64]| {
+        // A model that was built by hand knows nothing of what is usual.
+        let wild =
+            part.training().map(|_| despite_wild_cell(part.preprocessor(), row, |rest| work(index, rest)));
+        match wild.transpose()?.flatten() {
+            Some((column, filled)) => Ok((Some(column), filled)),
+            None => Ok((None, work(index, row)?)),
+        }
+    };
+    for_each_row(rows, &incomplete, context, warily, |row, (wild, filled)| {
+        wild_cells.extend(wild.map(|column| (row, column)));
+        both.iter_mut().zip(filled).for_each(|(all, own)| all[row * width..][..width].copy_from_slice(&own));
+    })?;
+    if let [(row, column), others @ ..] = &wild_cells[..] {
+        let more = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" (and so in {} more rows)", others.len())
+        };
+        let problem = ": the value is far out and the row's other cells contradict it, so the gaps were filled without it";
+        context.warn(message![rows.locate(*row), ", ", part.layout().column(*column), problem, more]);
+    }
+    let [values, deviations] = both.map(|cells| shaped([rows.len(), width], cells));
+    Ok(Imputed { values, deviations })
+}
+
 impl Model {
-    /// Each NaN replaced by its posterior mean, moved to the nearest value that its column can hold.
+    /// Each NaN replaced by its posterior mean, moved to the nearest value that its column can hold, or by the likeliest
+    /// level of a category.
     ///
     /// ```
     /// use realbm::{Context, Kind, Model, Params, data::Dense};
@@ -37,21 +139,9 @@ impl Model {
     /// # Ok::<(), realbm::Error>(())
     /// ```
     pub fn impute(&self, rows: &dyn Rows, context: &Context) -> Result<Imputed> {
-        let (mut values, incomplete) = self.read_incomplete(rows)?;
-        let mut deviations = vec![0.0; values.len()];
-        let work = |_, row: &[f64]| {
-            let posterior = self.joint().given(row, Effort::Fine, row_seed(row), context)?;
-            Ok(posterior.missing().iter().copied().zip(posterior.moments()).collect::<Vec<_>>())
-        };
-        for_each_row(rows, &incomplete, context, work, |row, cells| {
-            for (column, moments) in cells {
-                let at = row * self.width() + column;
-                (values[at], deviations[at]) = moments;
-            }
-        })?;
-        let [values, deviations] =
-            [values, deviations].map(|cells| shaped([rows.len(), self.width()], cells));
-        Ok(Imputed { values, deviations })
+        fill_all(self, rows, self.read_incomplete(rows)?, context, |_, row| {
+            Ok(fill(self.preprocessor(), row, self.marginal(row, Effort::Fine, context)?.guesses))
+        })
     }
 
     /// `count` copies of the rows, each with its missing cells drawn afresh from their posterior.

@@ -4,12 +4,15 @@ use ndarray::{Array, Array2, Array3, ArrayView1, ArrayViewMut1, Dimension, IntoD
 use rand::RngExt;
 
 use super::explain::explain;
-use super::impute::check_given;
+use super::impute::{check_given, fill, fill_all};
 use super::{Cause, Imputed};
 use crate::base::limits::room;
 use crate::base::{Context, Result};
 use crate::data::{Dense, Rows, shaped};
-use crate::fitted::table::{TableModel, likeliest, pick};
+use crate::fitted::dense::partial::read_incomplete;
+use crate::fitted::density::Density;
+use crate::fitted::table::{TableModel, blend, likeliest, pick};
+use crate::infer::conditional::Effort;
 use crate::kernels::random::{derive_seed, scalar_random};
 
 /// An array of zeros, or an error that names the setting which gives its first axis.
@@ -48,42 +51,26 @@ impl TableModel {
         Ok(causes)
     }
 
-    /// Posterior means, and the likeliest label. A label's deviation is the chance that it is wrong.
+    /// Posterior means, and the likeliest levels.
     pub fn impute(&self, rows: &dyn Rows, context: &Context) -> Result<Imputed> {
         if let Some(only) = self.single() {
             return only.impute(rows, context);
         }
-        let (weights, last) = (self.probabilities(rows, context)?, self.parts()[0].width());
-        let mut values = Array2::<f64>::zeros([rows.len(), self.width()]);
-        let (mut deviations, mut totals) = (values.clone(), vec![0.0; rows.len()]);
-        self.each_part(rows, &weights, |part, chosen, own| {
-            let filled = self.parts()[part].impute(own, context)?;
-            for (index, &row) in chosen.iter().enumerate() {
-                totals[row] += weights[[row, part]];
-                let share = weights[[row, part]] / totals[row];
-                for (from, to) in (0..last).map(|column| ([index, column], [row, column])) {
-                    let step = filled.values[from] - values[to];
-                    let within =
-                        ((1.0 - share).sqrt() * deviations[to]).hypot(share.sqrt() * filled.deviations[from]);
-                    deviations[to] = within.hypot((share * (1.0 - share)).sqrt() * step);
-                    values[to] += share * step;
-                }
-            }
-            Ok(())
-        })?;
-        let mut given = vec![0.0; self.width()];
-        for (row, (mut out, weights)) in values.outer_iter_mut().zip(weights.outer_iter()).enumerate() {
-            rows.read(row, &mut given);
-            let best = likeliest(weights);
-            let standardizer = &self.parts()[best].joint().preprocessor.standardizer;
-            for (column, (out, &given)) in out.iter_mut().zip(&given[..last]).enumerate() {
-                *out = if given.is_nan() { standardizer.legalise(column, *out) } else { given };
-            }
+        let (observed, offsets, last) =
+            (self.observed(rows)?, self.offsets(context)?, self.parts()[0].width());
+        fill_all(&self.parts()[0], rows, read_incomplete(rows)?, context, |index, row| {
+            let possible = self.possible(observed[index]);
+            let parts = Vec::from_iter(possible.clone().map(|part| (&self.parts()[part], offsets[part])));
+            let (marginal, chances) = blend(&parts, &row[..last], Effort::Fine, context)?;
+            let best = likeliest(chances.view());
+            let [mut values, mut deviations] =
+                fill(parts[best].0.preprocessor(), &row[..last], marginal.guesses);
             if self.labels().is_some() {
-                (out[last], deviations[[row, last]]) = (best as f64, 1.0 - weights[best]);
+                values.push((possible.start + best) as f64);
+                deviations.push(1.0 - chances[best]);
             }
-        }
-        Ok(Imputed { values, deviations })
+            Ok([values, deviations])
+        })
     }
 
     /// `count` copies of the rows, each with its missing cells drawn afresh, the label too.
@@ -126,16 +113,25 @@ impl TableModel {
         }
         check_given(given, self.width())?;
         let weights = self.probabilities(&Dense::new(given, self.width())?, context)?;
+        self.sample_parts(weights.row(0), count, seed, |part, count, seed| {
+            let own = &self.parts()[part];
+            own.sample_given(&given[..own.width()], count, seed, context)
+        })
+    }
+
+    /// `count` rows, each from a part that is picked by these `weights`. `draw` takes a part, a count and a seed.
+    pub(super) fn sample_parts(
+        &self,
+        weights: ArrayView1<'_, f64>,
+        count: usize,
+        seed: u64,
+        draw: impl Fn(usize, usize, u64) -> Result<Array2<f64>>,
+    ) -> Result<Array2<f64>> {
         let (mut values, mut random) = (zeros("n_samples", [count, self.width()])?, scalar_random(seed, 0));
-        let picks = Vec::from_iter((0..count).map(|_| pick(weights.row(0), random.random())));
-        for (part, model) in self.parts().iter().enumerate().filter(|(part, _)| picks.contains(part)) {
+        let picks = Vec::from_iter((0..count).map(|_| pick(weights, random.random())));
+        for part in (0..weights.len()).filter(|part| picks.contains(part)) {
             let places = Vec::from_iter((0..count).filter(|&place| picks[place] == part));
-            let draws = model.sample_given(
-                &given[..model.width()],
-                places.len(),
-                derive_seed(seed, part as u64),
-                context,
-            )?;
+            let draws = draw(part, places.len(), derive_seed(seed, part as u64))?;
             places.iter().zip(draws.rows()).for_each(|(&place, draw)| put(values.row_mut(place), draw, part));
         }
         Ok(values)

@@ -14,7 +14,7 @@ mod run;
 mod schedule;
 mod stream;
 mod table;
-mod weights;
+pub mod weights;
 
 pub use options::FitOptions;
 pub use table::fit;

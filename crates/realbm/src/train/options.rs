@@ -60,6 +60,7 @@ pub fn check_warm_start(asked: &Settings, kept: &Settings) -> Result<()> {
     same("kernel_size", asked.kernel_size, kept.kernel_size)?;
     same("stride", asked.stride, kept.stride)?;
     same("border", asked.border, kept.border)?;
+    same("keep_gaps", asked.keep_gaps.then_some(true), Some(kept.keep_gaps))?;
     if asked.legal.is_empty() || asked.legal == kept.legal {
         return Ok(());
     }

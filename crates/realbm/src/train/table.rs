@@ -8,7 +8,7 @@ use super::dense::fit_part;
 use super::mixture::{self, Rounds};
 use super::weights::Weighted;
 use crate::base::limits::{CATEGORIES, check_names};
-use crate::base::{Context, Error, Event, Result, Settings, message};
+use crate::base::{Categories, Context, Error, Event, Message, Result, Settings, message};
 use crate::data::{Layout, Rows, Subset};
 use crate::fitted::dense::{Model, check_width};
 use crate::fitted::table::{TableModel, observed_parts, pick};
@@ -43,7 +43,7 @@ pub fn fit(
     context: &Context,
 ) -> Result<Model> {
     settings.validate_for_one_model()?;
-    if let Layout::WithCategory { .. } = rows.layout() {
+    if rows.layout().part_labels().is_some() {
         return Err(Error::data(format!("{}: rows with a category need a table model", rows.source())));
     }
     let options = Options { valid: valid.map(|valid| valid as _), ..Options::default() };
@@ -77,11 +77,11 @@ impl TableModel {
         let rows = counted.as_ref().map_or(rows, |counted| counted);
         let weights = weighted.as_ref().and_then(|weighted| weighted.weights.as_deref());
         let valid = valid.map(|valid| valid as _);
-        let mut model = match rows.layout() {
-            Layout::WithCategory { labels, .. } => by_label(
+        let mut model = match rows.layout().part_labels() {
+            Some(labels) => by_label(
                 rows,
                 Options { valid, weights, warm_start },
-                &labels,
+                labels,
                 settings,
                 checkpoints,
                 context,
@@ -113,6 +113,25 @@ fn check_same_columns(rows: &dyn Rows, start: &TableModel) -> Result<()> {
     }
 }
 
+/// The settings of each label's part. Parts must agree on which values have a chance and which a density, so none picks
+/// categories or piles from its own rows.
+fn for_parts(rows: &dyn Rows, settings: &Settings) -> Result<Settings> {
+    let is_label = |key: &&String| {
+        rows.layout().find(rows.width(), "", key).is_ok_and(|column| column + 1 == rows.width())
+    };
+    if settings.target.as_ref().filter(is_label).is_some() {
+        return Err(Error::setting("target", message!["cannot be the column of ", Message::setting("by")]));
+    }
+    let categories = match &settings.categories {
+        Categories::Auto => Categories::Named(Vec::new()),
+        Categories::Named(keys) => {
+            Categories::Named(keys.iter().filter(|key| !is_label(key)).cloned().collect())
+        }
+        Categories::None => Categories::None,
+    };
+    Ok(Settings { categories, ..settings.clone() })
+}
+
 fn members(parts: &[Option<usize>], part: usize) -> Vec<usize> {
     (0..parts.len()).filter(|&row| parts[row] == Some(part)).collect()
 }
@@ -136,6 +155,7 @@ fn by_label(
         return Err(Error::setting("by", message![limit, column, format!(" has {}", labels.len())]));
     }
     check_names(&rows.source(), &rows.layout(), labels.len())?;
+    let settings = &for_parts(rows, settings)?;
     let mut parts = observed_parts(rows, labels.len())?;
     if let Some(lone) = (0..labels.len()).find(|&part| members(&parts, part).len() < 2) {
         let advice = if options.warm_start.is_some() {

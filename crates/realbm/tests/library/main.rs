@@ -11,6 +11,7 @@ mod gaps;
 mod images;
 mod invariants;
 mod layers;
+mod levels;
 mod mixture_fits;
 mod mixtures;
 mod model_file;

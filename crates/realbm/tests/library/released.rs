@@ -34,7 +34,7 @@ fn scores(model: AnyModel, Case { shape, values, .. }: &Case) -> Result<Array1<f
 fn each_stored_model_gives_its_stored_scores() {
     let cases: BTreeMap<String, Case> =
         serde_json::from_slice(&std::fs::read(stored("scores.json")).unwrap()).unwrap();
-    assert_eq!(cases.len(), 8);
+    assert_eq!(cases.len(), 9);
     for (name, case) in cases {
         let found = scores(AnyModel::load(stored(&name)).unwrap(), &case).unwrap();
         assert_eq!(found.len(), case.scores.len());

@@ -8,7 +8,7 @@ use super::legal::{Extent, Support};
 use super::repeats::{Repeats, Tally};
 use super::warp::{self, Candidate, Warp};
 use super::{Standardizer, spread_over};
-use crate::base::{Context, Error, Legal, Result};
+use crate::base::{Context, Legal, Result};
 use crate::data::{Layout, Rows};
 use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::parallel;
@@ -121,13 +121,7 @@ fn rules_by_position(
 ) -> Result<Vec<Option<Legal>>> {
     let mut by_position = vec![None; rows.width()];
     for (key, &rule) in rules {
-        let position = match layout {
-            Layout::Columns(names) => names.iter().position(|name| name == key),
-            _ => key.parse().ok().filter(|&position| position < rows.width()),
-        };
-        let unknown =
-            || Error::setting("legal", format!("names {key:?}, which is no column of {}", rows.source()));
-        by_position[position.ok_or_else(unknown)?] = Some(rule);
+        by_position[layout.find(rows.width(), "legal", key)?] = Some(rule);
     }
     Ok(by_position)
 }
@@ -147,6 +141,14 @@ pub fn admit(
         learned.for_each(|((column, &x), _)| column.support.admit(x));
     }
     Ok(())
+}
+
+/// The same standardizer, with noise on every column that has repeated values, however fine its resolution.
+pub fn finely_blurred(mut standardizer: Standardizer) -> Standardizer {
+    for Column { repeats, .. } in &mut standardizer.columns {
+        repeats.step = repeats.step.max(repeats.fine_step);
+    }
+    standardizer
 }
 
 /// The standardizer of a whole table, with its warps fitted again to some of its `rows`, or with none if they are to be

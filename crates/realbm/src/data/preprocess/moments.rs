@@ -171,12 +171,15 @@ impl Standardizer {
 
     /// Read a row as u.
     pub fn read(&self, rows: &dyn Rows, row: usize, out: &mut [f64]) -> Result<()> {
-        read_finite(rows, row, out)?;
+        read_finite(rows, row, out).map(|()| self.standardise(out))
+    }
+
+    /// Turn x into u.
+    pub fn standardise(&self, out: &mut [f64]) {
         for ((value, mean), scale) in out.iter_mut().zip(&self.mean).zip(&self.scale) {
             *value = (*value - mean) / scale;
         }
         out.iter_mut().zip(&self.columns).for_each(|(value, own)| *value = own.forward(*value));
-        Ok(())
     }
 
     /// Add the noise that training needs to a row of u.
@@ -185,10 +188,5 @@ impl Standardizer {
         for (u, own) in row.iter_mut().zip(&self.columns).filter(|(_, own)| own.is_noisy()) {
             *u = own.add_noise(*u, random.get_or_insert_with(|| scalar_random(seed, 0)));
         }
-    }
-
-    /// Turn u back into x.
-    pub fn restore(&self, row: &mut [f64]) {
-        row.iter_mut().enumerate().for_each(|(column, value)| *value = self.backward(column, *value));
     }
 }

@@ -70,6 +70,9 @@ pub struct Repeats {
     /// The resolution; 0 for a continuous column.
     pub step: f64,
     pub atoms: Vec<Atom>,
+    /// A resolution that is too fine to matter to the whole column. A part of a mixture may be as narrow as that.
+    #[serde(default)]
+    pub fine_step: f64,
 }
 
 impl Repeats {
@@ -82,7 +85,7 @@ impl Repeats {
         let usual = median(runs.iter().map(|run| run.1 as f64).collect());
         let coarse = step > FINEST_STEP * tally.typical_distance(commonest)
             && (usual > 1.0 || 3 * runs.len() < 2 * count);
-        let step = if coarse { step } else { 0.0 };
+        let (step, fine_step) = if coarse { (step, 0.0) } else { (0.0, step) };
 
         let last = runs.len() - 1;
         let atom = |index: usize, side: Side| {
@@ -101,12 +104,12 @@ impl Repeats {
             atom(last, Side::Above),
             inner.and_then(|index| atom(index, Side::Around)),
         ];
-        Self { step, atoms: atoms.into_iter().flatten().collect() }
+        Self { step, atoms: atoms.into_iter().flatten().collect(), fine_step }
     }
 
     /// The same noise for `(x − mean)/scale`.
     pub fn standardised(mut self, mean: f64, scale: f64) -> Self {
-        self.step /= scale;
+        (self.step, self.fine_step) = (self.step / scale, self.fine_step / scale);
         for atom in &mut self.atoms {
             (atom.value, atom.spread) = ((atom.value - mean) / scale, atom.spread / scale);
         }

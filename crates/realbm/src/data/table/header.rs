@@ -146,7 +146,7 @@ impl<'a> Head<'a> {
 
     fn guess(&self) -> Result<Top> {
         let Some(data) = self.records.iter().position(|record| self.is_data(record)) else {
-            return Ok(self.with_header(0, 0));
+            return Ok(self.guess_above_words());
         };
         let Some(last) = self.records[..data].iter().rposition(|record| self.could_be_header(record)) else {
             return self.guess_above_numbers(data);
@@ -180,6 +180,31 @@ impl<'a> Head<'a> {
         // Only a row of units is skipped. Anything else below the header is data, and its text an error.
         let has_units = best + 1 < data && self.records[best + 1].looks_like_units();
         Ok(self.with_header(best, best + usize::from(has_units)))
+    }
+
+    /// No line has numbers. The first that is no title has the names, unless its cells come again in their columns.
+    fn guess_above_words(&self) -> Top {
+        let is_full = |record: &Record| {
+            record.filled().count() > usize::from(self.usual_length > 1).max(self.usual_length / 2)
+        };
+        let first = self.records.iter().position(is_full).unwrap_or(0);
+        let (record, below) = (&self.records[first], &self.records[first + 1..]);
+        let comes_again = |&(column, cell): &(usize, &String)| {
+            below.iter().any(|row| {
+                row.cells.get(column) == Some(cell) && (row.cells != record.cells || self.usual_length == 1)
+            })
+        };
+        if 2 * record.cells.iter().enumerate().filter(comes_again).count() <= record.cells.len() {
+            return self.with_header(first, first);
+        }
+        let mut top = self.without_header(record.line);
+        let taken = format!("took line {} for data, since its cells come again; pass ", record.line);
+        top.notices.push(message![
+            taken,
+            Message::setting_to("header", record.line),
+            " if it has the column names"
+        ]);
+        top
     }
 
     /// No line of text heads the numbers. The first of them may still be names: 0, 1, 2, or years.

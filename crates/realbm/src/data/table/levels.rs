@@ -1,13 +1,83 @@
 //! The levels of a category: their names, and finding a cell among those of a model.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashMap};
 
+use super::names::list;
 use super::records::Place;
 use super::spelling::number;
 use super::survey::markers_are_missing;
-use super::{Cell, Decimal, Moment, Table};
+use super::{Cell, Decimal, Moment, Selection, Table};
 use crate::base::limits::LEVELS;
 use crate::base::{Message, Result, message};
+use crate::data::{Field, OTHER_LEVEL};
+
+/// Past so many different values a column is free text, and no new one is counted.
+const MOST_COUNTED: usize = 1 << 16;
+/// With no more rare levels than this, they are no tail of names, and are kept.
+const FEW_RARE: usize = 10;
+
+/// How many cells of a column have each level.
+#[derive(Default)]
+pub struct Tally {
+    counts: HashMap<String, usize>,
+    cells: usize,
+}
+
+impl Tally {
+    pub fn distinct(&self) -> usize {
+        if self.counts.len() < MOST_COUNTED { self.counts.len() } else { self.cells }
+    }
+
+    /// A level with fewer cells is rare.
+    fn rarity(&self) -> usize {
+        (self.cells / 40).clamp(2, 5)
+    }
+
+    pub fn is_mostly_rare(&self) -> bool {
+        2 * self.counts.values().filter(|&&count| count >= self.rarity()).sum::<usize>() < self.cells
+    }
+
+    pub fn is_mostly(&self, is_such: fn(&str) -> bool) -> bool {
+        2 * self.counts.keys().filter(|level| is_such(level)).count() > self.counts.len()
+    }
+
+    /// The cells that a level needs to be named. A long tail of rare ones may be people's names, so it is pooled.
+    pub fn fewest_to_name(&self) -> usize {
+        if self.counts.values().filter(|&&count| count < self.rarity()).count() > FEW_RARE {
+            self.rarity()
+        } else {
+            0
+        }
+    }
+
+    /// The sorted levels that have so many cells, and whether there are others.
+    pub fn levels(&self, fewest: usize) -> (Vec<String>, bool) {
+        let mut levels =
+            Vec::from_iter(self.counts.iter().filter(|own| *own.1 >= fewest).map(|own| own.0.clone()));
+        levels.sort();
+        let has_others = levels.len() < self.distinct();
+        (levels, has_others)
+    }
+
+    /// Count words that differ only in case as the commonest of them, and give one such pair. In a code of a letter or
+    /// two, case has a meaning.
+    pub fn merge_cases(&mut self) -> Option<(String, String)> {
+        let mut sorted = Vec::from_iter(self.counts.clone());
+        sorted.sort_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
+        let (mut usual, mut example) = (HashMap::new(), None);
+        for (level, count) in
+            sorted.into_iter().filter(|own| own.0.chars().count() > 2 || own.0.eq_ignore_ascii_case("no"))
+        {
+            let kept: &String = usual.entry(level.to_lowercase()).or_insert(level.clone());
+            if *kept != level {
+                self.counts.remove(&level);
+                *self.counts.entry(kept.clone()).or_default() += count;
+                example.get_or_insert((level, kept.clone()));
+            }
+        }
+        example
+    }
+}
 
 impl Cell<'_> {
     /// Its name as a level. A whole float has its integer's name, since one missing value makes floats of
@@ -21,16 +91,20 @@ impl Cell<'_> {
         }
     }
 
-    /// The level with its name or, failing that, the only one with its value: `True` for `true`, `1.0` for `1`.
+    /// The level with its name or, failing that, the only one with its value or its letters: `True` for `true`, `1.0`
+    /// for `1`, `north` for `North`.
     pub fn position_among(&self, levels: &[String]) -> Option<usize> {
         let find = |name: &str| levels.iter().position(|level| level == name);
         self.text().and_then(find).or_else(|| {
             let name = self.level();
             // A level that looks like a formula is written with an apostrophe before it.
             find(&name).or_else(|| find(name.strip_prefix('\'')?)).or_else(|| {
-                let value = Value::of(&name)?;
-                let mut alike =
-                    (0..levels.len()).filter(|&at| Value::of(&levels[at]).is_some_and(|own| own.is(&value)));
+                let (value, lower) = (Value::of(&name), name.to_lowercase());
+                let is_alike = |&at: &usize| match &value {
+                    Some(value) => Value::of(&levels[at]).is_some_and(|own| own.is(value)),
+                    None => levels[at].len() == lower.len() && levels[at].to_lowercase() == lower,
+                };
+                let mut alike = (0..levels.len()).filter(is_alike);
                 alike.next().filter(|_| alike.next().is_none())
             })
         })
@@ -74,42 +148,82 @@ impl Table {
     /// [`LEVELS`].
     pub fn levels(&self, columns: &[usize]) -> Result<Vec<Option<Vec<String>>>> {
         self.check_positions(columns)?;
-        let mut found = vec![BTreeSet::new(); columns.len()];
+        let tallies = self.tallies(columns)?;
+        Ok(columns
+            .iter()
+            .map(|column| Some(tallies[column].levels(0).0).filter(|levels| levels.len() <= LEVELS))
+            .collect())
+    }
+
+    pub(super) fn tallies(&self, columns: &[usize]) -> Result<BTreeMap<usize, Tally>> {
+        let mut found = BTreeMap::from_iter(columns.iter().map(|&column| (column, Tally::default())));
+        if found.is_empty() {
+            return Ok(found);
+        }
         self.each_row(&mut |_, cells| {
-            for (levels, &column) in
-                found.iter_mut().zip(columns).filter(|(levels, _)| levels.len() <= LEVELS)
-            {
+            for (&column, Tally { counts, cells: total }) in &mut found {
                 let cell = &cells[column];
                 let is_marker = || cell.text().is_some_and(|text| self.missing.is_marker(text));
-                if !(self.missing.is_null(cell) || self.markers_are_missing(column) && is_marker()) {
-                    levels.insert(cell.level());
+                if self.missing.is_null(cell) || self.markers_are_missing(column) && is_marker() {
+                    continue;
+                }
+                *total += 1;
+                if let Some(count) = cell.text().and_then(|text| counts.get_mut(text)) {
+                    *count += 1;
+                } else if counts.len() < MOST_COUNTED {
+                    *counts.entry(cell.level()).or_default() += 1;
                 }
             }
             Ok(())
         })?;
-        Ok(found.into_iter().map(|levels| (levels.len() <= LEVELS).then(|| Vec::from_iter(levels))).collect())
+        Ok(found)
+    }
+
+    /// A warning for each category that has levels which the selection's model never saw.
+    pub fn unseen_levels(&self, Selection { columns, layout, .. }: &Selection) -> Result<Vec<Message>> {
+        self.check_positions(columns)?;
+        let fields = layout.fields(columns.len() - usize::from(layout.part_labels().is_some()));
+        let is_whole = |at: &usize| matches!(fields[*at], Field::Category { has_others: false, .. });
+        let closed = Vec::from_iter((0..fields.len()).filter(is_whole));
+        let tallies = self.tallies(&Vec::from_iter(closed.iter().map(|&at| columns[at])))?;
+        let warning = |at: usize| {
+            let (mut unseen, levels) = (tallies[&columns[at]].levels(0).0, layout.labels(at)?);
+            unseen.retain(|own| {
+                Cell::from(own.as_str()).position_among(levels).is_none() && !self.missing.is_marker(own)
+            });
+            let problem = format!(
+                " has levels that were never seen before, and are read as {OTHER_LEVEL}: {}",
+                list(&unseen)
+            );
+            (!unseen.is_empty()).then(|| message![self.column_ref(columns[at]), problem])
+        };
+        Ok(closed.into_iter().filter_map(warning).collect())
     }
 
     fn markers_are_missing(&self, column: usize) -> bool {
         markers_are_missing(&self.origin, &self.columns[column].kind)
     }
 
-    /// A cell's position among a model's `levels`. A word such as `NA` is missing unless it is one of them.
+    /// A cell's position among a model's `levels`. A word such as `NA` is missing unless it is one of them. Any other
+    /// is their count, unless they name a model's parts.
     pub(super) fn category(
         &self,
         cell: &Cell<'_>,
         place: Place,
         column: usize,
-        levels: &[String],
+        (levels, are_parts): (&[String], bool),
     ) -> Result<f64> {
         match cell.position_among(levels) {
             Some(position) => Ok(position as f64),
             None if self.missing.is_null(cell) => Ok(f64::NAN),
             None if cell.text().is_some_and(|text| self.missing.is_marker(text)) => Ok(f64::NAN),
+            None if !are_parts => Ok(levels.len() as f64),
             None => {
-                let known =
-                    format!("is none of the categories {}; name it with ", super::columns::list(levels));
-                let problem = message![known, Message::setting("missing"), " to have one inferred"];
+                let known = format!("is none of the categories {}; to have one inferred, ", list(levels));
+                let problem = match self.origin.has_schema() {
+                    true => message![known, "make it a missing value"],
+                    false => message![known, "name it with ", Message::setting("missing")],
+                };
                 Err(self.bad_cell(place, column, cell, problem))
             }
         }

@@ -2,12 +2,16 @@
 //! in constant memory.
 
 mod block;
+mod calendar;
 mod cell;
 mod columns;
+mod fields;
 pub(crate) mod header;
+mod identifiers;
 mod levels;
 pub(crate) mod missing;
 mod moment;
+mod names;
 mod options;
 mod records;
 mod sheet;
@@ -18,11 +22,13 @@ mod values;
 use std::collections::{HashMap, HashSet};
 
 pub use block::Block;
+pub use calendar::{Calendar, DateOrder};
 pub use cell::Cell;
 pub use columns::Selection;
 use header::Top;
 use missing::Missing;
 pub use moment::{Moment, MomentKind};
+pub(crate) use names::list;
 pub use options::{ColumnChoice, Header, TableOptions};
 use sheet::Without;
 pub use sheet::{Origin, Sheet, Visitor};
@@ -43,7 +49,8 @@ use crate::base::{ColumnRef, Message, Result, message};
 /// std::fs::write(&path, "site;depth\nnorth;1,5\nsouth;NA\n").unwrap();
 /// let table = Table::open(&path, &TableOptions::default())?;
 /// let rows = table.read(&table.choose(&ColumnChoice::default())?, &[])?;
-/// assert_eq!((rows.len(), rows.layout().names()), (2, Some(&["depth".to_owned()][..])));
+/// assert_eq!(rows.layout().labels(0), Some(&["north", "south"].map(String::from)[..]));
+/// assert_eq!(rows.into_values()[..3], [0.0, 1.5, 1.0]);
 /// # Ok::<(), realbm::Error>(())
 /// ```
 pub struct Table {
@@ -57,6 +64,7 @@ pub struct Table {
     len: usize,
     missing: Missing,
     decimal: Option<Decimal>,
+    dates: Option<DateOrder>,
     /// Whether any column of numbers shows a decimal point, and a decimal comma.
     marks_shown: (bool, bool),
     surveys: Vec<Survey>,
@@ -88,6 +96,7 @@ impl Table {
             len: 0,
             missing,
             decimal: options.decimal,
+            dates: options.dates,
             marks_shown: (false, false),
             surveys: Vec::new(),
             columns: Vec::new(),

@@ -1,6 +1,7 @@
 //! What settles an ambiguous table.
 
-use super::Decimal;
+use super::{DateOrder, Decimal};
+use crate::base::Categories;
 
 /// Where the column names are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub struct TableOptions {
     pub delimiter: Option<u8>,
     /// The decimal mark.
     pub decimal: Option<Decimal>,
+    /// Which comes first in dates that could be read either way.
+    pub dates: Option<DateOrder>,
     /// Where the column names are.
     pub header: Option<Header>,
     /// Lines to pass over, counting from 1.
@@ -40,15 +43,21 @@ pub struct TableOptions {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ColumnChoice {
-    /// Exactly these, in this order. When empty, every column of measurements.
+    /// Exactly these, in this order. When empty, every column but identifiers and free text.
     pub columns: Vec<String>,
     /// Never these.
     pub ignore: Vec<String>,
+    /// Which are categories. With none, the default is every column of measurements.
+    pub categories: Categories,
+    /// Have identifiers, free text and empty columns as categories without levels, for a synthetic copy.
+    pub placeholders: bool,
+    /// Take a column that counts up, or is empty, for a measurement, as suits a data frame. Identifiers still go.
+    pub counters: bool,
 }
 
 impl ColumnChoice {
-    /// Exactly `columns`, or with none every column of measurements, but never those of `ignore`.
+    /// Exactly `columns`, or with none the default ones, but never those of `ignore`.
     pub fn new(columns: Vec<String>, ignore: Vec<String>) -> Self {
-        Self { columns, ignore }
+        Self { columns, ignore, ..Self::default() }
     }
 }

@@ -1,5 +1,7 @@
 //! What one pass over a table learns of each column, and the rules that then give it a type.
 
+use std::collections::BTreeSet;
+
 use super::missing::Missing;
 use super::records::Place;
 use super::spelling::{decimals_after, is_percentage, looks_like_date, looks_like_quantity, readings, trim};
@@ -68,6 +70,8 @@ pub struct Survey {
     boolean_levels: [Option<String>; 2],
     dates: usize,
     quantities: usize,
+    /// The different ones among the texts that were tried.
+    texts: BTreeSet<String>,
     /// The first text with bytes that could not be decoded.
     pub garbled: Option<Place>,
     percentages: usize,
@@ -79,7 +83,14 @@ pub struct Survey {
     typed_decimals: Option<u8>,
     point_decimals: u8,
     comma_decimals: u8,
+    /// The fewest of any text.
+    pub fewest_decimals: Option<u8>,
+    /// The length of the shortest number in text, and whether any starts with a needless 0.
+    pub fewest_letters: Option<usize>,
+    pub is_padded: bool,
     pub has_fractions: bool,
+    /// Or 0.
+    pub greatest: f64,
     pub first: f64,
     last: f64,
     /// Numbers that are above the one before, and those that are above it by exactly 1.
@@ -122,6 +133,8 @@ impl Survey {
             return self.add_other(&text.into());
         };
         self.spelled += 1;
+        self.fewest_letters = Some(self.fewest_letters.map_or(text.len(), |fewest| fewest.min(text.len())));
+        self.is_padded |= matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
         self.percentages += usize::from(is_percentage(text));
         self.point_only += usize::from(comma.is_none());
         self.comma_only += usize::from(point.is_none());
@@ -134,6 +147,10 @@ impl Survey {
         if comma.is_some() && self.comma_decimals <= MOST_DECIMALS {
             self.comma_decimals = self.comma_decimals.max(decimals_after(text, b','));
         }
+        if self.fewest_decimals != Some(0) {
+            let own = decimals_after(text, if point.is_some() { b'.' } else { b',' });
+            self.fewest_decimals = Some(self.fewest_decimals.map_or(own, |fewest| fewest.min(own)));
+        }
         self.add_number(value);
     }
 
@@ -145,6 +162,7 @@ impl Survey {
             self.steps += usize::from(value == self.last + 1.0);
         }
         self.has_fractions = self.has_fractions || value.fract() != 0.0;
+        self.greatest = self.greatest.max(value);
         (self.last, self.numbers) = (value, self.numbers + 1);
     }
 
@@ -157,6 +175,7 @@ impl Survey {
             self.dates +=
                 usize::from(matches!(cell, Cell::Moment(_)) || cell.text().is_some_and(looks_like_date));
             self.quantities += usize::from(cell.text().is_some_and(looks_like_quantity));
+            self.texts.extend(cell.text().map(str::to_owned));
         }
         self.others += 1;
     }
@@ -185,7 +204,7 @@ impl Survey {
             _ => false,
         };
         // In a column that people wrote, a typo is to be reported, and does not make the numbers text.
-        let typos = if origin.has_schema() { 0 } else { self.numbers };
+        let typos = if origin.has_schema() || self.holds_codes() { 0 } else { self.numbers };
         let kind = if is_category {
             ColumnType::Category
         } else if self.numbers + self.others == 0 {
@@ -214,6 +233,14 @@ impl Survey {
             (0, 0) => None,
             (point, comma) => Some(if point >= comma { Decimal::Point } else { Decimal::Comma }),
         }
+    }
+
+    /// Whether texts are too many and too varied for typos among whole numbers, as where some tickets have letters.
+    pub fn holds_codes(&self) -> bool {
+        2 * self.texts.len() > TEXTS_TRIED
+            && 10 * self.others > self.numbers
+            && !self.has_fractions
+            && !self.holds_quantities()
     }
 
     /// Whether most texts are numbers with a unit.

@@ -2,9 +2,17 @@
 
 use super::records::Place;
 use super::spelling::{self, trim};
-use super::{Block, Cell, Decimal, Origin, Selection, Table};
+use super::{Block, Calendar, Cell, Decimal, Origin, Selection, Table};
 use crate::base::limits::check_memory;
 use crate::base::{ColumnRef, Error, Message, Result, message};
+
+/// How one column's cells become numbers.
+enum Reading<'a> {
+    Number(Decimal),
+    /// With whether the levels name a model's parts.
+    Level(&'a [String], bool),
+    Moment(Calendar),
+}
 
 impl Table {
     /// Every row: the selected columns as numbers, and the columns `kept` as the source has them.
@@ -26,11 +34,17 @@ impl Table {
         take: &mut dyn FnMut(Block) -> Result<()>,
     ) -> Result<()> {
         self.check_positions(&selection.columns).and_then(|()| self.check_positions(kept))?;
-        let mark = |(at, &column): (usize, &usize)| match selection.layout.labels(at) {
-            Some(_) => Ok(Decimal::Point),
-            None => self.decimal_of(column),
+        let (layout, width) = (&selection.layout, selection.columns.len());
+        let reading = |(at, &column): (usize, &usize)| match (layout.labels(at), layout.calendar(at)) {
+            (Some(levels), _) => {
+                Ok(Reading::Level(levels, at + 1 == width && layout.part_labels().is_some()))
+            }
+            (_, Some(own)) => Ok(Reading::Moment(
+                self.calendar(column, Some(own))?.map_or(own.clone(), |found| own.spelled_as(found)),
+            )),
+            _ => self.decimal_of(column).map(Reading::Number),
         };
-        let marks = selection.columns.iter().enumerate().map(mark).collect::<Result<Vec<_>>>()?;
+        let readings = selection.columns.iter().enumerate().map(reading).collect::<Result<Vec<_>>>()?;
         let mut empty = Block {
             source: self.name.clone(),
             noun: self.noun(),
@@ -48,10 +62,13 @@ impl Table {
         block.values.reserve_exact(held * block.width);
         block.lines.reserve_exact(held);
         self.each_row(&mut |place, cells| {
-            for (at, (&column, &mark)) in selection.columns.iter().zip(&marks).enumerate() {
-                block.values.push(match selection.layout.labels(at) {
-                    Some(levels) => self.category(&cells[column], place, column, levels)?,
-                    None => self.value(&cells[column], place, column, mark)?,
+            for (&column, reading) in selection.columns.iter().zip(&readings) {
+                block.values.push(match *reading {
+                    Reading::Number(mark) => self.value(&cells[column], place, column, mark)?,
+                    Reading::Level(levels, are_parts) => {
+                        self.category(&cells[column], place, column, (levels, are_parts))?
+                    }
+                    Reading::Moment(ref calendar) => self.moment(&cells[column], place, column, calendar)?,
                 });
             }
             block.kept.extend(kept.iter().map(|&column| cells[column].clone().into_owned()));
@@ -133,6 +150,17 @@ impl Table {
             ],
         };
         Err(self.bad_cell(place, column, cell, problem))
+    }
+
+    fn moment(&self, cell: &Cell<'_>, place: Place, column: usize, calendar: &Calendar) -> Result<f64> {
+        if self.missing.is_null(cell) || cell.text().is_some_and(|text| self.missing.is_marker(text)) {
+            return Ok(f64::NAN);
+        }
+        calendar.value(cell).ok_or_else(|| {
+            let problem =
+                format!("is no date or time such as {}: correct it, or name it with ", calendar.spell(0.0));
+            self.bad_cell(place, column, cell, message![problem, Message::setting("missing")])
+        })
     }
 
     pub(super) fn bad_cell(&self, place: Place, column: usize, cell: &Cell<'_>, problem: Message) -> Error {

@@ -2,11 +2,11 @@
 
 use ndarray::{Array1, Array2};
 
-use super::partial::row_seed;
 use super::{Model, check_width};
 use crate::base::{Context, Result};
 use crate::data::Rows;
-use crate::data::preprocess::Standardizer;
+use crate::data::preprocess::Preprocessor;
+use crate::data::row_seed;
 use crate::fitted::density::{Density, Marginal};
 use crate::fitted::p_values::{Ranking, p_values};
 use crate::infer::conditional::Effort;
@@ -28,8 +28,8 @@ impl Model {
 }
 
 impl Density for Model {
-    fn standardizer(&self) -> &Standardizer {
-        &self.frame.preprocessor.standardizer
+    fn preprocessor(&self) -> &Preprocessor {
+        &self.frame.preprocessor
     }
 
     fn ranking(&self) -> &Ranking {
@@ -46,17 +46,11 @@ impl Density for Model {
 
     fn marginal(&self, row: &[f64], effort: Effort, context: &Context) -> Result<Marginal> {
         let posterior = self.joint().given(row, effort, row_seed(row), context)?;
-        // Only a row's own answer has its means read.
-        let moments = if effort == Effort::Fine { posterior.moments() } else { Vec::new() };
-        Ok(Marginal {
-            log_density: posterior.log_density,
-            standard_moments: posterior.standard_moments(),
-            means: moments.into_iter().map(|(mean, _)| mean).collect(),
-        })
+        Ok(Marginal { log_density: posterior.log_density, guesses: posterior.guesses(effort) })
     }
 
     fn draws(&self, count: usize, patience: f64, context: &Context) -> Result<Array2<f64>> {
-        Ok(self.sample_within(count, 0, patience, context)?.values)
+        Ok(self.sample_within(count, 0, [patience; 2], context)?.values)
     }
 
     fn row_cost(&self) -> f64 {

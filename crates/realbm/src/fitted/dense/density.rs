@@ -7,11 +7,12 @@ use super::partial::{self, Real};
 use super::{Model, check_width};
 use crate::base::message;
 use crate::base::{Context, Error, Result};
+use crate::data::coding::Coding;
 use crate::data::preprocess::{Preprocessor, Tiles, read_finite};
 use crate::data::shaped;
 use crate::data::{Rows, Span};
-use crate::energy::{Batch, Network};
-use crate::infer::conditional::{Effort, Joint};
+use crate::energy::Batch;
+use crate::infer::conditional::{Effort, Joint, baseline};
 use crate::kernels::parallel;
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::{LANES, Matrix};
@@ -43,6 +44,7 @@ pub struct Evaluation {
 /// One tile of rows, with the network's responses to them.
 struct Loaded {
     tiles: Tiles,
+    sample: Matrix,
     batch: Batch,
 }
 
@@ -60,8 +62,8 @@ fn for_each_tile<T: Real>(
     let task = |loaded: &mut Loaded, first: usize, out: &mut [T]| {
         for (first, out) in (first..).step_by(LANES).zip(out.chunks_mut(LANES * outputs)) {
             context.check()?;
-            loaded.tiles.load(preprocessor, rows, first..first + out.len() / outputs, &mut loaded.batch.z)?;
-            network.respond(&mut loaded.batch);
+            loaded.tiles.load(preprocessor, rows, first..first + out.len() / outputs, &mut loaded.sample)?;
+            network.place(&mut loaded.batch, &loaded.sample);
             work(loaded, out);
             for (lane, out) in out.chunks_exact_mut(outputs).enumerate() {
                 if loaded.batch.z[0][lane].is_nan() {
@@ -74,8 +76,11 @@ fn for_each_tile<T: Real>(
         }
         Ok(())
     };
-    let scratch =
-        parallel::Scratch::new(|| Loaded { tiles: Tiles::new(preprocessor), batch: network.batch() });
+    let scratch = parallel::Scratch::new(|| Loaded {
+        tiles: Tiles::new(preprocessor),
+        sample: Matrix::tile(preprocessor.visibles()),
+        batch: network.batch(),
+    });
     context.install(|| {
         for (first, round) in
             (0..).step_by(ROWS_PER_ROUND).zip(results.chunks_mut(ROWS_PER_ROUND * outputs.max(1)))
@@ -141,12 +146,13 @@ impl Model {
         (self.network.response_cost() + self.network.pass_cost() + self.width() * (self.width() + 64)) as f64
     }
 
-    /// Each row's log density under the full Gaussian of the training data; nothing if there were none.
+    /// Each row's log density under the full Gaussian of the training data, with independent levels; nothing if there
+    /// were no such data.
     pub(crate) fn gaussian_scores(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
         let Some(gaussian) = &self.frame.gaussian else { return Ok(Vec::new()) };
-        let log_z = 0.5 * self.width() as f64 * std::f64::consts::TAU.ln();
+        let log_z = 0.5 * gaussian.dim as f64 * std::f64::consts::TAU.ln();
         log_densities(
-            Joint { preprocessor: gaussian, network: &Network::standard(self.width()) },
+            Joint { preprocessor: gaussian, network: &baseline(gaussian) },
             log_z,
             Effort::Fine,
             rows,
@@ -191,12 +197,12 @@ impl Model {
 
     /// `E[hidden | x]` for each row: [`n_hidden`](Self::n_hidden) values, the mean units or spikes first.
     pub fn transform(&self, rows: &dyn Rows, context: &Context) -> Result<Array2<f32>> {
-        self.averaged(rows, self.n_hidden(), context, |rows| self.features(rows, context))
+        self.averaged(rows, self.n_hidden(), context, |joint, rows| self.features(joint, rows, context))
             .map(|values| shaped([rows.len(), self.n_hidden()], values))
     }
 
-    fn features(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
-        for_each_tile(self.joint(), rows, self.n_hidden(), context, |loaded, out| {
+    fn features(&self, joint: Joint<'_>, rows: &dyn Rows, context: &Context) -> Result<Vec<f32>> {
+        for_each_tile(joint, rows, self.n_hidden(), context, |loaded, out| {
             self.network.expect(&mut loaded.batch);
             for (lane, row) in out.chunks_exact_mut(self.n_hidden()).enumerate() {
                 let mut entries = row.iter_mut();
@@ -207,25 +213,29 @@ impl Model {
         })
     }
 
-    /// The gradient of each row's log density. It is 0 in a missing cell.
+    /// The gradient of each row's log density. It is 0 in a missing cell, a category or a pile.
     pub fn grad_log_density(&self, rows: &dyn Rows, context: &Context) -> Result<Array2<f64>> {
         self.require_valid()?;
-        let mut slopes = self.averaged(rows, self.width(), context, |rows| self.slopes(rows, context))?;
-        let mut values = vec![0.0; self.width()];
-        for (row, slopes) in slopes.chunks_exact_mut(self.width()).enumerate() {
+        let (coding, numbers) = (&self.frame.preprocessor.coding, self.frame.preprocessor.numbers());
+        let found = self.averaged(rows, numbers, context, |joint, rows| self.slopes(joint, rows, context))?;
+        let (mut values, mut slopes) =
+            (vec![0.0; self.width()], Vec::with_capacity(rows.len() * self.width()));
+        for (row, found) in found.chunks_exact(numbers).enumerate() {
             rows.read(row, &mut values);
-            slopes
-                .iter_mut()
-                .zip(&values)
-                .filter(|(_, value)| value.is_nan())
-                .for_each(|(slope, _)| *slope = 0.0);
+            let entry = |(column, &x): (usize, &f64)| {
+                coding.entry(column).filter(|_| !x.is_nan() && !coding.lists(column, x))
+            };
+            slopes.extend(
+                values.iter().enumerate().map(entry).map(|entry| entry.map_or(0.0, |entry| found[entry])),
+            );
         }
         Ok(shaped([rows.len(), self.width()], slopes))
     }
 
-    fn slopes(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
-        let (preprocessor, dim, width) = (&self.frame.preprocessor, self.dim(), self.width());
-        let mut slopes = for_each_tile(self.joint(), rows, width, context, |loaded, out| {
+    /// In the rows' real part.
+    fn slopes(&self, joint: Joint<'_>, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let (preprocessor, dim, width) = (joint.preprocessor, self.dim(), joint.preprocessor.numbers());
+        let mut slopes = for_each_tile(joint, rows, width, context, |loaded, out| {
             let (mut force, mut inward, mut outward) =
                 (Matrix::tile(dim), Matrix::tile(width), Matrix::tile(width));
             self.network.force(&mut loaded.batch, 1.0, &mut force);
@@ -245,31 +255,33 @@ impl Model {
         })?;
         let (standardizer, mut row) = (&preprocessor.standardizer, vec![0.0; width]);
         for (index, slopes) in slopes.chunks_exact_mut(width).enumerate() {
-            rows.read(index, &mut row);
-            for (column, (slope, &x)) in slopes.iter_mut().zip(&row).enumerate() {
-                *slope = standardizer.density_slope(column, x, *slope).clamp(f64::MIN, f64::MAX);
+            preprocessor.real_part(rows).read(index, &mut row);
+            for (entry, (slope, &x)) in slopes.iter_mut().zip(&row).enumerate() {
+                *slope = standardizer.density_slope(entry, x, *slope).clamp(f64::MIN, f64::MAX);
             }
         }
         Ok(slopes)
     }
 
-    /// z for each row; its posterior mean for a row with missing cells.
+    /// z for each row, and then the level of any softmax units. Where those are uncertain, it is their posterior mean.
     pub fn to_model_space(&self, rows: &dyn Rows, context: &Context) -> Result<Array2<f64>> {
-        self.averaged(rows, self.dim(), context, |rows| self.mapped(rows, context))
-            .map(|values| shaped([rows.len(), self.dim()], values))
+        let visibles = self.frame.preprocessor.visibles();
+        self.averaged(rows, visibles, context, |joint, rows| self.mapped(joint, rows, context))
+            .map(|values| shaped([rows.len(), visibles], values))
     }
 
-    fn mapped(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
-        let dim = self.dim();
+    fn mapped(&self, joint: Joint<'_>, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
+        let dim = joint.preprocessor.visibles();
         for_each_tile(
-            Joint { network: &Network::standard(dim), ..self.joint() },
+            Joint { network: &baseline(joint.preprocessor), ..joint },
             rows,
             dim,
             context,
             |loaded, out| {
                 for (index, out) in out.iter_mut().enumerate() {
-                    *out = f64::from(loaded.batch.z[index % dim][index / dim])
-                        * loaded.tiles.excess[index / dim];
+                    let (entry, lane) = (index % dim, index / dim);
+                    *out = f64::from(loaded.sample[entry][lane])
+                        * if entry < self.dim() { loaded.tiles.excess[lane] } else { 1.0 };
                 }
             },
         )
@@ -277,21 +289,31 @@ impl Model {
 
     /// The row for each z. Whatever is modelled apart from z is put at its mean.
     pub fn from_model_space(&self, z: &dyn Rows, context: &Context) -> Result<Array2<f64>> {
-        check_width(z, self.dim())?;
-        let (mut row, mut out) = (vec![0.0; self.dim()], Vec::new());
+        check_width(z, self.frame.preprocessor.visibles())?;
+        let (mut row, mut out, mut firsts) = (vec![0.0; z.width()], Vec::new(), Vec::new());
         for index in 0..z.len() {
             context.check()?;
             read_finite(z, index, &mut row)?;
-            self.frame.preprocessor.push_row(row.iter().copied(), &mut out);
+            let (reals, levels) = row.split_at(self.dim());
+            self.frame.preprocessor.push_row(
+                reals.iter().copied(),
+                &|unit| levels[unit].round() as f32,
+                &mut out,
+            );
+            firsts.push(row.iter().copied().find(|value| value.is_nan()).unwrap_or(0.0));
         }
-        partial::refuse(z, out, self.width()).map(|values| shaped([z.len(), self.width()], values))
+        partial::refuse(z, firsts, 1).map(|_| shaped([z.len(), self.width()], out))
     }
 
     /// `F(z) = −log Σ∫ exp(−E)` over the hidden units, constants included, for each row of `z`.
     pub fn free_energy(&self, z: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
         let constant = self.definition.free_energy_constant();
         let energies = for_each_tile(
-            Joint { preprocessor: &Preprocessor::identity(self.dim()), ..self.joint() },
+            Joint {
+                preprocessor: &Preprocessor::identity(self.dim())
+                    .with_coding(Coding::direct(self.dim(), self.frame.preprocessor.coding.counts())),
+                ..self.joint()
+            },
             z,
             1,
             context,

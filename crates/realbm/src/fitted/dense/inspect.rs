@@ -12,18 +12,28 @@ use crate::kernels::linalg::{Mat64, eigen, product, to_rows};
 pub struct FilterBank {
     /// `mean units`, `covariance filters` or `spikes`.
     pub name: &'static str,
-    /// One filter after another, strongest first, each as wide as a row of data.
+    /// One filter after another, strongest first, each as wide as a row of data. A category has 0.
     pub values: Vec<f64>,
 }
 
 impl Model {
-    /// E at one z, given the mean units or spikes, and in `extra` the covariance units or slabs.
+    fn require_real(&self) -> Result<()> {
+        match self.level_counts() {
+            [] => Ok(()),
+            _ => Err(Error::InvalidModel(
+                "with softmax units, the visibles given the hidden units are no Gaussian".into(),
+            )),
+        }
+    }
+
+    /// E at one z, which the levels of any softmax units follow, given the mean units or spikes, and in `extra` the covariance units or slabs.
     pub fn energy(&self, z: &[f64], hidden: &[f64], extra: Option<&[f64]>) -> Result<f64> {
         self.definition.energy(z, hidden, extra)
     }
 
     /// z given the hidden units, with an ssRBM's slabs integrated out. Fails if that has no finite normaliser.
     pub fn visible_given_hidden(&self, hidden: &[f64], cov_units: Option<&[f64]>) -> Result<Gaussian> {
+        self.require_real()?;
         self.definition.given_hidden(hidden, cov_units)?.gaussian()
     }
 
@@ -37,6 +47,7 @@ impl Model {
         if self.kind() != Kind::Ssrbm {
             return Err(Error::setting("slabs", format!("are no part of the {}", self.kind())));
         }
+        self.require_real()?;
         self.definition.given_all(spikes, Some(slabs))?.gaussian()
     }
 
@@ -54,7 +65,9 @@ impl Model {
 
     /// The weights as pictures show them: whitened, but along the data's own axes.
     pub fn filters(&self) -> Vec<FilterBank> {
-        let rotation = self.rotation();
+        let (rotation, coding) = (self.rotation(), &self.frame.preprocessor.coding);
+        let by_column = |row, column| coding.entry(column).map_or(0.0, |entry| rotation[(row, entry)]);
+        let rotation = Mat64::from_fn(self.dim(), self.width(), by_column);
         let bank = |name, weights: &Mat64, gain: &dyn Fn(usize) -> f64| {
             let (turned, mut order) =
                 (product(weights.as_ref(), rotation.as_ref()), Vec::from_iter(0..weights.nrows()));

@@ -17,6 +17,7 @@ pub(crate) use trained::Split;
 pub use trained::{Measurement, Training};
 
 use crate::base::{Context, Error, Kind, Params, Result};
+use crate::data::coding::Coding;
 use crate::data::preprocess::Preprocessor;
 use crate::data::{Layout, Rows};
 use crate::energy::{Definition, Network, Validity};
@@ -93,7 +94,7 @@ impl Model {
         }
     }
 
-    /// A model with the given parameters, and `z = x`.
+    /// A model with the given parameters, and `z = x`. Any softmax units' levels, from 0, follow z in a row.
     ///
     /// ```
     /// use realbm::{Context, Kind, Model, Params, data::Dense};
@@ -106,7 +107,8 @@ impl Model {
     /// ```
     pub fn from_params(kind: Kind, params: &Params) -> Result<Self> {
         let definition = Definition::from_params(kind, params)?;
-        let preprocessor = Preprocessor::identity(definition.dim());
+        let coding = Coding::direct(definition.dim(), definition.level_counts().iter().copied());
+        let preprocessor = Preprocessor::identity(definition.dim()).with_coding(coding);
         let frame = Frame { layout: Layout::Unnamed, preprocessor, gaussian: None, examples: Vec::new() };
         Ok(Self::new(definition, frame, Vec::new(), None))
     }
@@ -144,6 +146,11 @@ impl Model {
         self.definition.dim()
     }
 
+    /// How many levels each softmax unit has.
+    pub fn level_counts(&self) -> &[usize] {
+        self.definition.level_counts()
+    }
+
     /// Columns of [`transform`](Self::transform): mean units or spikes, and covariance units.
     pub fn n_hidden(&self) -> usize {
         self.definition.hidden_bias.len() + self.definition.covariance_units()
@@ -172,8 +179,12 @@ impl Model {
     /// A standard normal in `frame`, which lets a frame be stored.
     pub(crate) fn carrying(frame: Frame) -> Result<Self> {
         let dim = frame.preprocessor.dim;
-        let params =
+        let mut params =
             Params::new().with("weights", &[1, dim], vec![0.0; dim]).with("hidden_bias", &[1], [0.0]);
+        let counts = Vec::from_iter(frame.preprocessor.coding.counts().map(|count| count as f64));
+        if !counts.is_empty() {
+            params = params.with("level_counts", &[counts.len()], counts);
+        }
         Ok(Self::new(Definition::from_params(Kind::Grbm, &params)?, frame, Vec::new(), None))
     }
 

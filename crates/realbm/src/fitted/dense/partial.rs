@@ -1,13 +1,13 @@
-//! The second pass of a call over rows, for those with missing cells, which the first marks with NaN.
+//! The second pass of a call over rows, for those with missing cells or fillers, which the first marks with NaN.
 
 use super::{Model, check_width};
 use crate::base::message;
 use crate::base::{Context, Error, Result};
+use crate::data::coding::Coding;
 use crate::data::preprocess::read_finite;
-use crate::data::{Dense, Rows};
+use crate::data::{Dense, Rows, row_seed};
 use crate::infer::conditional::{Effort, Joint, has_missing};
 use crate::kernels::parallel;
-use crate::kernels::random::derive_seed;
 
 const ROWS_PER_ROUND: usize = 512;
 
@@ -26,12 +26,6 @@ impl Real for f64 {
     fn narrow(value: f64) -> Self {
         value
     }
-}
-
-/// A hash of a row's values, so that its result is its own. Every NaN is the same, and so are the two zeros.
-pub fn row_seed(row: &[f64]) -> u64 {
-    row.iter()
-        .fold(0, |seed, value| derive_seed(seed, if value.is_nan() { 1 } else { (value + 0.0).to_bits() }))
 }
 
 /// Do `work` on each of the `chosen` rows, on all threads, and hand `keep` the results in order.
@@ -104,26 +98,36 @@ impl Model {
         read_incomplete(rows)
     }
 
-    /// `compute` for each row, which is averaged over the posterior of its missing cells. It gives `outputs` values per row.
+    /// `compute` for each row, which is averaged over the posterior of its missing cells and fillers. It gives `outputs`
+    /// values for each row, as the preprocessor that it is handed reads them.
     pub(super) fn averaged<T: Real>(
         &self,
         rows: &dyn Rows,
         outputs: usize,
         context: &Context,
-        compute: impl Fn(&dyn Rows) -> Result<Vec<T>> + Sync,
+        compute: impl Fn(Joint<'_>, &dyn Rows) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
-        let mut results = compute(rows)?;
+        let mut results = compute(self.joint(), rows)?;
+        let incomplete = marked(&results, outputs);
+        if incomplete.is_empty() {
+            return Ok(results);
+        }
+        let own = &self.frame.preprocessor;
+        let direct = own.clone().with_coding(Coding::direct(own.numbers(), own.coding.counts()));
         let work = |_, row: &[f64]| {
             self.require_valid()?;
             let completions = self.joint().given(row, Effort::Fine, row_seed(row), context)?.completions();
-            let completions = Dense::new(&completions, row.len())?;
-            let (each, count) = (compute(&completions)?, completions.len() as f64);
+            let completions = Dense::new(&completions, direct.width())?;
+            let (each, count) = (
+                compute(Joint { preprocessor: &direct, ..self.joint() }, &completions)?,
+                completions.len() as f64,
+            );
             let mean = |output: usize| {
                 each[output..].iter().step_by(outputs).map(|&value| value.into() / count).sum()
             };
             Ok((0..outputs).map(mean).map(T::narrow).collect::<Vec<T>>())
         };
-        for_each_row(rows, &marked(&results, outputs), context, work, |row, means| {
+        for_each_row(rows, &incomplete, context, work, |row, means| {
             results[row * outputs..][..outputs].copy_from_slice(&means);
         })?;
         Ok(results)

@@ -11,6 +11,9 @@ use crate::infer::samplers::trace::{Step, trace};
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Matrix, Random};
 
+/// Draws for each row that is kept, past which one that breaks a rule is mended and not passed over.
+const TRIES: usize = 8;
+
 /// Rows drawn from a model.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -30,35 +33,49 @@ impl Model {
 
     /// `count` near-independent rows. The context is warned if the chains disagree.
     pub fn sample(&self, count: usize, seed: u64, context: &Context) -> Result<Samples> {
-        self.sample_within(count, seed, 1.0, context)
+        self.sample_within(count, seed, [1.0; 2], context)
     }
 
-    /// The same, with the share `patience` of the usual work allowed for burn-in and thinning.
+    /// The same, with the shares `patience` of the usual work allowed for burn-in and for thinning.
     pub(crate) fn sample_within(
         &self,
         count: usize,
         seed: u64,
-        patience: f64,
+        patience: [f64; 2],
         context: &Context,
     ) -> Result<Samples> {
         self.require_valid()?;
         let (preprocessor, mut values) = (&self.frame.preprocessor, room("n_samples", count, self.width())?);
         let wanted = count * self.width();
-        let mut aside = Matrix::tile(self.width() - self.dim() - preprocessor.flat);
+        let mut aside = Matrix::tile(preprocessor.numbers() - self.dim() - preprocessor.flat);
         let mut random = Random::new(derive_seed(seed, u64::MAX), 0);
-        let keep = |z: &Matrix| {
+        let (mut tried, mut overflows) = (0, false);
+        let keep = |sample: &Matrix| {
             random.fill_normal(aside.lanes_mut());
-            for lane in 0..LANES.min((wanted - values.len()) / self.width()) {
-                preprocessor.push_row(z.column(lane).chain(aside.column(lane)).map(f64::from), &mut values);
+            overflows |= !sample.is_finite();
+            for lane in 0..LANES {
+                let (start, y) =
+                    (values.len(), sample.column(lane).take(self.dim()).chain(aside.column(lane)));
+                if start == wanted {
+                    break;
+                }
+                preprocessor.push_row(y.map(f64::from), &|unit| sample[self.dim() + unit][lane], &mut values);
+                overflows |= values[start..].iter().any(|value| value.is_infinite());
+                tried += 1;
+                match preprocessor.settle(&mut values[start..], &|_| true) {
+                    0 => {}
+                    _ if tried > TRIES * (start / self.width() + LANES) => {
+                        preprocessor.mend(&mut values[start..], &|_| true)
+                    }
+                    _ => values.truncate(start),
+                }
             }
+            values.len() / self.width()
         };
         let mixing =
             context.install(|| draw(&self.network, &self.starts, count, seed, patience, context, keep))?;
-        if values.iter().any(|value| !value.is_finite()) {
+        if overflows {
             return Err(Error::InvalidModel("the model's energies overflow, so it cannot be sampled".into()));
-        }
-        for (index, value) in values.iter_mut().enumerate() {
-            *value = preprocessor.standardizer.legalise(index % self.width(), *value);
         }
         Ok(Samples { values: shaped([count, self.width()], values), mixing })
     }

@@ -1,12 +1,14 @@
 //! A dense model in a model file.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Frame, Model, Training};
 use crate::base::{Array, Error, Kind, Result};
 use crate::data::Layout;
+use crate::data::coding::Coding;
 use crate::data::preprocess::columns::Column;
 use crate::data::preprocess::{Preprocessor, Standardizer};
 use crate::energy::Definition;
@@ -23,6 +25,8 @@ struct Header {
     flat_directions: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     columns: Vec<Column>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    coding: Option<Coding>,
     log_z: Option<LogZ>,
     training: Option<Training>,
 }
@@ -50,16 +54,20 @@ impl Model {
             layout: layout.clone(),
             flat_directions: preprocessor.flat,
             columns: preprocessor.standardizer.columns.clone(),
+            coding: (!preprocessor.coding.is_plain()).then(|| Coding::clone(&preprocessor.coding)),
             log_z: self.known_log_z(),
             training: self.training.clone(),
         };
         let starts = self.starts.iter().flat_map(|tile| (0..LANES).flat_map(|lane| tile.column(lane)));
         let frame = [
-            ("data.mean", array(&[width], preprocessor.standardizer.mean.iter().copied())),
-            ("data.scale", array(&[width], preprocessor.standardizer.scale.iter().copied())),
+            ("data.mean", array(&[preprocessor.numbers()], preprocessor.standardizer.mean.iter().copied())),
+            ("data.scale", array(&[preprocessor.numbers()], preprocessor.standardizer.scale.iter().copied())),
             ("data.basis", square(&preprocessor.basis)),
             ("data.examples", array(&[examples.len() / width, width], examples.iter().copied())),
-            ("data.samples", array(&[self.starts.len() * LANES, self.dim()], starts.map(f64::from))),
+            (
+                "data.samples",
+                array(&[self.starts.len() * LANES, preprocessor.visibles()], starts.map(f64::from)),
+            ),
         ];
         let gaussian = gaussian.as_ref().map(|gaussian| ("data.gaussian_basis", square(&gaussian.basis)));
         let arrays = frame
@@ -98,31 +106,38 @@ impl Model {
         };
         let basis = take_basis("data.basis")?;
         let gaussian = take_basis("data.gaussian_basis").ok();
-        let examples = file.take("data.examples", &[None, side])?.values;
+        let coding = Arc::new(header.coding.unwrap_or_else(|| Coding::direct(width, [])));
+        let examples = file.take("data.examples", &[None, Some(coding.width())])?.values;
         let samples = file.take("data.samples", &[None, None])?;
 
         let mut params = file.into_params();
         params.self_term = header.self_term;
         let definition = Definition::from_params(header.kind, &params).map_err(Container::damaged)?;
-        let dim = definition.dim();
-        if samples.shape[1] != dim || samples.values.iter().any(|&value| !(value as f32).is_finite()) {
+        if coding.numbers() != width || !coding.counts().eq(definition.level_counts().iter().copied()) {
+            return Err(Container::damaged("its columns and its visible units do not agree"));
+        }
+        let (dim, visibles) = (definition.dim(), definition.dim() + coding.shares().len());
+        if samples.shape[1] != visibles || samples.values.iter().any(|&value| !(value as f32).is_finite()) {
             return Err(Container::damaged("its stored samples have the wrong width or range"));
         }
-        header.layout.check(width).map_err(Container::damaged)?;
-        let tile =
-            |values: &[f64]| Matrix::from_fn(dim, LANES, |entry, lane| values[lane * dim + entry] as f32);
+        header.layout.check(coding.width()).map_err(Container::damaged)?;
+        let tile = |values: &[f64]| {
+            Matrix::from_fn(visibles, LANES, |entry, lane| values[lane * visibles + entry] as f32)
+        };
         let frame = Frame {
             layout: header.layout,
             gaussian: gaussian
                 .map(|basis| Preprocessor::new(standardizer.linear_part(), basis, width, 0))
-                .transpose()?,
-            preprocessor: Preprocessor::new(standardizer, basis, dim, header.flat_directions)?,
+                .transpose()?
+                .map(|gaussian| gaussian.with_coding(coding.clone())),
+            preprocessor: Preprocessor::new(standardizer, basis, dim, header.flat_directions)?
+                .with_coding(coding),
             examples,
         };
         let mut model = Self::new(
             definition,
             frame,
-            samples.values.chunks_exact(LANES * dim).map(tile).collect(),
+            samples.values.chunks_exact(LANES * visibles).map(tile).collect(),
             header.training,
         );
         model.ranking = calibration.into();

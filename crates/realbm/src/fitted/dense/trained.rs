@@ -1,11 +1,16 @@
 //! The record of a model's training, and a network's passage out of training and back in.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Frame, Model};
 use crate::base::Choice;
-use crate::base::{Error, Form, Kind, Result, Settings};
+use crate::base::{Error, Form, Kind, Legal, Result, Settings};
 use crate::data::Rows;
+use crate::data::coding::Numbers;
+use crate::data::preprocess::Preprocessor;
 use crate::data::preprocess::columns::admit;
 use crate::energy::{Definition, Network, Variant};
 use crate::kernels::{Lanes, Matrix};
@@ -66,6 +71,9 @@ pub struct Training {
 pub struct Split {
     pub seed: u64,
     pub share: f64,
+    /// Whether the hash is of the row as it was given, and not as it is standardised.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub as_given: bool,
 }
 
 impl Training {
@@ -99,7 +107,7 @@ impl Training {
 
     /// The record to go on with in a stream, which holds nothing out.
     pub(crate) fn before_more_rows(&self) -> Self {
-        let split = Some(Split { seed: 0, share: 0.0 });
+        let split = Some(Split { seed: 0, share: 0.0, as_given: false });
         Self { held_out_log_likelihood: None, held_out_gaussian_log_likelihood: None, split, ..self.clone() }
     }
 }
@@ -109,6 +117,11 @@ impl Training {
 fn into_book_form(network: &mut Network) -> f32 {
     let factor = network.visible.precision[0].sqrt();
     network.visible.precision.fill(1.0);
+    network.visible.bias.iter_mut().for_each(|bias| *bias /= factor);
+    for layer in network.softmax.iter_mut() {
+        let rows = 1..=network.visible.bias.len();
+        layer.change(|weights| rows.for_each(|row| weights[row].iter_mut().for_each(|pull| *pull /= factor)));
+    }
     if let Some(layer) = &mut network.mean {
         layer.weights.scale_lanes(&Lanes::from_fn(|_| factor.recip()));
     }
@@ -128,6 +141,15 @@ fn restore_margin(definition: &mut Definition) {
     }
 }
 
+impl Frame {
+    /// Widen the legal values and drop the rules that were learned, so that they allow all of `rows`.
+    pub fn admit(&mut self, legal: &BTreeMap<String, Legal>, rows: &dyn Rows) -> Result<()> {
+        let Preprocessor { coding, standardizer, .. } = &mut self.preprocessor;
+        Arc::make_mut(coding).admit(rows);
+        admit(&mut standardizer.columns, legal, &Numbers { rows, coding }, &coding.real_layout(&self.layout))
+    }
+}
+
 impl Model {
     /// Fails if the parameters are out of range.
     pub(crate) fn from_training(
@@ -141,7 +163,9 @@ impl Model {
         if form == Form::Book && network.covariance.is_some() {
             let factor = into_book_form(&mut network);
             frame.preprocessor = frame.preprocessor.with_z_scaled(factor)?;
-            samples.iter_mut().for_each(|z| z.scale_lanes(&Lanes::from_fn(|_| factor)));
+            for sample in &mut samples {
+                (0..network.dim()).for_each(|entry| sample[entry].iter_mut().for_each(|z| *z *= factor));
+            }
         }
         let mut definition =
             Definition::from_params(kind, &Definition::from_network(&network, self_term).params())?;
@@ -171,8 +195,8 @@ impl Model {
 
     /// Widen the legal values that were learned, so that they allow all of `rows`.
     pub(crate) fn admit(&mut self, rows: &dyn Rows) -> Result<()> {
-        let (rules, Frame { preprocessor, layout, .. }) = (self.kept_settings().legal, &mut self.frame);
-        admit(&mut preprocessor.standardizer.columns, &rules, rows, layout)
+        let rules = self.kept_settings().legal;
+        self.frame.admit(&rules, rows)
     }
 
     /// The frame, the network, and `settings` made to agree with them.
@@ -195,7 +219,18 @@ impl Model {
         network.covariance.iter_mut().for_each(|layer| layer.fold_blocks());
         let kept = self.kept_settings();
         let is_open = self.kind() == Kind::Grbm && self.training.is_none();
-        let Settings { kind, form, self_term, n_components, n_cov, n_factors, legal, .. } = kept;
+        let Settings {
+            kind,
+            form,
+            self_term,
+            n_components,
+            n_cov,
+            n_factors,
+            legal,
+            categories,
+            keep_gaps,
+            ..
+        } = kept;
         let precision = if is_open { settings.precision } else { kept.precision };
         let settings = Settings {
             kind,
@@ -206,6 +241,9 @@ impl Model {
             n_cov,
             n_factors,
             legal,
+            categories,
+            keep_gaps,
+            target: settings.target.clone().or(kept.target),
             ..settings.clone()
         };
         Ok((self.frame.clone(), network, settings))

@@ -3,10 +3,10 @@
 use ndarray::{Array2, Axis, concatenate};
 use serde::{Deserialize, Serialize};
 
-use super::{TableModel, chances};
+use super::{TableModel, blend};
 use crate::base::limits::PARTS;
 use crate::base::{Context, Error, Result};
-use crate::data::preprocess::Standardizer;
+use crate::data::preprocess::{Preprocessor, Standardizer};
 use crate::data::{Rows, Turn};
 use crate::fitted::dense::{Model, Training};
 use crate::fitted::density::{Density, Marginal};
@@ -63,7 +63,9 @@ impl TableModel {
                 format!("must be from 1 to {PARTS} models, not {}", parts.len()),
             ));
         }
-        let like = |part: &Model| (part.kind(), part.width(), part.layout().clone());
+        let like = |part: &Model| {
+            (part.kind(), part.width(), part.layout().clone(), part.preprocessor().coding.listed())
+        };
         if parts.iter().any(|part| like(part) != like(&parts[0])) {
             return Err(Error::setting("parts", "must be models of one kind, with the same columns"));
         }
@@ -135,15 +137,13 @@ impl TableModel {
     /// `None` unless this is a mixture.
     pub(crate) fn whole(&self, context: &Context) -> Result<Option<Whole<'_>>> {
         let Some(Mixture { ranking, .. }) = &self.mixture else { return Ok(None) };
-        let offset = |(part, weight): (&Model, &f64)| Ok(weight.ln() - part.log_normaliser(context)?);
-        let offsets = self.parts.iter().zip(&self.weights).map(offset).collect::<Result<_>>()?;
-        Ok(Some(Whole { model: self, ranking, offsets }))
+        Ok(Some(Whole { model: self, ranking, offsets: self.offsets(context)? }))
     }
 }
 
 impl Density for Whole<'_> {
-    fn standardizer(&self) -> &Standardizer {
-        self.model.parts[0].standardizer()
+    fn preprocessor(&self) -> &Preprocessor {
+        self.model.parts[0].preprocessor()
     }
 
     fn ranking(&self) -> &Ranking {
@@ -161,34 +161,8 @@ impl Density for Whole<'_> {
     }
 
     fn marginal(&self, row: &[f64], effort: Effort, context: &Context) -> Result<Marginal> {
-        let (parts, common) = (&self.model.parts, self.standardizer());
-        let each =
-            parts.iter().map(|part| part.marginal(row, effort, context)).collect::<Result<Vec<_>>>()?;
-        let joint =
-            Vec::from_iter(each.iter().zip(&self.offsets).map(|(own, offset)| own.log_density + offset));
-        let (chances, mut standard_moments, mut means) = (chances(&joint), Vec::new(), Vec::new());
-        let counted = || (0..parts.len()).filter(|&part| chances[part] > 0.0);
-        for (cell, column) in (0..row.len()).filter(|&column| row[column].is_nan()).enumerate() {
-            let in_common = |part: usize| {
-                let (own, (mean, spread)) = (parts[part].standardizer(), each[part].standard_moments[cell]);
-                let x = own.backward(column, mean);
-                (
-                    common.forward(column, x),
-                    spread * (common.log_slope(column, x) - own.log_slope(column, x)).exp(),
-                )
-            };
-            let mean: f64 = counted().map(|part| chances[part] * in_common(part).0).sum();
-            let squares = |part| (in_common(part).0 - mean).powi(2) + in_common(part).1.powi(2);
-            standard_moments
-                .push((mean, counted().map(|part| chances[part] * squares(part)).sum::<f64>().sqrt()));
-            if effort == Effort::Fine {
-                means.push(
-                    common
-                        .legalise(column, counted().map(|part| chances[part] * each[part].means[cell]).sum()),
-                );
-            }
-        }
-        Ok(Marginal { log_density: log_sum_exp(&joint), standard_moments, means })
+        let parts = Vec::from_iter(self.model.parts.iter().zip(self.offsets.iter().copied()));
+        Ok(blend(&parts, row, effort, context)?.0)
     }
 
     fn draws(&self, count: usize, patience: f64, context: &Context) -> Result<Array2<f64>> {

@@ -9,8 +9,11 @@ use ndarray::{Array1, Array2, ArrayView1};
 use self::mixture::Mixture;
 pub use self::mixture::Record;
 use super::dense::{Model, check_width};
-use crate::base::{Error, Result, message};
+use super::density::{Density, Marginal};
+use crate::base::{Context, Error, Result, message};
 use crate::data::{Layout, Rows, Subset};
+use crate::infer::conditional::{Effort, Guess};
+use crate::kernels::linalg::log_sum_exp;
 
 /// A model of rows, `p(x) = Σ weight · p(x | part)`, where each part is a whole [`Model`].
 ///
@@ -83,6 +86,39 @@ pub(crate) fn chances(joint: &[f64]) -> Array1<f64> {
     &odds / odds.iter().sum::<f64>()
 }
 
+/// The marginal of a row under some parts, each with what turns minus its surprise into its share of the density. Beside
+/// it come the parts' probabilities.
+pub(crate) fn blend(
+    parts: &[(&Model, f64)],
+    row: &[f64],
+    effort: Effort,
+    context: &Context,
+) -> Result<(Marginal, Array1<f64>)> {
+    let each = parts.iter().map(|part| part.0.marginal(row, effort, context)).collect::<Result<Vec<_>>>()?;
+    let mut joint = Vec::from_iter(each.iter().zip(parts).map(|(own, part)| own.log_density + part.1));
+    // The mass of an empty row is known, and leaves the parts their weights.
+    for (joint, (part, offset)) in joint.iter_mut().zip(parts).filter(|_| row.iter().all(|x| x.is_nan())) {
+        *joint = part.log_normaliser(context)? + offset;
+    }
+    let (chances, common) = (chances(&joint), parts[0].0.preprocessor());
+    let in_common = |part: usize, cell: usize| {
+        let (mut guess, own) = (each[part].guesses[cell].clone(), parts[part].0.preprocessor());
+        if let (Some(from), Some(to)) = (own.coding.entry(guess.column), common.coding.entry(guess.column)) {
+            let x = own.standardizer.backward(from, guess.standard.0);
+            let stretch = (common.standardizer.log_slope(to, x) - own.standardizer.log_slope(from, x)).exp();
+            guess.standard = (common.standardizer.forward(to, x), guess.standard.1 * stretch);
+        }
+        (guess, chances[part])
+    };
+    let guess = |cell| {
+        Guess::blend(&Vec::from_iter(
+            (0..parts.len()).filter(|&part| chances[part] > 0.0).map(|part| in_common(part, cell)),
+        ))
+    };
+    let guesses = (0..each[0].guesses.len()).map(guess).collect();
+    Ok((Marginal { log_density: log_sum_exp(&joint), guesses }, chances))
+}
+
 /// A part that is drawn by those probabilities. `key` is a hash.
 pub(crate) fn draw_part(joint: &[f64], key: u64) -> usize {
     pick(chances(joint).view(), key as f64 / u64::MAX as f64)
@@ -109,7 +145,7 @@ impl TableModel {
 
     /// Each part's name, if rows say which part they are of.
     pub fn labels(&self) -> Option<&[String]> {
-        self.layout.labels(self.parts[0].width())
+        self.layout.part_labels()
     }
 
     /// Each part's share of the training rows. They add up to 1.
@@ -132,9 +168,38 @@ impl TableModel {
         self.parts.iter().map(Model::n_hidden).sum()
     }
 
-    fn observed(&self, rows: &dyn Rows) -> Result<Vec<Option<usize>>> {
+    pub(crate) fn observed(&self, rows: &dyn Rows) -> Result<Vec<Option<usize>>> {
         check_width(rows, self.width())?;
         self.labels().map_or_else(|| Ok(vec![None; rows.len()]), |labels| observed_parts(rows, labels.len()))
+    }
+
+    /// The parts that a row may be of, given the one that it is `observed` to be.
+    pub(crate) fn possible(&self, observed: Option<usize>) -> std::ops::Range<usize> {
+        observed.map_or(0..self.parts.len(), |part| part..part + 1)
+    }
+
+    /// What turns minus each part's surprise into its share of the density, up to a constant if there is only one.
+    pub(crate) fn offsets(&self, context: &Context) -> Result<Vec<f64>> {
+        if let Some(only) = self.single() {
+            return only.require_valid().map(|()| vec![0.0]);
+        }
+        self.parts
+            .iter()
+            .zip(&self.weights)
+            .map(|(part, weight)| Ok(weight.ln() - part.log_normaliser(context)?))
+            .collect()
+    }
+
+    /// The values of a column that have a chance and no density, ascending, and whether it has no others.
+    pub fn listed_values(&self, column: usize) -> (Vec<f64>, bool) {
+        if column == self.parts[0].width() {
+            return ((0..self.parts.len()).map(|part| part as f64).collect(), true);
+        }
+        let codings = || self.parts.iter().map(|part| &part.preprocessor().coding);
+        let mut values = Vec::from_iter(codings().flat_map(|coding| coding.values(column)).copied());
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        (values, codings().all(|coding| coding.entry(column).is_none()))
     }
 
     /// Give `work` each part with the rows that have weight in it: their numbers, and the rows without their label.

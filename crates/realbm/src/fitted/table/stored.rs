@@ -56,7 +56,7 @@ impl TableModel {
         }
         let (Header { layout, shares }, parts) = file.split()?;
         let models = parts.into_iter().map(Model::from_container).collect::<Result<Vec<_>>>()?;
-        let agree = matches!(&layout, Layout::WithCategory { labels, .. } if labels.len() == models.len())
+        let agree = layout.part_labels().is_some_and(|labels| labels.len() == models.len())
             && shares.len() == models.len()
             && add_up(&shares)
             && models.iter().all(|model| model.width() == models[0].width() && model.training().is_some());
@@ -74,7 +74,8 @@ impl TableModel {
         let model = Self::mixture(&weights, parts).map_err(Container::damaged)?;
         let fits = |Record { standardizer, .. }: &Record| {
             let is_trained = |part: &Model| part.training().is_some() && part.frame().gaussian.is_some();
-            [standardizer.mean.len(), standardizer.scale.len()] == [model.width(); 2]
+            [standardizer.mean.len(), standardizer.scale.len()]
+                == [model.parts[0].frame().preprocessor.numbers(); 2]
                 && standardizer.is_sound()
                 && model.parts.iter().all(is_trained)
         };

@@ -3,7 +3,8 @@
 //! The gradient of a row's marginal likelihood is the whole row's gradient averaged over the posterior of its
 //! missing cells. So each row has a chain on those, which follows the model as the negative chains do.
 
-use super::{Evidence, Joint, ObservedGibbs};
+use super::{Evidence, Joint, ObservedGibbs, baseline};
+use crate::data::preprocess::Tiles;
 use crate::energy::Network;
 use crate::infer::samplers::ChainState;
 use crate::kernels::random::derive_seed;
@@ -18,50 +19,64 @@ const ANCHORED: f32 = 0.05;
 const RUNAWAY: f32 = 1e3;
 
 impl Joint<'_> {
-    /// z for the tile `standard`, which is u with NaN in the missing cells. Gives u with those drawn.
+    /// A `sample` for the rows that `tiles` has mapped, with their missing cells and fillers drawn. Gives u, and under it
+    /// the levels.
     ///
-    /// With `last`, the chains go on from there for a sweep. Otherwise they start afresh.
-    pub fn complete(self, standard: &Matrix, last: Option<&Matrix>, seed: u64, z: &mut Matrix) -> Matrix {
-        let Self { preprocessor, network } = self;
+    /// With `last`, the chains go on from there for a sweep. Otherwise they start afresh. A filler always comes from
+    /// the whitening's Gaussian, so that it tells the model nothing.
+    pub fn complete(self, tiles: &Tiles, last: Option<&Matrix>, seed: u64, sample: &mut Matrix) -> Matrix {
+        let (Self { preprocessor, network }, standard) = (self, &tiles.standard);
         let fill = |missing: &dyn Fn(usize, usize) -> f32, known: fn(f32) -> f32| {
             Matrix::from_fn(standard.rows(), LANES, |entry, lane| match standard.lanes()[entry].0[lane] {
                 value if value.is_nan() => missing(entry, lane),
                 value => known(value),
             })
         };
-        let sweep = |network: &Network, evidence: &Evidence, sweeps: usize, z: &mut Matrix| {
+        let sweep = |network: &Network, evidence: &Evidence, codes: &[Lanes], sweeps: usize| {
             let mut state = ChainState {
                 batch: network.batch(),
                 random: Random::new(seed, network.hidden_units() as u64),
             };
+            state.batch.levels.iter_mut().for_each(|levels| levels.allowed.copy_from(&tiles.allowed));
+            state.batch.codes.lanes_mut().iter_mut().zip(codes).for_each(|(own, code)| *own = *code);
             let mut gibbs = ObservedGibbs::new(network, &preprocessor.basis);
             gibbs.rows.copy_from(&evidence.values);
             gibbs.place(network, &mut state);
             (0..sweeps).for_each(|_| gibbs.apply(network, 1.0, evidence, &mut state));
-            z.copy_from(state.batch.sample());
-            gibbs.rows
+            (gibbs.rows, state.batch)
         };
         let mut evidence = Evidence {
             values: fill(&|entry, lane| last.map_or(0.0, |last| last[entry][lane]), |value| value),
             precision: fill(&|_, _| 0.0, |_| f32::INFINITY),
         };
-        let mut linear_z = Matrix::tile(network.dim());
-        let linear = sweep(&Network::standard(network.dim()), &evidence, 1, &mut linear_z);
-        if last.is_none() {
-            evidence.values.copy_from(&linear);
+        let (linear, plain) = sweep(&baseline(preprocessor), &evidence, &[], 1);
+        if !tiles.has_unknown.contains(&true) {
+            *sample = plain.sample();
+            return linear.stacked_on(&plain.codes);
         }
-        let mut drawn = sweep(network, &evidence, if last.is_some() { 1 } else { FIRST_SWEEPS }, z);
+        let is_filler = |entry: usize, lane: usize| tiles.fillers[entry][lane] == 1.0;
+        let start = |entry: usize, lane: usize| {
+            last.filter(|_| !is_filler(entry, lane)).unwrap_or(&linear)[entry][lane]
+        };
+        evidence.values = fill(&start, |value| value);
+        evidence.precision =
+            fill(&|entry, lane| if is_filler(entry, lane) { f32::INFINITY } else { 0.0 }, |_| f32::INFINITY);
+        let (mut drawn, mut batch) = match last {
+            Some(last) => sweep(network, &evidence, &last.lanes()[standard.rows()..], 1),
+            None => sweep(network, &evidence, plain.codes.lanes(), FIRST_SWEEPS),
+        };
         let chance = Random::new(derive_seed(seed, 0), 0).uniform_lanes();
         let is_sound =
             |lane: usize| drawn.column(lane).zip(linear.column(lane)).all(|(a, b)| (a - b).abs() < RUNAWAY);
         let anchored = Lanes::from_fn(|lane| f32::from(chance.0[lane] < ANCHORED || !is_sound(lane)));
-        drawn.take_lanes(&linear, &anchored);
-        z.take_lanes(&linear_z, &anchored);
-        drawn
+        drawn.take_lanes(linear.lanes(), &anchored);
+        batch.z.take_lanes(plain.z.lanes(), &anchored);
+        *sample = batch.sample();
+        drawn.stacked_on(&batch.codes)
     }
 }
 
-/// Whether a tile that was just mapped has a row with a missing cell, which makes all of that row's z NaN.
+/// Whether a tile that was just mapped has a row with a missing cell or a filler.
 pub fn has_incomplete_lane(z: &Matrix) -> bool {
     z[0].iter().fold(false, |found, value| found | value.is_nan())
 }

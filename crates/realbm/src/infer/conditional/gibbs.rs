@@ -57,7 +57,7 @@ impl ObservedGibbs {
 
     /// Move the chains to [`rows`](Self::rows).
     pub fn place(&self, network: &Network, state: &mut ChainState) {
-        network.place_mapped(&mut state.batch, self.directions.view(), &self.rows);
+        network.place_mapped(&mut state.batch, self.directions.view(), self.rows.lanes());
     }
 
     /// One sweep, which leaves the posterior under `evidence` unchanged.

@@ -8,13 +8,12 @@
 //! Before there is a network, [`Normal`] stands in for it. Restoration, whose evidence may be noisy, drives
 //! [`ObservedGibbs`] itself, which is the move under both calls.
 //!
-//! Softmax visible units would change neither call. [`Evidence`] would also hold the known levels, and
-//! [`ObservedGibbs`] would draw the others in each sweep. A particle would carry its levels, which importance
-//! sampling would propose beside the real cells, and [`Posterior`](posterior::Posterior) would give their chances.
+//! A [filler](crate::data::coding) is integrated out as a missing cell is, so a whole row may need these calls too.
 
 mod annealing;
 mod completion;
 mod gibbs;
+mod guess;
 mod importance;
 mod normal;
 mod particles;
@@ -25,16 +24,24 @@ mod tests;
 
 pub use completion::has_incomplete_lane;
 pub use gibbs::{Evidence, ObservedGibbs};
+pub use guess::{Guess, moments, totals};
 pub use normal::Normal;
 
+use crate::data::coding::Coding;
 use crate::data::preprocess::Preprocessor;
 use crate::energy::Network;
+use crate::kernels::LANES;
 
 /// The distribution of all the cells of a row: the map into a network's space, and the network.
 #[derive(Clone, Copy)]
 pub struct Joint<'a> {
     pub preprocessor: &'a Preprocessor,
     pub network: &'a Network,
+}
+
+/// The network of a row that is as its whitening and its levels' shares have it, and no more.
+pub fn baseline(preprocessor: &Preprocessor) -> Network {
+    Network::standard(preprocessor.dim).with_levels(preprocessor.coding.shares())
 }
 
 /// How closely to integrate.
@@ -46,10 +53,14 @@ pub enum Effort {
     Fine,
 }
 
-/// About how many whole rows' energies it costs to integrate a row roughly. `values` holds rows of this `width`.
-pub fn rough_cost(values: &[f64], width: usize) -> f64 {
-    let cost = |row: &[f64]| importance::rough_points(row.iter().filter(|value| value.is_nan()).count());
-    (values.chunks(width).map(cost).sum::<usize>() as f64 / (values.len() / width).max(1) as f64).max(1.0)
+/// About how many whole rows' energies it costs to integrate one of these rows roughly.
+pub fn rough_cost(coding: &Coding, values: &[f64]) -> f64 {
+    let cost = |row: &[f64]| match row.iter().filter(|value| value.is_nan()).count() {
+        0 if coding.is_open(row) => LANES,
+        count => importance::rough_points(count),
+    };
+    let rows = values.chunks(coding.width());
+    (rows.clone().map(cost).sum::<usize>() as f64 / rows.len().max(1) as f64).max(1.0)
 }
 
 pub fn has_missing(row: &[f64]) -> bool {

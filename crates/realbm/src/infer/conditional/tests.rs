@@ -2,7 +2,8 @@ use super::particles::Particles;
 use super::subspace::Subspace;
 use super::*;
 use crate::base::Context;
-use crate::energy::testing::{KINDS, random_definition};
+use crate::data::coding::{Coded, Coding, Gaps};
+use crate::energy::testing::{KINDS, random_definition, with_random_levels};
 use crate::kernels::linalg::{log_sum_exp, mean_and_variance};
 use crate::kernels::random::scalar_random;
 use crate::kernels::{LANES, Matrix};
@@ -34,6 +35,14 @@ fn on_a_grid(network: &Network, row: [f64; 4]) -> (f64, f64) {
     (total + 2.0 * f64::from(STEP).ln(), mean)
 }
 
+/// `row` has four numbers, and then the network's levels.
+fn subspace<'a>(network: &'a Network, row: &[f64]) -> Subspace<'a> {
+    let (coding, mut coded) =
+        (Coding::direct(4, [2, 3].into_iter().take(network.categories())), Coded::default());
+    coding.encode(row, Gaps::AreUnknown, &mut coded);
+    Subspace::new(network, &basis(), &coding, coded)
+}
+
 fn assert_centred(what: &str, estimates: &[f64], exact: f64, most_deviation: f64) {
     let (mean, variance) = mean_and_variance(estimates);
     let error = (variance / estimates.len() as f64).sqrt();
@@ -47,8 +56,7 @@ fn both_methods_match_a_grid() {
     for kind in KINDS {
         let mut network = random_definition(kind, 3, 5).network();
         network.cover_whitened_data();
-        let (subspace, (log_mass, mean)) =
-            (Subspace::new(&network, &basis(), &row), on_a_grid(&network, row));
+        let (subspace, (log_mass, mean)) = (subspace(&network, &row), on_a_grid(&network, row));
         let by_importance =
             |seed| importance::explore(&subspace, Effort::Fine, &mut scalar_random(seed, 0)).unwrap();
         let by_annealing = |seed| annealing::explore(&subspace, Effort::Fine, seed, &context).unwrap();
@@ -65,5 +73,25 @@ fn both_methods_match_a_grid() {
             let draws: Vec<f64> = (100..).zip(&runs).flat_map(drawn).map(f64::from).collect();
             assert_centred(&format!("the {kind}'s draws by {name}"), &draws, mean, 3.0);
         }
+    }
+}
+
+#[test]
+fn annealing_over_missing_levels_gives_the_sum_over_them() {
+    for kind in KINDS {
+        let mut network = with_random_levels(random_definition(kind, 3, 5).network(), 1);
+        network.cover_whitened_data();
+        let with = |level: f64| subspace(&network, &[0.9, f64::NAN, -1.3, 0.2, 1.0, level]);
+        let each = [0.0, 1.0, 2.0].map(|level| {
+            importance::explore(&with(level), Effort::Fine, &mut scalar_random(0, 0)).unwrap().log_mass
+        });
+        let mass =
+            |seed| annealing::explore(&with(f64::NAN), Effort::Fine, seed, &Context::new()).unwrap().log_mass;
+        assert_centred(
+            &format!("the {kind}'s mass"),
+            &Vec::from_iter((0..40).map(mass)),
+            log_sum_exp(&each),
+            0.1,
+        );
     }
 }

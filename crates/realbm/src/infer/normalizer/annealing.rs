@@ -51,7 +51,7 @@ pub fn until_tight(
 ) -> Result<LogZ> {
     let (quiet, is_scant, budget) = (context.silent(), matches!(budget, Budget::Scant(_)), budget.work());
     let settled = settle(network, Moves::automatic(network), starts, TILES, 0.1 * budget, seed, &quiet)?;
-    let samples: Vec<Matrix> = settled.ladders.iter().map(|ladder| ladder.top().sample().clone()).collect();
+    let samples: Vec<Matrix> = settled.ladders.iter().map(|ladder| ladder.top().sample()).collect();
     let mut path = Path::default();
     path.run(network, &samples[..1], PILOT_STEPS, derive_seed(seed, 0), &quiet)?;
 

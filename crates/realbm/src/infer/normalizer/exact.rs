@@ -20,6 +20,7 @@ fn affordable(definition: &Definition) -> bool {
         if let Variant::Covariance { filters, .. } = &definition.variant { filters.nrows() } else { 0 };
     let inversion = (dim * dim * (dim + units + filters) + 20_000) as f64;
     definition.kind() != Kind::Mpot
+        && definition.levels.is_none()
         && units <= MOST_UNITS
         && inversion * f64::from(1 << (units - mean_units(definition))) <= BUDGET
 }

@@ -70,7 +70,7 @@ fn largest_precision(network: &Network) -> f32 {
 
 /// Less the free energy's constant. `None` in more dimensions, or unless two grids agree and hold all the mass.
 pub fn log_z(network: &Network) -> Option<LogZ> {
-    if network.dim() > 2 {
+    if network.dim() > 2 || network.softmax.is_some() {
         return None;
     }
     // Two coarse grids could both step over a narrow mode, so the first must resolve the narrowest there can be.

@@ -44,7 +44,7 @@ impl Chains {
     }
 
     /// Where the chains stand.
-    pub fn sample(&self) -> &Matrix {
+    pub fn sample(&self) -> Matrix {
         self.state.batch.sample()
     }
 

@@ -58,7 +58,10 @@ fn ranks(values: &[f32]) -> Vec<f64> {
 /// `values` holds one chain after another, each `length` long.
 fn diagnose_series(values: &[f64], length: usize) -> Diagnosis {
     let chains = || values.chunks_exact(length);
-    let total = mean_and_variance(values).1.max(f64::MIN_POSITIVE);
+    let total = mean_and_variance(values).1;
+    if total == 0.0 {
+        return Diagnosis { r_hat: 1.0, autocorrelation_time: 1.0 };
+    }
     let within = chains().map(|chain| mean_and_variance(chain).1).sum::<f64>() / chains().len() as f64;
     let correlation = |lag: usize| {
         let squares: f64 =

@@ -95,29 +95,36 @@ pub fn settle(
     }
 }
 
-/// Hand `keep` tiles of samples until there are at least `count`. `patience` multiplies the budgets.
+/// Hand `keep` tiles of samples until it says that it has `count`. The two patiences multiply the budgets.
 pub fn draw(
     network: &Network,
     starts: &[Matrix],
     count: usize,
     seed: u64,
-    patience: f64,
+    [burn_in_patience, patience]: [f64; 2],
     context: &Context,
-    mut keep: impl FnMut(&Matrix),
+    mut keep: impl FnMut(&Matrix) -> usize,
 ) -> Result<Mixing> {
     let (moves, tiles) = (Moves::automatic(network), 2 * (count / 8192).clamp(1, 16));
-    let Settled { mut ladders, diagnosis, autocorrelation_sweeps, sweeps } =
-        settle(network, moves, starts, tiles, patience * BURN_IN_BUDGET * (tiles / 2) as f64, seed, context)?;
+    let Settled { mut ladders, diagnosis, autocorrelation_sweeps, sweeps } = settle(
+        network,
+        moves,
+        starts,
+        tiles,
+        burn_in_patience * BURN_IN_BUDGET * (tiles / 2) as f64,
+        seed,
+        context,
+    )?;
     let affordable =
         (patience * THINNING_BUDGET / (moves.cost(network) * count.clamp(1, 20_000) as f64)).max(1.0);
     let thinning = (1.5 * autocorrelation_sweeps).min(affordable).ceil() as usize;
-    let rounds = count.div_ceil(tiles * LANES);
-    for round in 0..rounds {
+    let mut kept = 0;
+    while kept < count {
         parallel::try_map(&mut ladders, |ladder| {
             (0..thinning).try_for_each(|_| context.check().map(|()| ladder.sweep(network, false)))
         })?;
-        ladders.iter().for_each(|ladder| keep(ladder.top().sample()));
-        context.progress("sampling", (round + 1) as f64 / rounds as f64);
+        ladders.iter().for_each(|ladder| kept = keep(&ladder.top().sample()));
+        context.progress("sampling", kept as f64 / count as f64);
     }
 
     // Correlations taken to fall off geometrically.
@@ -130,7 +137,7 @@ pub fn draw(
         context.warn(format!(
             "the chains disagree after {sweeps} sweeps (R-hat {r_hat:.2}), so the samples may not be in the model's proportions"
         ));
-    } else if effective_sample_size < 0.5 * count as f64 {
+    } else if effective_sample_size < 0.5 * patience * count as f64 {
         context.warn(format!(
             "the chains mix slowly: these {count} samples are worth about {worth:.0} independent ones"
         ));

@@ -1,4 +1,4 @@
-//! Block Gibbs: all hidden units given z, then z given them. Exact, with no step size and no rejection.
+//! Block Gibbs: the hidden units, the softmax units and z, each given the others. Exact, with no step size and no rejection.
 
 use super::{ChainState, Transition};
 use crate::energy::{Conditional, Network};

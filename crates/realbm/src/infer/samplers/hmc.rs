@@ -1,7 +1,7 @@
 //! Hamiltonian Monte Carlo on the free energy: the book's sampler for the mcRBM and mPoT.
 
 use super::{ChainState, Transition};
-use crate::energy::{Batch, Network};
+use crate::energy::{Batch, Conditional, Network};
 use crate::kernels::{Lanes, Matrix, vectorized};
 
 const TARGET_ACCEPTANCE: f32 = 0.85;
@@ -14,6 +14,8 @@ pub struct Hmc {
     force: Matrix,
     /// The inverse square root of each entry's mass.
     reach: Vec<f32>,
+    /// Scratch for the Gibbs step that moves the softmax units, if there are any.
+    conditional: Option<Conditional>,
 }
 
 impl Hmc {
@@ -26,6 +28,7 @@ impl Hmc {
             momentum: Matrix::tile(dim),
             force: Matrix::tile(dim),
             reach: vec![1.0; dim],
+            conditional: network.softmax.as_ref().map(|_| network.conditional()),
         }
     }
 
@@ -44,7 +47,12 @@ impl Hmc {
         state: &mut ChainState,
         mut visit: impl FnMut(&Matrix),
     ) -> Lanes {
-        let Self { proposal, momentum, force, reach, .. } = self;
+        let Self { proposal, momentum, force, reach, conditional, .. } = self;
+        if let Some(conditional) = conditional {
+            network.draw_hidden(&mut state.batch, lambda, &mut state.random, conditional);
+            network.respond(&mut state.batch);
+            proposal.codes.copy_from(&state.batch.codes);
+        }
         if network.filters().is_none() {
             // Without covariance units β bounds the curvature, so as the mass it lets one step suit every λ.
             for (reach, (precision, _)) in reach.iter_mut().zip(network.visible.tempered(lambda)) {

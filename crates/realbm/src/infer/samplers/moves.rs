@@ -22,7 +22,11 @@ enum Rule {
 
 impl Rule {
     fn of(network: &Network) -> Self {
-        if network.dim() <= TEMPERING_UP_TO { Self::FewDimensions } else { Self::untempered(network) }
+        if network.dim() + network.categories() <= TEMPERING_UP_TO {
+            Self::FewDimensions
+        } else {
+            Self::untempered(network)
+        }
     }
 
     fn untempered(network: &Network) -> Self {
@@ -85,7 +89,9 @@ impl Moves {
     /// What [`new`](Self::new) chooses and why, unless the user `asked` for a sampler.
     pub fn choice(network: &Network, asked: Sampler) -> Option<Choice> {
         let rule = Rule::of(network);
-        (asked == Sampler::Auto).then(|| Choice::new("sampler", rule.sampler(), rule.reason(network.dim())))
+        (asked == Sampler::Auto).then(|| {
+            Choice::new("sampler", rule.sampler(), rule.reason(network.dim() + network.categories()))
+        })
     }
 
     /// The moves for a finished model.
@@ -93,7 +99,7 @@ impl Moves {
         // Contrast proposals may take about a third of a sweep.
         let plain = Self::new(network, Sampler::Auto, 20, 0);
         let passes = plain.untempered(network).cost(network) as usize / network.pass_cost();
-        Self { contrasts: (passes / 2).clamp(2, 8), ..plain }
+        Self { contrasts: if network.softmax.is_some() { 0 } else { (passes / 2).clamp(2, 8) }, ..plain }
     }
 
     /// The moves of one rung.
@@ -110,7 +116,7 @@ impl Moves {
 
     pub fn rungs(self, network: &Network) -> usize {
         if self.sampler == Sampler::Tempering {
-            (4.0 + 1.5 * (network.dim() as f64).sqrt()) as usize
+            (4.0 + 1.5 * ((network.dim() + network.categories()) as f64).sqrt()) as usize
         } else {
             1
         }

@@ -124,7 +124,7 @@ impl Transition for PerturbSolve {
         let (proposed, current) =
             (self.residual.dot_lanes(&self.solution), self.residual.dot_lanes(&batch.z));
         let accepted = random.accept(&Lanes::from_fn(|lane| proposed.0[lane] - current.0[lane]));
-        batch.z.take_lanes(&self.solution, &accepted);
+        batch.z.take_lanes(self.solution.lanes(), &accepted);
         network.respond(batch);
         accepted
     }

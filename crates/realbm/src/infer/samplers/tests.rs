@@ -137,7 +137,7 @@ fn tempering_reaches_the_distribution() {
             |_, seed| {
                 let mut ladder = Ladder::new(&network, moves, seed, 0);
                 (0..100).for_each(|sweep| ladder.sweep(&network, sweep < 40));
-                ladder.top().sample().clone()
+                ladder.top().sample()
             },
         );
     }

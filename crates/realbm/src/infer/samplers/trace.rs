@@ -39,9 +39,9 @@ pub fn trace(network: &Network, start: &[f64], sampler: Sampler, steps: usize, s
     let mut ladder = Ladder::new(network, Moves::new(network, sampler, LEAPFROGS, 0), seed, 0);
     ladder.top_mut().place(network, &origin);
     let step = |_| {
-        let before: Vec<f64> = first_lane(ladder.top().sample()).collect();
+        let before: Vec<f64> = first_lane(&ladder.top().sample()).collect();
         ladder.sweep(network, false);
-        let proposal: Vec<f64> = first_lane(ladder.top().sample()).collect();
+        let proposal: Vec<f64> = first_lane(&ladder.top().sample()).collect();
         Step { accepted: proposal != before, proposal, path: Vec::new() }
     };
     (0..steps).map(step).collect()

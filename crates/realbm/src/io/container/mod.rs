@@ -19,7 +19,7 @@ use super::sealed;
 use crate::base::limits::{MODEL_HEADER_BYTES, check_memory};
 use crate::base::{Array, Error, Params, Result};
 
-/// The newest. Version 2 adds mixtures, and other models are still written as 1, so that older releases read them.
+/// The newest. Version 2 adds mixtures and codings, and other models are still written as 1, so that older releases read them.
 const VERSION: u64 = 2;
 /// safetensors writes several keys in a random order, so there is one.
 const KEY: &str = "realbm";
@@ -106,6 +106,15 @@ fn unreadable(bytes: &[u8], cause: SafeTensorError) -> Error {
     }
 }
 
+/// Whether a header, or that of any of its parts, has a coding.
+fn is_coded(header: &Value) -> bool {
+    match header {
+        Value::Object(fields) => fields.contains_key("coding") || fields.values().any(is_coded),
+        Value::Array(parts) => parts.iter().any(is_coded),
+        _ => false,
+    }
+}
+
 impl Container {
     pub fn new(header: &impl Serialize, arrays: BTreeMap<String, Array>) -> Self {
         Self {
@@ -165,7 +174,7 @@ impl Container {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let envelope = Envelope {
-            format_version: if self.is_mixture() { 2 } else { 1 },
+            format_version: if self.is_mixture() || is_coded(&self.header) { 2 } else { 1 },
             checksum: self.checksum(),
             model: self.header.clone(),
         };

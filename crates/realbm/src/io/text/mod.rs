@@ -108,7 +108,7 @@ impl Delimited {
         records
     }
 
-    /// The delimiter that turns up the most numbers.
+    /// The delimiter that turns up the most numbers or, among words, the one that cuts the lines most evenly.
     fn guess_delimiter(&self) -> u8 {
         let lines = self.trial(NO_DELIMITER).concat();
         if let Some(&[declared]) = lines.first().and_then(|line| line.strip_prefix("sep=")).map(str::as_bytes)
@@ -133,12 +133,23 @@ impl Delimited {
             let is_split = records.iter().filter(|record| record.len() > 1).count();
             let is_mixed = |cell: &String| !is_number(cell) && cell.contains([',', ';', '|']);
             let mixed = records.iter().filter(|record| record.iter().any(is_mixed)).count();
-            let plausible = 2 * is_split >= records.len() && (delimiter != b' ' || 2 * mixed < records.len());
-            plausible.then(|| (records.iter().flatten().filter(|cell| is_number(cell)).count(), is_split))
+            let numbers = records.iter().flatten().filter(|cell| is_number(cell)).count();
+            let like =
+                |record: &Vec<String>| records.iter().filter(|other| other.len() == record.len()).count();
+            let even = records.iter().filter(|record| record.len() > 1).map(like).max().unwrap_or(0);
+            let is_likely =
+                delimiter != b' ' || (2 * mixed < records.len() && (numbers > 0 || even == records.len()));
+            (2 * is_split >= records.len() && is_likely).then_some((
+                numbers,
+                even,
+                10 * even >= 9 * records.len(),
+            ))
         };
         let scored = DELIMITERS.iter().rev().filter_map(|&delimiter| Some((score(delimiter)?, delimiter)));
-        // A space must turn up more numbers than any other delimiter: splitting more lines is not enough.
-        let best = scored.max_by_key(|&((numbers, lines), delimiter)| (numbers, delimiter != b' ', lines));
+        // A space must turn up more numbers than any other delimiter, and cut as evenly: splitting more lines is not enough.
+        let best = scored.max_by_key(|&((numbers, even, is_even), delimiter)| {
+            (delimiter != b' ' || is_even, numbers, delimiter != b' ', even)
+        });
         best.map_or(b',', |(_, delimiter)| delimiter)
     }
 }

@@ -173,7 +173,7 @@ impl<'a> Prior<'a> {
             group.read(canvas, patches);
             let mut best = [(f64::NEG_INFINITY, 0); LANES];
             for (index, (part, batch)) in self.parts.iter().zip(batches).enumerate() {
-                part.network.place_mapped(batch, part.to_z.view(), patches);
+                part.network.place_mapped(batch, part.to_z.view(), patches.lanes());
                 for (best, energy) in best.iter_mut().zip(part.network.free_energy(batch, 1.0).0) {
                     if part.offset - energy > best.0 {
                         *best = (part.offset - energy, index);

@@ -9,7 +9,7 @@ use crate::base::{Error, Result};
 use crate::data::Rows;
 use crate::data::preprocess::{Preprocessor, Tiles};
 use crate::energy::Network;
-use crate::infer::conditional::{Joint, has_incomplete_lane};
+use crate::infer::conditional::{Joint, baseline, has_incomplete_lane};
 use crate::kernels::parallel;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Lanes, Matrix};
@@ -70,7 +70,7 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(preprocessor: &Preprocessor) -> Self {
-        Self { tiles: Tiles::new(preprocessor), by_lane: Matrix::zeros(LANES, preprocessor.dim) }
+        Self { tiles: Tiles::new(preprocessor), by_lane: Matrix::zeros(LANES, preprocessor.visibles()) }
     }
 }
 
@@ -82,20 +82,26 @@ fn golden_stride(len: usize) -> usize {
     ((len as f64 * 0.618_033_988_75) as usize..).find(|&stride| coprime(len, stride)).unwrap_or(1)
 }
 
-/// The rows `chosen`, with training's noise, mapped, with a row for each.
+/// The rows `chosen`, with training's noise, mapped, with a row for each. What they leave open is drawn from the
+/// [`baseline`].
 pub fn map_rows(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize], seed: u64) -> Result<Matrix> {
-    let mut mapped = Matrix::zeros(chosen.len(), preprocessor.dim);
+    let mut mapped = Matrix::zeros(chosen.len(), preprocessor.visibles());
     let share = LANES * mapped.stride();
-    let scratch = parallel::Scratch::new(|| (Loader::new(preprocessor), Matrix::tile(preprocessor.dim)));
+    let scratch =
+        parallel::Scratch::new(|| (Loader::new(preprocessor), Matrix::tile(preprocessor.visibles())));
+    let plain = Joint { preprocessor, network: &baseline(preprocessor) };
     let tiles = mapped.lanes_mut().chunks_mut(share).zip(chosen.chunks(LANES)).enumerate();
     parallel::try_map(tiles, |(tile, (out, chosen))| {
         scratch.with(|(loader, z)| {
             for (lane, &row) in chosen.iter().enumerate() {
                 loader.tiles.read(preprocessor, rows, row)?;
                 loader.tiles.add_noise(preprocessor, seed.wrapping_add((tile * LANES + lane) as u64));
-                loader.tiles.keep(lane);
+                loader.tiles.keep(preprocessor, lane);
             }
             loader.tiles.map(preprocessor, z);
+            if has_incomplete_lane(z) {
+                plain.complete(&loader.tiles, None, derive_seed(seed, tile as u64), z);
+            }
             loader.by_lane.transpose_from(z);
             out.copy_from_slice(&loader.by_lane.lanes()[..out.len()]);
             Ok(())
@@ -125,7 +131,7 @@ impl Cache {
             completions.advance(joint, rows, 0, &mut mapped)?;
         }
         let mut moves = (smoothing > 0.0 && copies >= FEWEST_COPIES)
-            .then(|| smoothing::moves(&mapped, kept.len(), copies, smoothing, seed));
+            .then(|| smoothing::moves(&mapped, preprocessor.dim, kept.len(), copies, smoothing, seed));
         // Rows that never change take their moves once, and not at every use.
         if let Some(moves) = moves.take_if(|_| completions.is_none()) {
             mapped.add_scaled_lanes(&moves, &Lanes::ONE);
@@ -160,11 +166,10 @@ impl Batches {
         if rows.is_empty() {
             return Err(Error::data(format!("{}: there are no rows", rows.source())));
         }
-        let room = MOST_CACHED / preprocessor.dim.next_multiple_of(LANES);
+        let room = MOST_CACHED / preprocessor.visibles().next_multiple_of(LANES);
         let mut cache = None;
         if rows.len() <= demand.min(room) {
-            let (fingerprint, is_noisy) =
-                (rows.fingerprint(), preprocessor.standardizer.is_noisy() || smoothing > 0.0);
+            let (fingerprint, is_noisy) = (rows.fingerprint(), preprocessor.is_noisy() || smoothing > 0.0);
             let earlier = self.cache.take().filter(|cache| cache.fingerprint == fingerprint);
             // Rows that have come twice will come again, and a few copies would soon be learned by heart.
             let room = if earlier.is_some() { room } else { demand.min(room) };
@@ -225,11 +230,11 @@ impl BatchReader<'_> {
                 row = shares.map_or((other % len as u64) as usize, |shares| shares.pick_in_turn(other));
             }
             loader.tiles.add_noise(preprocessor, position + lane as u64);
-            loader.tiles.keep(lane);
+            loader.tiles.keep(preprocessor, lane);
         }
         loader.tiles.map(preprocessor, z);
         if has_incomplete_lane(z) {
-            Joint { preprocessor, network }.complete(&loader.tiles.standard, None, position, z);
+            Joint { preprocessor, network }.complete(&loader.tiles, None, position, z);
         }
         Ok(())
     }

@@ -4,8 +4,7 @@ use crate::base::Result;
 use crate::base::state::{CheckpointState, Codec};
 use crate::data::Rows;
 use crate::data::preprocess::{Preprocessor, Tiles};
-use crate::energy::Network;
-use crate::infer::conditional::{Joint, has_incomplete_lane, has_missing};
+use crate::infer::conditional::{Joint, baseline, has_incomplete_lane};
 use crate::kernels::parallel;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Matrix};
@@ -17,7 +16,7 @@ const USES_PER_SWEEP: usize = 2;
 struct Tile {
     /// Each one's place in the cache, and its number among the rows.
     members: Vec<(usize, usize)>,
-    /// u as last drawn.
+    /// u and the levels as last drawn.
     last: Option<Matrix>,
 }
 
@@ -48,14 +47,14 @@ impl Completions {
         let mut values = vec![0.0; rows.width()];
         let is_incomplete = |&(_, row): &(usize, usize)| {
             rows.read(row, &mut values);
-            has_missing(&values)
+            preprocessor.coding.lacks_cells(&values)
         };
         let (mut members, whole): (Vec<_>, Vec<_>) =
             kept.iter().copied().enumerate().partition(is_incomplete);
         if members.is_empty() {
             return None;
         }
-        if preprocessor.standardizer.is_noisy() {
+        if preprocessor.is_noisy() {
             members.extend(whole);
         }
         let tiles =
@@ -72,8 +71,8 @@ impl Completions {
         cache: &mut Matrix,
     ) -> Result<()> {
         // An untrained network knows less than the Gaussian does.
-        let first = self.tiles[0].last.is_none().then(|| Network::standard(joint.network.dim()));
-        let joint @ Joint { preprocessor, network } =
+        let first = self.tiles[0].last.is_none().then(|| baseline(joint.preprocessor));
+        let joint @ Joint { preprocessor, .. } =
             Joint { network: first.as_ref().unwrap_or(joint.network), ..joint };
         let earned = (self.share * batch as f64 / (LANES * USES_PER_SWEEP) as f64).ceil() as usize;
         let count = if first.is_none() { earned } else { self.tiles.len() };
@@ -81,16 +80,17 @@ impl Completions {
         (self.next, self.seed) = (turn.end % self.tiles.len(), derive_seed(self.seed, 0));
         let work = |(index, tile): (usize, &mut Tile)| {
             let (seed, mut scratch) = (derive_seed(self.seed, index as u64 + 1), Tiles::new(preprocessor));
-            let (mut z, mut by_lane) = (Matrix::tile(network.dim()), Matrix::zeros(LANES, network.dim()));
+            let (mut z, mut by_lane) =
+                (Matrix::tile(preprocessor.visibles()), Matrix::zeros(LANES, preprocessor.visibles()));
             for (lane, &(_, row)) in tile.members.iter().enumerate() {
                 scratch.read(preprocessor, rows, row)?;
                 scratch.add_noise(preprocessor, seed.wrapping_add(lane as u64 + 1));
-                scratch.keep(lane);
+                scratch.keep(preprocessor, lane);
             }
             scratch.map(preprocessor, &mut z);
             tile.last = Some(match has_incomplete_lane(&z) {
-                true => joint.complete(&scratch.standard, tile.last.as_ref(), seed, &mut z),
-                false => scratch.standard,
+                true => joint.complete(&scratch, tile.last.as_ref(), seed, &mut z),
+                false => scratch.visible(),
             });
             by_lane.transpose_from(&z);
             Ok(by_lane)

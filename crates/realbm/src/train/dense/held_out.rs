@@ -1,8 +1,8 @@
 //! Which rows are held out. A row's own values decide, so copies stay together and no list of rows is kept.
 
 use crate::base::Result;
-use crate::data::Rows;
 use crate::data::preprocess::{Standardizer, spread_over};
+use crate::data::{Rows, Subset, row_seed};
 use crate::fitted::dense::Split;
 use crate::kernels::random::derive_seed;
 
@@ -20,24 +20,26 @@ pub struct HeldOut {
     seed: u64,
     /// Rows whose keys are below this are held out.
     threshold: u64,
+    /// See [`Split::as_given`]. The standardizer then has no say, since it is of the rows' real part alone.
+    as_given: bool,
 }
 
 impl HeldOut {
     /// Hold out about `fraction` of the rows. Gives the numbers of up to [`MOST_ROWS`] of them.
     pub fn choose(
         rows: &dyn Rows,
-        standardizer: &Standardizer,
+        (standardizer, as_given): (&Standardizer, bool),
         fraction: f64,
         seed: u64,
     ) -> Result<(Self, Vec<usize>)> {
-        let mut split = Self { seed, threshold: 0 };
+        let mut split = Self { seed, threshold: 0, as_given };
         let keys = split.keys(rows, standardizer)?;
         let distinct: Vec<u64> = keys.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect();
         if distinct.len() < FEWEST_KEYS {
             return Ok((split, Vec::new()));
         }
         // Rows that come in groups vary by group, so a large source still gives its full share.
-        let fraction = if rows.group(0).is_some() {
+        let fraction = if rows.group(0).is_some() && !as_given {
             fraction
         } else {
             fraction.min((MOST_ROWS as f64 / rows.len() as f64).max(0.02))
@@ -82,13 +84,16 @@ impl HeldOut {
         };
         derive_seed(
             derive_seed(self.seed, 0),
-            rows.group(row).unwrap_or_else(|| standardised.iter().fold(0, mix)),
+            rows.group(row).unwrap_or_else(|| match self.as_given {
+                true => row_seed(&Subset::values(rows, [row])),
+                false => standardised.iter().fold(0, mix),
+            }),
         )
     }
 
     /// Cut to its leading bits, since the exact threshold is a hash of one row.
     pub fn stored(&self) -> Split {
-        Split { seed: self.seed, share: (self.threshold >> 44 << 44) as f64 / KEYS }
+        Split { seed: self.seed, share: (self.threshold >> 44 << 44) as f64 / KEYS, as_given: self.as_given }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -101,8 +106,8 @@ impl HeldOut {
 }
 
 impl From<Split> for HeldOut {
-    fn from(Split { seed, share }: Split) -> Self {
-        Self { seed, threshold: (share * KEYS) as u64 }
+    fn from(Split { seed, share, as_given }: Split) -> Self {
+        Self { seed, threshold: (share * KEYS) as u64, as_given }
     }
 }
 
@@ -137,7 +142,7 @@ mod tests {
         let values: Vec<f64> = (0..2000).map(|index| f64::from(index % 1700).sin()).collect();
         let rows = Dense::new(&values, 2).unwrap();
         let standardizer = Standardizer::fit(&rows, 0..1000).unwrap().0;
-        let held = HeldOut::choose(&rows, &standardizer, 0.1, 3).unwrap().1;
+        let held = HeldOut::choose(&rows, (&standardizer, false), 0.1, 3).unwrap().1;
         assert!((95..=105).contains(&held.len()));
         assert!(held.iter().any(|&row| row < 150));
         assert!((0..150).all(|row| held.contains(&row) == held.contains(&(row + 850))));

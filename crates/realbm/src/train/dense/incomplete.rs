@@ -1,12 +1,15 @@
-//! The monitored rows that have missing cells, each by the density of its known cells.
+//! The monitored rows that have missing cells or fillers, each by the density of its known cells.
 
 use crate::base::Context;
-use crate::data::Rows;
 use crate::data::preprocess::{Preprocessor, spread_over};
+use crate::data::row_seed;
+use crate::data::{Rows, Subset};
 use crate::energy::Network;
-use crate::fitted::dense::partial::row_seed;
-use crate::infer::conditional::{Effort, Joint, has_missing};
+use crate::infer::conditional::{Effort, Joint, rough_cost};
 use crate::kernels::parallel;
+
+/// Whole rows' energies that a row with a missing cell costs, at the least.
+const USUAL_COST: f64 = 192.0;
 
 pub struct IncompleteRows {
     preprocessor: Preprocessor,
@@ -27,13 +30,19 @@ impl IncompleteRows {
         let mut values = vec![0.0; width];
         for &row in chosen {
             rows.read(row, &mut values);
-            if !has_missing(&values) || values.iter().any(|value| value.is_infinite()) {
+            if values.iter().any(|value| value.is_infinite()) || !preprocessor.coding.is_open(&values) {
                 whole.push(row);
             } else if !values.iter().all(|value| value.is_nan()) {
                 incomplete.push(row);
             }
         }
-        let some = spread_over(incomplete.len(), ((1 << 16) / (width * width)).clamp(16, 256));
+        let usual = ((1 << 16) / preprocessor.numbers().pow(2)).clamp(16, 256);
+        let cost = rough_cost(
+            &preprocessor.coding,
+            &Subset::values(rows, spread_over(incomplete.len(), usual).map(|at| incomplete[at])),
+        );
+        // Fillers alone are cheap to integrate.
+        let some = spread_over(incomplete.len(), usual * (USUAL_COST / cost).max(1.0) as usize);
         let read = |index: usize| {
             rows.read(incomplete[index], &mut values);
             values.clone()

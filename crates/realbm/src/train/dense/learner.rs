@@ -6,6 +6,7 @@ use super::held_out::HeldOut;
 use super::monitor::Monitor;
 use super::plan::Plan;
 use super::symmetry::{symmetries, turns_choice};
+use super::target::Target;
 use super::update::Updater;
 use crate::base::state::{CheckpointState, Codec};
 use crate::base::{Choice, Context, Error, Event, Result, Settings};
@@ -53,11 +54,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     fn new(updater: &Updater, update: u64) -> Self {
-        Self {
-            network: updater.result(),
-            samples: updater.samples().take(KEPT_TILES).cloned().collect(),
-            update,
-        }
+        Self { network: updater.result(), samples: updater.samples().take(KEPT_TILES).collect(), update }
     }
 }
 
@@ -109,9 +106,13 @@ impl CheckpointState for DenseLearner {
 
 impl DenseLearner {
     /// With no rows held out.
-    pub fn new(frame: Frame, mut network: Network, plan: Plan, settings: &Settings) -> Self {
+    pub fn new(frame: Frame, mut network: Network, mut plan: Plan, settings: &Settings) -> Result<Self> {
         network.cover_whitened_data();
-        let mut choices = plan.choices.clone();
+        let (target, target_choice) = Target::new(&frame, settings, plan.profile.rows)?;
+        // The term counts each row again, and so needs more of the prior against it.
+        plan.recipe.prior *= 1.0 + target.as_ref().map_or(0.0, |target| target.weight);
+        plan.target = target;
+        let mut choices = Vec::from_iter(plan.choices.iter().cloned().chain(target_choice));
         let (moves, sampler_choice) = plan.moves(&network, settings);
         let update_cost = Updater::update_cost(&network, &plan, moves);
         let budget = plan.budget(settings, update_cost);
@@ -123,8 +124,11 @@ impl DenseLearner {
             choices.push(turns_choice(found.len()));
         }
         let (resolved, profile) = (plan.resolve(settings, moves.sampler, budget.updates), plan.profile);
-        let (coordinates, seed) = (Coordinates::new(&network, &plan.recipe), derive_seed(settings.seed, 2));
-        Self {
+        let (coordinates, seed) = (
+            Coordinates::new(&network, frame.preprocessor.coding.shares(), &plan.recipe),
+            derive_seed(settings.seed, 2),
+        );
+        Ok(Self {
             record: Training { choices, ..Training::new(resolved, profile.rows, profile.contrast_spread) },
             updater: Updater::new(network, coordinates, &plan, moves, &frame.preprocessor, seed),
             expected_updates: budget.expected_updates,
@@ -137,7 +141,7 @@ impl DenseLearner {
             plan,
             moves,
             update_cost,
-        }
+        })
     }
 
     /// Measure the model after `update` updates, unless nothing is held out or its energies overflow. The effort is
@@ -175,7 +179,7 @@ impl DenseLearner {
         let (rough, last) =
             (self.measure_at(updates, planned, context)?, Snapshot::new(&self.updater, updates));
         let (Some(monitor), Some(best)) = (&self.monitor, &self.best) else { return Ok((last, None)) };
-        let chance = monitor.chance_gain(self.frame.preprocessor.dim);
+        let chance = monitor.chance_gain(self.frame.preprocessor.visibles());
         if best.assured <= rough.map_or(f64::MIN, |point| point.held_out_log_likelihood) + chance {
             return Ok((last, None));
         }

@@ -20,6 +20,7 @@ mod smoothing;
 mod start;
 mod survey;
 mod symmetry;
+mod target;
 mod trainer;
 mod update;
 

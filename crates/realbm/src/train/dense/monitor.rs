@@ -9,6 +9,7 @@ use crate::data::Subset;
 use crate::data::preprocess::{Preprocessor, Tiles, spread_over};
 use crate::energy::{Definition, Network};
 use crate::fitted::dense::{Frame, Measurement};
+use crate::infer::conditional::baseline;
 use crate::infer::normalizer::{self, Budget, LogZ, Path};
 use crate::kernels::parallel;
 use crate::kernels::{LANES, Matrix};
@@ -38,7 +39,7 @@ impl Watched {
             Self { tiles: Vec::new(), count: chosen.len(), aside: 0.0, incomplete },
         );
         for chosen in chosen.chunks(LANES) {
-            let mut z = Matrix::tile(preprocessor.dim);
+            let mut z = Matrix::tile(preprocessor.visibles());
             scratch.load(preprocessor, rows, chosen.iter().copied(), &mut z)?;
             watched.aside += scratch.log_density_aside(preprocessor).0[..chosen.len()].iter().sum::<f64>()
                 / watched.count as f64;
@@ -61,9 +62,12 @@ impl Watched {
             - log_z
     }
 
-    /// Their mean log density if z is standard normal.
-    pub fn gaussian_log_likelihood(&self, dim: usize) -> f64 {
-        self.log_likelihood(&Network::standard(dim), 0.5 * dim as f64 * std::f64::consts::TAU.ln())
+    /// Their mean log density under the [`baseline`].
+    pub fn gaussian_log_likelihood(&self, preprocessor: &Preprocessor) -> f64 {
+        self.log_likelihood(
+            &baseline(preprocessor),
+            0.5 * preprocessor.dim as f64 * std::f64::consts::TAU.ln(),
+        )
     }
 }
 
@@ -89,7 +93,7 @@ impl Monitor {
         Ok(Self {
             train: Watched::new(&frame.preprocessor, rows, seen)?,
             held_out: Watched::new(&frame.preprocessor, source, held)?,
-            held_out_gaussian: Watched::new(gaussian, source, held)?.gaussian_log_likelihood(gaussian.dim),
+            held_out_gaussian: Watched::new(gaussian, source, held)?.gaussian_log_likelihood(gaussian),
             unseen: Subset::values(
                 source,
                 spread_over(held.len(), MOST_UNSEEN / rows.width()).map(|index| held[index]),

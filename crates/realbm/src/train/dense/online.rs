@@ -148,11 +148,12 @@ fn fit_first(replay: &Replay, count: usize, settings: &Settings, context: &Conte
         "only one distinct row has been seen: until there is another, the model is a wide guess around it",
     );
     let mut random = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
-    let jitter = |&value: &f64| {
+    let layout = replay.layout();
+    let jitter = |(column, &value): (usize, &f64)| {
         let noise: f64 = StandardNormal.sample(&mut random);
-        value + noise * value.abs().max(1.0)
+        if layout.labels(column).is_some() { value } else { value + noise * value.abs().max(1.0) }
     };
-    let values: Vec<f64> = row.iter().cycle().take(PIECE * row.len()).map(jitter).collect();
+    let values: Vec<f64> = row.iter().enumerate().cycle().take(PIECE * row.len()).map(jitter).collect();
     let rows = Dense::new(&values, row.len())?.with_layout(replay.layout());
     fit(&rows, None, &Settings { n_updates: Some(1), ..settings.clone() }, &context.silent())
 }

@@ -1,19 +1,18 @@
 //! One part of a mixture, trained a stretch at a time. Between stretches it is an ordinary model.
 
+use super::batches::map_rows;
 use super::learner::{Data, DenseLearner};
 use super::plan::{Plan, Profile};
 use super::prepare::taken_up;
 use super::start;
 use super::survey::{EXAMPLES, axes};
 use crate::base::{Clock, Context, Result, Settings};
-use crate::data::preprocess::{Preprocessor, Tiles, spread_over};
+use crate::data::preprocess::{Preprocessor, spread_over};
 use crate::data::{Rows, Subset};
-use crate::energy::Network;
 use crate::fitted::dense::{Frame, Model};
-use crate::infer::conditional::{Joint, has_incomplete_lane, has_missing};
+use crate::infer::conditional::has_missing;
 use crate::kernels::linalg::Mat64;
 use crate::kernels::random::{derive_seed, scalar_random};
-use crate::kernels::{LANES, Matrix};
 use crate::train::learner::Learner;
 use crate::train::options::WARM_RATE;
 use crate::train::run::Run;
@@ -45,27 +44,10 @@ pub struct Stretch {
     pub seed: u64,
 }
 
-/// The rows `chosen` in the model's space, with training's noise, as columns. Missing cells are drawn from the Gaussian.
+/// z of the rows `chosen`, with training's noise, as columns. Missing cells are drawn from the Gaussian.
 pub fn completed(preprocessor: &Preprocessor, rows: &dyn Rows, chosen: &[usize], seed: u64) -> Result<Mat64> {
-    let (network, mut z) = (Network::standard(preprocessor.dim), Matrix::tile(preprocessor.dim));
-    let (mut tiles, mut points) = (Tiles::new(preprocessor), Mat64::zeros(preprocessor.dim, chosen.len()));
-    for (first, chosen) in (0..).step_by(LANES).zip(chosen.chunks(LANES)) {
-        for (lane, &row) in chosen.iter().enumerate() {
-            tiles.read(preprocessor, rows, row)?;
-            tiles.add_noise(preprocessor, derive_seed(seed, (first + lane) as u64));
-            tiles.keep(lane);
-        }
-        tiles.map(preprocessor, &mut z);
-        if has_incomplete_lane(&z) {
-            let seed = derive_seed(!seed, first as u64);
-            Joint { preprocessor, network: &network }.complete(&tiles.standard, None, seed, &mut z);
-        }
-        for lane in 0..chosen.len() {
-            let point = points.col_as_slice_mut(first + lane).iter_mut();
-            point.zip(z.column(lane)).for_each(|(out, value)| *out = value.into());
-        }
-    }
-    Ok(points)
+    let mapped = map_rows(preprocessor, rows, chosen, seed)?;
+    Ok(Mat64::from_fn(preprocessor.dim, chosen.len(), |entry, row| mapped[row][entry].into()))
 }
 
 /// A learner whose space is the whole's, narrowed to these rows.
@@ -73,22 +55,24 @@ fn cold(whole: &Frame, profile: Profile, rows: &dyn Rows, settings: &Settings) -
     let (some, dim) = (|most| Vec::from_iter(spread_over(rows.len(), most)), profile.dim);
     // Rows that differ in scale do so about the origin, and restoration takes every part to be centred there.
     let recentre = !(profile.patches || profile.is_scale_mixture());
-    let (mut preprocessor, whitened) =
-        (whole.preprocessor.rewarped(rows, false)?, some((MOST_WHITENED / dim).max(4 * dim)));
-    let is_gapped = has_missing(&Subset::values(rows, whitened.iter().copied()));
+    let (mut preprocessor, whitened) = (
+        whole.preprocessor.finely_blurred()?.rewarped(rows, false)?,
+        some((MOST_WHITENED / dim).max(4 * dim)),
+    );
+    let is_gapped = has_missing(&Subset::values(&preprocessor.real_part(rows), whitened.iter().copied()));
     for step in 0..if is_gapped { STEPS_FOR_GAPS } else { 1 } {
         let z = completed(&preprocessor, rows, &whitened, derive_seed(settings.seed, step))?;
         preprocessor = preprocessor.narrowed(&z, recentre, axes(settings.kind, rows))?;
     }
-    let z = completed(&preprocessor, rows, &some(ROWS_FOR_START), settings.seed)?;
-    let sample = Matrix::from_fn(z.ncols(), dim, |row, entry| z[(entry, row)] as f32);
+    let sample = map_rows(&preprocessor, rows, &some(ROWS_FOR_START), settings.seed)?;
     let plan = Plan::new(settings, profile)?;
-    let network = start::network(settings.kind, &plan, &sample, &mut scalar_random(settings.seed, 1));
+    let network =
+        start::network(settings.kind, &plan, &sample, &preprocessor, &mut scalar_random(settings.seed, 1));
     let mut examples = Subset::values(rows, some(if whole.examples.is_empty() { 0 } else { EXAMPLES }));
     if has_missing(&examples) {
         examples.clone_from(&whole.examples);
     }
-    Ok(DenseLearner::new(Frame { preprocessor, examples, ..whole.clone() }, network, plan, settings))
+    DenseLearner::new(Frame { preprocessor, examples, ..whole.clone() }, network, plan, settings)
 }
 
 /// The multiply-adds of one update of a part that has the whole's frame, and the updates that `settings` plan for it.

@@ -9,7 +9,8 @@ use super::start;
 use super::survey::{Survey, check_data, hold_out, seen_rows};
 use crate::base::{Choice, Clock, Context, Message, Result, Settings};
 use crate::data::Rows;
-use crate::data::preprocess::columns::admit;
+use crate::data::Subset;
+use crate::data::coding::{Coded, Gaps};
 use crate::data::preprocess::{Preprocessor, spread_over};
 use crate::fitted::dense::{Model, check_width};
 use crate::kernels::random::scalar_random;
@@ -79,8 +80,15 @@ fn cold(data: Data<'_>, valid: Option<&dyn Rows>, settings: &Settings, context: 
     // Parts of the survey end early when they are interrupted, and say nothing.
     context.check()?;
     let plan = Plan::new(settings, profile)?;
-    let network = start::network(settings.kind, &plan, &sample, &mut scalar_random(settings.seed, 1));
-    let mut learner = DenseLearner::new(frame, network, plan, settings);
+    let network = start::network(
+        settings.kind,
+        &plan,
+        &sample,
+        &frame.preprocessor,
+        &mut scalar_random(settings.seed, 1),
+    );
+    let mut learner = DenseLearner::new(frame, network, plan, settings)?;
+    learner.record.choices.extend(learner.frame.preprocessor.coding.choices(&learner.frame.layout));
     watch(&mut learner, split, &held, data, valid)?;
     Ok((learner, warnings))
 }
@@ -98,27 +106,22 @@ fn warm(
     super::Online::check(rows, context)?;
     let mut learner = taken_up(model, settings, Profile::recorded(model, data.effective_rows()), WARM_RATE)?;
     learner.record.choices.insert(0, warm_choice(past.map_or(0, |past| past.updates), settings));
-    let preprocessor = &mut learner.frame.preprocessor;
-    admit(
-        &mut preprocessor.standardizer.columns,
-        &learner.record.settings.legal,
-        rows,
-        &learner.frame.layout,
-    )?;
+    learner.frame.admit(&learner.record.settings.legal, rows)?;
+    let preprocessor = &learner.frame.preprocessor;
     if is_far(preprocessor, rows)? {
         warnings.push(FAR.into());
     }
     let stored = past.and_then(|past| past.split).filter(|split| split.share > 0.0);
     let (split, held) = match (stored, past) {
         _ if valid.is_some() || !settings.early_stopping => {
-            hold_out(rows, valid, &preprocessor.standardizer, settings)?
+            hold_out(rows, valid, (&preprocessor.standardizer, &preprocessor.coding), settings)?
         }
         (Some(earlier), _) => HeldOut::inherit(rows, &preprocessor.standardizer, earlier)?,
         // Where no split was stored, the same rows and settings give the same one.
         (None, Some(past)) if past.split.is_none() && past.settings.early_stopping => {
-            hold_out(rows, None, &preprocessor.standardizer, &past.settings)?
+            hold_out(rows, None, (&preprocessor.standardizer, &preprocessor.coding), &past.settings)?
         }
-        _ => hold_out(rows, None, &preprocessor.standardizer, settings)?,
+        _ => hold_out(rows, None, (&preprocessor.standardizer, &preprocessor.coding), settings)?,
     };
     watch(&mut learner, split, &held, data, valid)?;
     if let (Some(past), Some(monitor), None, None) = (past, &learner.monitor, stored, valid) {
@@ -137,7 +140,7 @@ pub fn taken_up(model: &Model, settings: &Settings, profile: Profile, rate: f64)
     let (frame, network, settings) = model.for_more_training(settings)?;
     let mut plan = Plan::new(&settings, profile)?;
     plan.rate = settings.learning_rate.unwrap_or(rate * plan.rate);
-    Ok(DenseLearner::new(frame, network, plan, &settings))
+    DenseLearner::new(frame, network, plan, &settings)
 }
 
 /// Have the learner pass over the rows that `split` holds out, and monitor the rows `held`, of `valid` if it is given.
@@ -164,13 +167,17 @@ fn watch(
     Ok(())
 }
 
-/// Whether most of a column lies over 5 deviations from where it is expected, or a row varies where none did.
+/// Whether most of a column lies over 5 deviations from where it is expected, a row varies where none did, or 1% of
+/// them have a level that is new.
 fn is_far(preprocessor: &Preprocessor, rows: &dyn Rows) -> Result<bool> {
     const DEVIATIONS: f64 = 5.0;
-    let (width, mut breaks_a_tie) = (rows.width(), false);
+    let (width, mut breaks_a_tie, mut coded, mut novel) =
+        (preprocessor.numbers(), false, Coded::default(), 0);
     let (mut row, mut balance) = (vec![0.0; width], vec![0i32; width]);
     for index in spread_over(rows.len(), 512) {
-        preprocessor.standardizer.read(rows, index, &mut row)?;
+        preprocessor.standardizer.read(&preprocessor.real_part(rows), index, &mut row)?;
+        preprocessor.coding.encode(&Subset::values(rows, [index]), Gaps::AreStates, &mut coded);
+        novel += usize::from(coded.is_novel);
         balance
             .iter_mut()
             .zip(&row)
@@ -180,5 +187,5 @@ fn is_far(preprocessor: &Preprocessor, rows: &dyn Rows) -> Result<bool> {
         };
         breaks_a_tie |= (width - preprocessor.flat..width).any(|entry| y(entry).abs() > 2.0 * DEVIATIONS);
     }
-    Ok(breaks_a_tie || balance.into_iter().any(|sum| sum > 0))
+    Ok(breaks_a_tie || 100 * novel > rows.len().min(512) || balance.into_iter().any(|sum| sum > 0))
 }

@@ -36,9 +36,10 @@ pub fn neighbours(z: &Matrix, rows: usize, row: usize, count: usize) -> Vec<usiz
     nearest
 }
 
-/// What to add to `copies` copies of the first `rows` rows of `z`, one whole copy after another.
-pub fn moves(z: &Matrix, rows: usize, copies: usize, strength: f32, seed: u64) -> Matrix {
-    let dim = z.cols();
+/// What to add to `copies` copies of the first `rows` rows of `mapped`, one whole copy after another. Only z moves, which
+/// is the first `dim` entries.
+pub fn moves(mapped: &Matrix, dim: usize, rows: usize, copies: usize, strength: f32, seed: u64) -> Matrix {
+    let z = &Matrix::from_fn(rows, dim, |row, entry| mapped[row][entry]);
     let count = (4 * dim).clamp(2, (rows / 2).max(2)).min(rows);
     let pull = 0.5 * (1.0 - (1.0 - strength * strength).sqrt());
     let moves_of = |row: usize| {
@@ -61,5 +62,8 @@ pub fn moves(z: &Matrix, rows: usize, copies: usize, strength: f32, seed: u64) -
         moves
     };
     let by_row = parallel::map(0..rows, moves_of);
-    Matrix::from_fn(rows * copies, dim, |place, entry| by_row[place % rows][place / rows * dim + entry])
+    let entry = |place: usize, entry: usize| {
+        if entry < dim { by_row[place % rows][place / rows * dim + entry] } else { 0.0 }
+    };
+    Matrix::from_fn(rows * copies, mapped.cols(), entry)
 }

@@ -1,5 +1,7 @@
 //! What a fit from scratch learns from its rows: the preprocessing, and which of them to hold out.
 
+use std::sync::Arc;
+
 use super::batches::map_rows;
 use super::filled::Filled;
 use super::held_out::{HeldOut, MOST_ROWS, unheld};
@@ -11,6 +13,7 @@ use crate::base::limits::{MODEL_COLUMNS, check_memory, check_names};
 use crate::base::message;
 use crate::base::{Context, Error, Kind, Result, Settings};
 use crate::data::Subset;
+use crate::data::coding::{Coding, Numbers};
 use crate::data::preprocess::Preprocessor;
 use crate::data::preprocess::{Axes, Shape, Source, Spectrum, Standardizer, columns, spread_over};
 use crate::data::{Layout, Rows};
@@ -81,18 +84,21 @@ pub fn check_size(rows: &dyn Rows) -> Result<()> {
 pub fn hold_out(
     rows: &dyn Rows,
     valid: Option<&dyn Rows>,
-    standardizer: &Standardizer,
+    (standardizer, coding): (&Standardizer, &Coding),
     settings: &Settings,
 ) -> Result<(HeldOut, Vec<usize>)> {
     Ok(match valid {
         Some(valid) if valid.is_empty() => {
             return Err(Error::data(format!("{}: there are no rows to validate on", valid.source())));
         }
-        Some(valid) => check_width(valid, rows.width())
+        Some(valid) => check_width(valid, coding.width())
             .map(|()| (HeldOut::default(), spread_over(valid.len(), MOST_ROWS).collect()))?,
-        None if settings.early_stopping => {
-            HeldOut::choose(rows, standardizer, settings.validation_fraction, settings.seed)?
-        }
+        None if settings.early_stopping => HeldOut::choose(
+            rows,
+            (standardizer, !coding.is_real()),
+            settings.validation_fraction,
+            settings.seed,
+        )?,
         None => (HeldOut::default(), Vec::new()),
     })
 }
@@ -114,6 +120,8 @@ impl Survey {
         settings: &Settings,
         context: &Context,
     ) -> Result<Self> {
+        let coding = Arc::new(Coding::learn(rows, settings, context)?);
+        let rows: &dyn Rows = &Numbers { rows, coding: &coding };
         let layout = rows.layout();
         let patches = matches!(layout, Layout::Patches { .. });
         let surveyed = spread_over(rows.len(), if patches { PATCHES_SURVEYED } else { usize::MAX });
@@ -138,7 +146,7 @@ impl Survey {
             {
                 standardizer.recentre(&centre);
             }
-            let (split, held) = hold_out(rows, valid, standardizer, settings)?;
+            let (split, held) = hold_out(rows, valid, (standardizer, &coding), settings)?;
             let filled = Filled::new(rows, standardizer, &constant, split, context);
             let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
             let source =
@@ -149,7 +157,7 @@ impl Survey {
         // The linear map shows whether the rows are a table, and which of its columns are tied.
         let (mut split, mut held, mut spectrum, mut filled) =
             survey(&mut standardizer, &Mat64::zeros(0, rows.width()))?;
-        let mut profile = Profile::new(rows, &spectrum);
+        let mut profile = Profile::new(rows, &spectrum, &coding);
         let (ties, plain) = (spectrum.ties.clone(), patches || profile.is_scale_mixture());
         standardizer.columns = columns::learn(
             [rows, &filled],
@@ -173,14 +181,20 @@ impl Survey {
         let Shape { preprocessor, gaussian, warnings } =
             Shape::new(source, &spectrum, &constant, axes(settings.kind, rows), context)?;
 
+        let [preprocessor, gaussian] = [preprocessor, gaussian].map(|map| map.with_coding(coding.clone()));
         let seen = seen_rows(&preprocessor, data, split)?;
         let some = |most| spread_over(seen.len(), most).map(|index| seen[index]).collect::<Vec<_>>();
 
         let examples = Subset::values(&filled, some(if patches { EXAMPLES } else { 0 }));
         Ok(Self {
             profile: Profile { rows: data.effective_rows(), ..profile },
-            sample: map_rows(&preprocessor, &filled, &some(2048), settings.seed)?,
-            frame: Frame { layout, preprocessor, gaussian: Some(gaussian), examples },
+            sample: map_rows(
+                &preprocessor,
+                if coding.is_real() { &filled } else { data.rows },
+                &some(2048),
+                settings.seed,
+            )?,
+            frame: Frame { layout: data.rows.layout(), preprocessor, gaussian: Some(gaussian), examples },
             split,
             held,
             warnings,

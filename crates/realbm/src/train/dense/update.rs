@@ -9,6 +9,7 @@ use super::average::Average;
 use super::batches::{BatchReader, Loader};
 use super::coordinates::Coordinates;
 use super::plan::Plan;
+use super::target::Target;
 use crate::base::Result;
 use crate::base::state::{CheckpointState, Codec, checkpoint_state};
 use crate::data::preprocess::Preprocessor;
@@ -19,11 +20,17 @@ use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Lanes, Matrix, parallel};
 use crate::train::learner::has_run_away;
 
+/// Updates between two looks at where the hidden units rest.
+const UPDATES_PER_RECENTRING: u64 = 8;
+
 struct DataTile {
     loader: Loader,
     batch: Batch,
     weights: Lanes,
-    unturned: Matrix,
+    sample: Matrix,
+    spare: Matrix,
+    /// For a target.
+    rival: Option<Batch>,
 }
 
 struct ChainTile {
@@ -42,6 +49,7 @@ pub struct Updater {
     chains: Vec<ChainTile>,
     steps: usize,
     restart: f32,
+    target: Option<Target>,
     average: Option<Average>,
     /// Rows taken for batches so far.
     position: u64,
@@ -80,7 +88,9 @@ impl Updater {
         let data_tile = |tile: usize| DataTile {
             loader: Loader::new(preprocessor),
             batch: network.batch(),
-            unturned: Matrix::tile(network.dim()),
+            sample: Matrix::tile(preprocessor.visibles()),
+            spare: Matrix::tile(preprocessor.visibles()),
+            rival: plan.target.as_ref().map(|_| network.batch()),
             weights: Lanes::from_fn(
                 |lane| if tile * LANES + lane < batch { 1.0 / batch as f32 } else { 0.0 },
             ),
@@ -88,7 +98,7 @@ impl Updater {
         let chain_tile = |tile: usize| ChainTile {
             ladder: Ladder::new(&network, moves, seed, tile as u64),
             loader: Loader::new(preprocessor),
-            rows: Matrix::tile(network.dim()),
+            rows: Matrix::tile(preprocessor.visibles()),
         };
         Self {
             data: (0..batch.div_ceil(LANES)).map(data_tile).collect(),
@@ -99,6 +109,7 @@ impl Updater {
             coordinates,
             steps: plan.sizes.steps,
             restart: plan.recipe.restart,
+            target: plan.target.clone(),
             position: seed >> 24,
             age: 0,
         }
@@ -110,9 +121,16 @@ impl Updater {
         let tally = 2 * response + network.pass_cost();
         let coordinates =
             60 * response + network.spike_slab.as_ref().map_or(0, |_| 3 * response * network.dim());
+        let rivals = plan
+            .target
+            .as_ref()
+            .map_or(0, |target| target.count() * (response + network.pass_cost()) + tally);
         let overhead = 600_000;
         (sizes.chains * sizes.steps) as f64 * moves.cost(network)
-            + (sizes.batch * response + (sizes.batch + sizes.chains) * tally + coordinates + overhead) as f64
+            + (sizes.batch * (response + rivals)
+                + (sizes.batch + sizes.chains) * tally
+                + coordinates
+                + overhead) as f64
     }
 
     /// Each tile of data is first mapped by one of `symmetries`, or by none.
@@ -137,14 +155,22 @@ impl Updater {
             Ok(())
         };
         let work_data = |index: usize, tile: &mut DataTile| {
-            batches.fill(network, position + (index * LANES) as u64, &mut tile.loader, &mut tile.batch.z)?;
+            batches.fill(network, position + (index * LANES) as u64, &mut tile.loader, &mut tile.sample)?;
             let choice = (derive_seed(position, index as u64) % (symmetries.len() as u64 + 1)) as usize;
             if let Some(map) = symmetries.get(choice) {
-                std::mem::swap(&mut tile.batch.z, &mut tile.unturned);
-                multiply(tile.batch.z.lanes_mut(), map.view(), tile.unturned.lanes(), Write::Replace);
+                std::mem::swap(&mut tile.sample, &mut tile.spare);
+                multiply(tile.sample.lanes_mut(), map.view(), tile.spare.lanes(), Write::Replace);
             }
-            network.respond(&mut tile.batch);
-            network.tally(&mut tile.batch, &tile.weights);
+            network.place(&mut tile.batch, &tile.sample);
+            let mut weights = tile.weights;
+            if let (Some(target), Some(rival)) = (&self.target, &mut tile.rival) {
+                let seed = derive_seed(!position, index as u64);
+                let favour =
+                    target.contend(network, &tile.sample, [&mut tile.batch, rival], &mut tile.spare, seed);
+                network.tally(rival, &Lanes::from_fn(|lane| -weights.0[lane] * favour.0[lane]));
+                weights = Lanes::from_fn(|lane| weights.0[lane] * (1.0 + favour.0[lane]));
+            }
+            network.tally(&mut tile.batch, &weights);
             Ok(())
         };
         let failure = OnceLock::new();
@@ -158,12 +184,19 @@ impl Updater {
         failure.into_inner().map_or(Ok(()), Err)?;
 
         let (data, chains) = (&self.data, &self.chains);
-        self.gradient.collect_gradient(data.len() + chains.len(), |tile| {
+        let rivals = || data.iter().filter_map(|tile| tile.rival.as_ref());
+        self.gradient.collect_gradient(data.len() + chains.len() + rivals().count(), |tile| {
             match tile.checked_sub(data.len()) {
                 None => &data[tile].batch,
-                Some(tile) => &chains[tile].ladder.top().state.batch,
+                Some(tile) if tile < chains.len() => &chains[tile].ladder.top().state.batch,
+                Some(tile) => rivals().nth(tile - chains.len()).unwrap_or(&data[0].batch),
             }
         });
+        if let (Some(own), Some(levels), 0) =
+            (&mut self.coordinates.softmax, &data[0].batch.levels, self.age % UPDATES_PER_RECENTRING)
+        {
+            own.recentre(&levels.partners, self.age == 0);
+        }
         self.coordinates.climb(&self.network, &mut self.gradient, rate, adam_step);
         self.coordinates.write(&mut self.network);
         self.position +=
@@ -184,12 +217,12 @@ impl Updater {
     }
 
     /// Where the chains stand, a tile at a time.
-    pub fn samples(&self) -> impl Iterator<Item = &Matrix> {
+    pub fn samples(&self) -> impl Iterator<Item = Matrix> {
         self.chains.iter().map(|tile| tile.ladder.top().sample())
     }
 
     pub fn has_diverged(&mut self) -> bool {
-        self.samples().any(|z| z.entries().any(has_run_away))
+        self.chains.iter().any(|tile| tile.ladder.top().state.batch.z.entries().any(has_run_away))
             || self.coordinates.learned().any(|learned| !learned.value.is_finite())
     }
 }

@@ -6,7 +6,7 @@ use super::space::fewest_points;
 use super::{Pile, Rounds, Watched};
 use crate::base::{Context, Error, Message, Parts, Result, Settings, message};
 use crate::data::preprocess::spread_over;
-use crate::data::{Layout, Rows, Subset};
+use crate::data::{Rows, Subset};
 use crate::fitted::dense::{Model, Training, check_width};
 use crate::fitted::table::{Record, TableModel};
 use crate::infer::conditional::rough_cost;
@@ -28,7 +28,7 @@ impl Rounds {
     /// Whether a fit learns its parts. A warm start keeps those that it has.
     pub fn are_needed(rows: &dyn Rows, settings: &Settings, warm_start: Option<&TableModel>) -> Result<bool> {
         match (settings.mixture, warm_start) {
-            (Some(_), _) if matches!(rows.layout(), Layout::WithCategory { .. }) => Err(Error::setting(
+            (Some(_), _) if rows.layout().part_labels().is_some() => Err(Error::setting(
                 "mixture",
                 message![
                     "learns its parts, so it cannot go with ",
@@ -131,6 +131,7 @@ impl Rounds {
         context.check()?;
         let mut training = Training::new(settings.clone(), 0, profile.contrast_spread);
         (training.split, training.choices) = (Some(split.stored()), vec![profile.choice()]);
+        training.choices.extend(frame.preprocessor.coding.choices(&frame.layout));
         let mut turns = Vec::new();
         if profile.is_scale_mixture() {
             turns.extend(symmetries(&frame.layout, &frame.preprocessor).into_iter().map(|found| found.0));
@@ -162,7 +163,9 @@ impl Rounds {
             part.admit(rows)?;
         }
         let (split, held) = match past.training.split.filter(|split| split.share > 0.0) {
-            _ if valid.is_some() => hold_out(rows, valid, &past.standardizer, settings)?,
+            _ if valid.is_some() => {
+                hold_out(rows, valid, (&past.standardizer, &parts[0].frame().preprocessor.coding), settings)?
+            }
             Some(earlier) if settings.early_stopping => HeldOut::inherit(rows, &past.standardizer, earlier)?,
             // The parts may have seen any row.
             _ => Default::default(),
@@ -184,7 +187,8 @@ impl Rounds {
         let (rows, held) = (data.rows, resample(held, data.weights.filter(|_| valid.is_none())));
         let (turned, most) = (self.turned(rows), MOST_UNSEEN / rows.width());
         let mut seen = Subset::values(&turned, self.sample(data, ROWS_SEEN.min(most))?);
-        self.facts.row_cost = rough_cost(&seen, rows.width());
+        let framed = self.whole.as_ref().unwrap_or_else(|| &self.parts[0]);
+        self.facts.row_cost = rough_cost(&framed.frame().preprocessor.coding, &seen);
         let affordable =
             |count: usize| ((count as f64 / self.facts.row_cost) as usize).max(count.min(LEAST_WATCHED));
         if self.facts.row_cost > 1.0 {

@@ -153,7 +153,28 @@ fn corpus() -> Vec<Vec<u8>> {
     let mut mixed = settings[0].clone();
     mixed.mixture = Some(Parts::Count(2));
     let mixture = TableModel::fit(&rows, FitOptions::default(), &mixed, &context).unwrap();
-    settings.iter().map(file_of).chain([joined.to_bytes(), mixture.to_bytes(), small_conv()]).collect()
+    settings
+        .iter()
+        .map(file_of)
+        .chain([joined.to_bytes(), mixture.to_bytes(), coded(), small_conv()])
+        .collect()
+}
+
+/// A model of a named table with a pile, a few-valued column, another that it forces, an order and a sum.
+fn coded() -> Vec<u8> {
+    let row = |(row, own): (usize, &[f64])| {
+        let (low, high) = (own[1], own[1] + own[2].abs());
+        [own[0].max(0.0), (row % 3) as f64, (row % 3 * (1 + row % 2)).min(2) as f64, low, high, low + high]
+    };
+    let values: Vec<f64> = scale_mixture(200, 3, 1).chunks(3).enumerate().flat_map(row).collect();
+    let names = ["pile", "few", "forced", "low", "high", "sum"].map(str::to_owned).to_vec();
+    let (rows, context) =
+        (Dense::new(&values, 6).unwrap().with_layout(Layout::Columns(names)), Context::new());
+    let mut settings = small(Kind::Mcrbm, 20);
+    (settings.n_components, settings.n_chains) = (Some(2), Some(32));
+    let model = fit(&rows, None, &settings, &context).unwrap();
+    assert_eq!(model.level_counts(), [2, 3, 2]);
+    model.log_z(&context).map(|_| model.to_bytes()).unwrap()
 }
 
 fn check(bytes: &[u8]) -> realbm::Result<String> {

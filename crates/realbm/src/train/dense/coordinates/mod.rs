@@ -6,6 +6,7 @@
 mod column_sums;
 mod covariance;
 mod mean;
+mod softmax;
 mod spike_slab;
 #[cfg(test)]
 mod tests;
@@ -13,12 +14,14 @@ mod visible;
 
 use covariance::CovarianceCoordinates;
 use mean::MeanCoordinates;
+use softmax::{SoftmaxCoordinates, shift_biases};
 use spike_slab::SpikeSlabCoordinates;
 use visible::VisibleCoordinates;
 
 use super::plan::Recipe;
 use crate::base::state::{CheckpointState, Codec};
 use crate::energy::Network;
+use crate::kernels::Matrix;
 use crate::kernels::adam::Learned;
 
 /// Logarithms of positive parameters stay within this of 0.
@@ -38,6 +41,7 @@ pub struct Coordinates {
     mean: Option<MeanCoordinates>,
     covariance: Option<CovarianceCoordinates>,
     spike_slab: Option<SpikeSlabCoordinates>,
+    pub softmax: Option<SoftmaxCoordinates>,
 }
 
 impl CheckpointState for Coordinates {
@@ -47,8 +51,12 @@ impl CheckpointState for Coordinates {
 }
 
 impl Coordinates {
-    /// The coordinates of `network`.
-    pub fn new(network: &Network, recipe: &Recipe) -> Self {
+    /// The coordinates of `network`, whose levels have these `shares` of the data.
+    pub fn new(network: &Network, shares: &[Vec<f64>], recipe: &Recipe) -> Self {
+        let (shares, mut centred) = (shares.concat(), network.clone());
+        let shares = Matrix::from_fn(1, shares.len(), |_, level| shares[level] as f32);
+        shift_biases(&mut centred, &shares, 1.0);
+        let network = &centred;
         let mut visible = VisibleCoordinates::new(&network.visible, recipe);
         let mean = network.mean.as_ref().map(|layer| MeanCoordinates::new(layer, &mut visible, recipe));
         let mut coordinates = Self {
@@ -57,6 +65,7 @@ impl Coordinates {
                 .spike_slab
                 .as_ref()
                 .map(|layer| SpikeSlabCoordinates::new(layer, &network.visible, recipe)),
+            softmax: SoftmaxCoordinates::new(network, shares, &visible, recipe),
             visible,
             mean,
         };
@@ -76,10 +85,12 @@ impl Coordinates {
         if let (Some(own), Some(layer)) = (&mut self.spike_slab, &mut network.spike_slab) {
             own.write(&network.visible, layer);
         }
+        self.softmax.iter_mut().for_each(|own| own.write(&self.visible, network));
     }
 
     /// Turn the gradient in the network's parameters into one in these coordinates. It is overwritten.
     fn pull_back(&mut self, network: &Network, gradient: &mut Network) {
+        self.softmax.iter_mut().for_each(|own| own.pull_back(&self.visible, gradient));
         if let (Some(own), Some(slope)) = (&mut self.mean, &mut gradient.mean) {
             own.pull_back(&self.visible, slope, &mut gradient.visible);
         }
@@ -114,6 +125,7 @@ impl Coordinates {
         let mean = self.mean.iter_mut().flat_map(MeanCoordinates::learned);
         let covariance = self.covariance.iter_mut().flat_map(CovarianceCoordinates::learned);
         let spike_slab = self.spike_slab.iter_mut().flat_map(SpikeSlabCoordinates::learned);
-        self.visible.learned().into_iter().chain(mean).chain(covariance).chain(spike_slab)
+        let softmax = self.softmax.iter_mut().flat_map(SoftmaxCoordinates::learned);
+        self.visible.learned().into_iter().chain(mean).chain(covariance).chain(spike_slab).chain(softmax)
     }
 }

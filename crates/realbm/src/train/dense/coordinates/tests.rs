@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::base::{Kind, Settings};
-use crate::energy::testing::{KINDS, random_definition};
-use crate::energy::{Definition, Verdict};
+use crate::energy::testing::{KINDS, random_definition, with_random_levels};
+use crate::energy::{Batch, Definition, Verdict};
 use crate::kernels::{LANES, Lanes, Matrix, Random};
 use crate::train::dense::plan::{Plan, Profile};
 
@@ -19,6 +19,8 @@ fn recipe(kind: Kind) -> Recipe {
             contrast_spread: 0.1,
             table_because: None,
             is_part: false,
+            categories: 0,
+            levels: 0,
         },
     )
     .unwrap()
@@ -34,17 +36,41 @@ fn network(kind: Kind) -> Network {
     network
 }
 
-fn rows() -> (Matrix, Lanes) {
-    let (mut z, mut random) = (Matrix::tile(DIM), Random::new(1, 0));
-    random.fill_normal(z.lanes_mut());
-    (z, Lanes(random.uniform_lanes().0.map(|uniform| (uniform - 0.4) / 4.0)))
+/// Each kind, without softmax units and with them.
+fn networks() -> impl Iterator<Item = (Kind, Network)> {
+    KINDS.into_iter().flat_map(|kind| [(kind, network(kind)), (kind, with_random_levels(network(kind), 2))])
+}
+
+fn coordinates(kind: Kind, network: &Network) -> Coordinates {
+    let shares = [vec![0.3, 0.7], vec![0.2, 0.3, 0.5]];
+    Coordinates::new(network, &shares[..network.categories()], &recipe(kind))
+}
+
+/// Some rows, moved by `step` in one `entry` of z, and their weights.
+fn moved_rows(network: &Network, entry: usize, step: f32) -> (Batch, Lanes) {
+    let (mut sample, mut random) = (Matrix::tile(DIM + network.categories()), Random::new(1, 0));
+    random.fill_normal(&mut sample.lanes_mut()[..DIM]);
+    sample[entry].iter_mut().for_each(|z| *z += step);
+    for (unit, codes) in sample.lanes_mut()[DIM..].iter_mut().enumerate() {
+        *codes = Lanes::from_fn(|lane| (lane % (2 + unit)) as f32);
+    }
+    let mut batch = network.batch();
+    network.place(&mut batch, &sample);
+    (batch, Lanes(random.uniform_lanes().0.map(|uniform| (uniform - 0.4) / 4.0)))
+}
+
+fn rows(network: &Network) -> (Batch, Lanes) {
+    moved_rows(network, 0, 0.0)
+}
+
+fn tallied(network: &Network) -> Batch {
+    let (mut batch, weights) = rows(network);
+    network.tally(&mut batch, &weights);
+    batch
 }
 
 fn objective(network: &Network) -> f64 {
-    let (mut batch, weights);
-    batch = network.batch();
-    (batch.z, weights) = rows();
-    network.respond(&mut batch);
+    let (mut batch, weights) = rows(network);
     -network
         .free_energy(&mut batch, 1.0)
         .0
@@ -56,10 +82,9 @@ fn objective(network: &Network) -> f64 {
 
 #[test]
 fn coordinates_reproduce_their_network() {
-    for kind in KINDS {
-        let mut network = network(kind);
+    for (kind, mut network) in networks() {
         let before = objective(&network);
-        Coordinates::new(&network, &recipe(kind)).write(&mut network);
+        coordinates(kind, &network).write(&mut network);
         assert!((objective(&network) - before).abs() < 1e-4, "{kind}");
     }
 }
@@ -67,19 +92,20 @@ fn coordinates_reproduce_their_network() {
 #[test]
 fn parameter_gradients_match_finite_differences() {
     const STEP: f32 = 1.0 / 400.0;
-    for kind in KINDS {
-        let mut network = network(kind);
-        let mut coordinates = Coordinates::new(&network, &recipe(kind));
+    for (kind, mut network) in networks() {
+        let mut coordinates = coordinates(kind, &network);
+        if let (Some(softmax), Some(levels)) = (&mut coordinates.softmax, &tallied(&network).levels) {
+            softmax.recentre(&levels.partners, true);
+        }
         coordinates.write(&mut network);
-        let (mut batch, mut gradient, (z, weights)) = (network.batch(), network.for_gradients(), rows());
-        batch.z = z;
-        network.respond(&mut batch);
-        network.tally(&mut batch, &weights);
+        let (batch, mut gradient) = (tallied(&network), network.for_gradients());
         gradient.collect_gradient(1, |_| &batch);
         coordinates.pull_back(&network, &mut gradient);
 
         let slopes: Vec<Matrix> = coordinates.learned().map(|learned| learned.gradient.clone()).collect();
-        for (index, slopes) in slopes.iter().enumerate() {
+        // The last of the softmax units' is where they are centred, which is not learned.
+        let learned = slopes.len() - usize::from(network.categories() > 0);
+        for (index, slopes) in slopes[..learned].iter().enumerate() {
             for (row, col) in (0..slopes.rows()).flat_map(|row| (0..slopes.cols()).map(move |col| (row, col)))
             {
                 let [far_down, down, up, far_up] = [-2.0 * STEP, -STEP, STEP, 2.0 * STEP].map(|step| {
@@ -113,10 +139,7 @@ fn blocks_of_pooling_act_and_learn_as_the_full_matrix() {
     let mut folded = full.clone();
     folded.covariance.as_mut().unwrap().fold_blocks();
     let [full, folded] = [full, folded].map(|network| {
-        let (mut batch, mut gradient, (z, weights)) = (network.batch(), network.for_gradients(), rows());
-        batch.z = z;
-        network.respond(&mut batch);
-        network.tally(&mut batch, &weights);
+        let (batch, mut gradient) = (tallied(&network), network.for_gradients());
         gradient.collect_gradient(1, |_| &batch);
         gradient.covariance.unwrap()
     });
@@ -129,19 +152,12 @@ fn blocks_of_pooling_act_and_learn_as_the_full_matrix() {
 
 #[test]
 fn forces_match_finite_differences_at_each_lambda() {
-    for (kind, lambda) in KINDS.into_iter().flat_map(|kind| [(kind, 1.0), (kind, 0.3)]) {
-        let network = network(kind);
-        let (mut batch, mut force) = (network.batch(), Matrix::tile(DIM));
-        batch.z = rows().0;
-        network.respond(&mut batch);
+    for ((kind, network), lambda) in networks().flat_map(|each| [(each.clone(), 1.0), (each, 0.3)]) {
+        let (mut batch, mut force) = (rows(&network).0, Matrix::tile(DIM));
         network.force(&mut batch, lambda, &mut force);
         for entry in 0..DIM {
-            let [down, up] = [-0.005, 0.005].map(|step| {
-                batch.z = rows().0;
-                batch.z[entry].iter_mut().for_each(|z| *z += step);
-                network.respond(&mut batch);
-                network.free_energy(&mut batch, lambda).0
-            });
+            let [down, up] = [-0.005, 0.005]
+                .map(|step| network.free_energy(&mut moved_rows(&network, entry, step).0, lambda).0);
             assert!((0..LANES).all(|lane| ((down[lane] - up[lane]) / 0.01 - f64::from(force[entry][lane])).abs() < 3e-3), "{kind}");
         }
     }
@@ -150,7 +166,7 @@ fn forces_match_finite_differences_at_each_lambda() {
 #[test]
 fn any_spike_and_slab_coordinates_are_valid() {
     let mut network = network(Kind::Ssrbm);
-    let mut coordinates = Coordinates::new(&network, &recipe(Kind::Ssrbm));
+    let mut coordinates = coordinates(Kind::Ssrbm, &network);
     for learned in coordinates.spike_slab.as_mut().unwrap().learned().into_iter().take(2) {
         learned.value[0][0] += 3.0;
     }

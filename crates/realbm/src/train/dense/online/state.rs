@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Online, Replay, Stage};
-use crate::base::{Error, Result, Settings};
+use crate::base::{Categories, Error, Result, Settings};
 use crate::data::Rows;
 use crate::fitted::dense::Model;
 use crate::io::sealed::STREAM;
@@ -13,6 +13,9 @@ struct Header<R> {
     settings: Settings,
     stage: Stage,
     replay: R,
+    /// Streams of 0.1.0 lack it, and model numbers alone whatever the default has become.
+    #[serde(default)]
+    knows_categories: bool,
 }
 
 impl Online {
@@ -20,8 +23,12 @@ impl Online {
     /// starts afresh, as chains and the optimiser's averages do.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let model = self.stream.current()?.map(|model| model.to_bytes()).unwrap_or_default();
-        let header =
-            Header { settings: self.stream.settings.clone(), stage: self.stage, replay: &self.replay };
+        let header = Header {
+            settings: self.stream.settings.clone(),
+            stage: self.stage,
+            replay: &self.replay,
+            knows_categories: true,
+        };
         let header = serde_json::to_vec(&header).map_err(|cause| Error::Format(cause.to_string()))?;
         let gathered = if let Stage::Gathering { .. } = self.stage { &self.replay.values[..] } else { &[] };
         let rows: Vec<u8> = gathered.iter().flat_map(|value| value.to_le_bytes()).collect();
@@ -31,8 +38,11 @@ impl Online {
     /// Read what [`to_bytes`](Self::to_bytes) wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let [header, model, rows] = STREAM.open(bytes)?[..] else { return Err(STREAM.damaged()) };
-        let Header::<Replay> { settings, stage, mut replay } =
+        let Header::<Replay> { mut settings, stage, mut replay, knows_categories } =
             serde_json::from_slice(header).map_err(|_| STREAM.damaged())?;
+        if !knows_categories {
+            settings.categories = Categories::None;
+        }
         let model = (!model.is_empty()).then(|| Model::from_bytes(model)).transpose()?;
         replay.values = rows.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
 

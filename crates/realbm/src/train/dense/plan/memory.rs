@@ -16,9 +16,9 @@ impl Plan {
     /// An error that names the setting which takes the most, if they are too much together.
     pub(super) fn check_memory(&self, dim: usize) -> Result<()> {
         let Sizes { hidden, units, filters, batch, chains, .. } = self.sizes;
-        let responses = hidden + units + filters + dim;
+        let responses = hidden + units + filters + dim + self.profile.levels;
         let demands = [
-            ("n_components", hidden * dim, BYTES_PER_PARAMETER),
+            ("n_components", hidden * (dim + self.profile.levels), BYTES_PER_PARAMETER),
             ("n_factors", filters * dim, BYTES_PER_PARAMETER),
             ("n_factors", filters * units, BYTES_PER_POOLING_WEIGHT),
             ("batch_size", batch * responses, BYTES_PER_RESPONSE),

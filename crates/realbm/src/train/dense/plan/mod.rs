@@ -1,5 +1,6 @@
 //! Every default, as a fixed rule of the data and the budget. Nothing here depends on timing or on the machine.
 
+mod categories;
 mod memory;
 mod patches;
 pub mod profile;
@@ -8,6 +9,7 @@ mod tables;
 
 pub use profile::Profile;
 
+use super::target::Target;
 use crate::base::{Choice, Result, Sampler};
 use crate::base::{Form, Kind, Method, Precision, Settings};
 use crate::kernels::LANES;
@@ -29,6 +31,7 @@ pub struct RateMultipliers {
     pub pooling: f32,
     pub scale: f32,
     pub strength: f32,
+    pub levels: f32,
 }
 
 /// The choices that users do not set.
@@ -58,6 +61,8 @@ pub struct Recipe {
     pub averaging: f32,
     /// See [`smoothing::strength`](super::smoothing::strength).
     pub smoothing: f32,
+    /// The precision of the Gaussian prior on the softmax units' weights, over the rows.
+    pub prior: f32,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -82,6 +87,7 @@ pub struct Plan {
     /// `Auto` leaves it to the general rule.
     pub sampler: Sampler,
     pub profile: Profile,
+    pub target: Option<Target>,
     /// Those that the user left to the defaults.
     pub choices: Vec<Choice>,
 }
@@ -91,6 +97,8 @@ impl Plan {
     pub fn new(settings: &Settings, profile: Profile) -> Result<Self> {
         let (mut plan, sizes_because) = if profile.is_scale_mixture() {
             patches::plan(settings, profile)
+        } else if profile.categories > 0 {
+            categories::plan(settings, profile)
         } else {
             tables::plan(settings, profile)
         };

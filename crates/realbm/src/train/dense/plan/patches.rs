@@ -30,6 +30,7 @@ fn multipliers(kind: Kind) -> RateMultipliers {
         pooling: 5.0,
         scale: 2.0,
         strength: 1.0,
+        levels: 0.0,
     };
     let diagonal =
         RateMultipliers { precision: 0.3, visible_bias: 0.01, weights: 0.15, bias: 1.1, ..covariance };
@@ -109,6 +110,7 @@ pub fn plan(settings: &Settings, profile @ Profile { rows, dim, .. }: Profile) -
         smoothing: 0.0,
         averaging: 0.0,
         restart: 0.0,
+        prior: 0.0,
     };
     let mut reason =
         format!("they grow with the budget, up to one filter or unit per {ROWS_PER_FILTER} rows");
@@ -122,6 +124,7 @@ pub fn plan(settings: &Settings, profile @ Profile { rows, dim, .. }: Profile) -
         };
     }
     let plan = Plan {
+        target: None,
         profile,
         choices: Vec::new(),
         sizes,

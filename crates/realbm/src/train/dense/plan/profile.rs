@@ -1,6 +1,7 @@
 //! Whether the rows are a table or patches, which decides their preprocessing, recipe and starting values.
 
 use crate::base::Choice;
+use crate::data::coding::Coding;
 use crate::data::preprocess::Spectrum;
 use crate::data::preprocess::columns::is_lopsided;
 use crate::data::{Layout, Rows};
@@ -18,6 +19,9 @@ const FEWEST_PATCHES: usize = 30;
 pub struct Profile {
     pub rows: usize,
     pub dim: usize,
+    /// Softmax units, and all their levels.
+    pub categories: usize,
+    pub levels: usize,
     /// Whether the rows are known to be patches of images.
     pub patches: bool,
     /// See [`Spectrum::contrast_spread`]. It is 0 where `table_because` overrules it.
@@ -28,11 +32,20 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn new(rows: &dyn Rows, spectrum: &Spectrum) -> Self {
+    pub fn new(rows: &dyn Rows, spectrum: &Spectrum, coding: &Coding) -> Self {
+        let (categories, levels) = (coding.shares().len(), coding.counts().sum());
         let (patches, dim) = (matches!(rows.layout(), Layout::Patches { .. }), spectrum.dim());
         let contrast_spread = spectrum.contrast_spread();
-        let found =
-            Self { rows: rows.len(), dim, patches, contrast_spread, table_because: None, is_part: false };
+        let found = Self {
+            rows: rows.len(),
+            dim,
+            categories,
+            levels,
+            patches,
+            contrast_spread,
+            table_because: None,
+            is_part: false,
+        };
         let reason = if patches || !found.is_scale_mixture() {
             return found;
         } else if rows.len() < FEWEST_PATCHES * dim {
@@ -49,7 +62,16 @@ impl Profile {
     pub fn recorded(model: &Model, rows: usize) -> Self {
         let contrast_spread = model.training().map_or(0.0, |past| past.contrast_spread);
         let patches = matches!(model.layout(), Layout::Patches { .. });
-        Self { rows, dim: model.dim(), patches, contrast_spread, table_because: None, is_part: false }
+        Self {
+            rows,
+            dim: model.dim(),
+            categories: model.level_counts().len(),
+            levels: model.level_counts().iter().sum(),
+            patches,
+            contrast_spread,
+            table_because: None,
+            is_part: false,
+        }
     }
 
     /// For a part with so many rows, given the whole data's frame and the mixture's record.
@@ -73,7 +95,9 @@ impl Profile {
 
     fn verdict(&self) -> (bool, String) {
         let Self { dim, contrast_spread: spread, .. } = *self;
-        if dim < NARROWEST {
+        if self.categories > 0 {
+            (false, "the rows have categories or piles".to_owned())
+        } else if dim < NARROWEST {
             (false, format!("patches have {NARROWEST} dimensions or more, and these rows {dim}"))
         } else if self.patches {
             // In colour patches noise fills most directions and hides the spread, so patches are taken on trust.

@@ -65,6 +65,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> (Plan, String) {
             pooling: 2.0,
             scale: 2.0 * by_kind * by_kind,
             strength: 2.0,
+            levels: 0.4,
         },
         momentum: 0.3,
         leapfrogs: settings.n_leapfrog,
@@ -77,6 +78,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> (Plan, String) {
         smoothing: smoothing::strength(profile.rows.max(1), profile.dim),
         averaging: 0.1,
         restart: 0.0,
+        prior: 0.0,
     };
     let smoothed = (recipe.smoothing > 0.0).then(|| {
         let chosen = format!("noise of {:.2} times the spread of a row's neighbours", recipe.smoothing);
@@ -88,7 +90,17 @@ pub fn plan(settings: &Settings, profile: Profile) -> (Plan, String) {
     };
     let (update_range, choices) = (200..=most as u64, Vec::from_iter(smoothed));
     (
-        Plan { sizes, recipe, rate: 0.025, work, update_range, sampler: Sampler::Auto, profile, choices },
+        Plan {
+            sizes,
+            recipe,
+            rate: 0.025,
+            work,
+            update_range,
+            sampler: Sampler::Auto,
+            profile,
+            target: None,
+            choices,
+        },
         reason,
     )
 }

@@ -10,6 +10,7 @@ use rand_distr::StandardNormal;
 
 use super::plan::Plan;
 use crate::base::Kind;
+use crate::data::preprocess::Preprocessor;
 use crate::energy::Network;
 use crate::kernels::Matrix;
 use crate::kernels::random::{ScalarRandom, orthogonal_rows};
@@ -23,10 +24,25 @@ fn dot(a: &[f32], b: &[f32]) -> f32 {
 }
 
 /// A network to start from. `sample` has a row for each of some training rows, in the model's space.
-pub fn network(kind: Kind, plan: &Plan, sample: &Matrix, random: &mut ScalarRandom) -> Network {
+pub fn network(
+    kind: Kind,
+    plan: &Plan,
+    sample: &Matrix,
+    preprocessor: &Preprocessor,
+    random: &mut ScalarRandom,
+) -> Network {
     if plan.recipe.scale_mixture {
-        patches::network(kind, plan, sample.cols(), random)
-    } else {
-        tables::network(kind, plan, sample, random)
+        return patches::network(kind, plan, preprocessor.dim, random);
     }
+    let z = Matrix::from_fn(sample.rows(), preprocessor.dim, |row, entry| sample[row][entry]);
+    let mut network = tables::network(kind, plan, &z, random).with_levels(preprocessor.coding.shares());
+    if let Some(layer) = &mut network.softmax {
+        // Units that are all alike would learn the same relation between levels.
+        layer.change(|weights| {
+            for row in (1 + preprocessor.dim..).take(plan.sizes.hidden) {
+                weights[row].iter_mut().for_each(|weight| *weight = 0.1 * normal(random));
+            }
+        });
+    }
+    network
 }
