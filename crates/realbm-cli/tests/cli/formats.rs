@@ -16,6 +16,7 @@ fn with_plots() -> Folder {
 fn every_format_gives_the_same_model_and_scores() {
     let folder = with_plots();
     folder.ok(&format!("fit plots.csv -o model {SMALL}"));
+    folder.ok(&format!("fit plots.csv -o undated --ignore day {SMALL}"));
     let kept = folder.ok("score model plots.csv --keep site").stdout;
     assert!(kept.starts_with("site,log_density"), "{kept}");
     for name in ["plots.csv.gz", "plots-snappy.parquet", "plots-zstd.parquet", "plots.xlsx"] {
@@ -27,7 +28,10 @@ fn every_format_gives_the_same_model_and_scores() {
                 "12 rows: 4 columns: \"day\" (dates or times), \"height\", \"mass\", \"count\"",
             ],
         );
-        assert!(folder.read("other") == folder.read("model"), "{name}");
+        assert_eq!(folder.ok("score other plots.csv --keep site").stdout, kept, "{name}");
+        // Parquet's days are timestamps, and the model file says so.
+        folder.ok(&format!("fit {name} -o other --ignore day {SMALL}"));
+        assert!(folder.read("other") == folder.read("undated"), "{name}");
         assert_eq!(folder.ok(&format!("score model {name} --keep site")).stdout, kept, "{name}");
         assert_has(&folder.ok(&format!("score model {name} --keep day")).stdout, &["\n2024-01-30"]);
         assert_eq!(folder.run_with("score model - --keep site", &fixture(name)).stdout, kept, "{name}");
