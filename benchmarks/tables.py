@@ -1,6 +1,6 @@
 """Reproduce the figures of docs/tables.md: realbm at its defaults beside scikit-learn, on tables of numbers.
 
-DATA holds tables/winequality-red.csv, and anomaly/*.csv whose last column is 1 for an anomaly.
+DATA holds tables/winequality-red.csv.
 """
 
 import argparse
@@ -14,10 +14,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import special, stats
-from sklearn.ensemble import ExtraTreesRegressor, IsolationForest
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
-from sklearn.metrics import roc_auc_score
 from sklearn.mixture import GaussianMixture
 
 import realbm
@@ -87,19 +86,6 @@ def density(x: Floats, seed: int) -> Figures:
     }
 
 
-def anomaly(labelled: Floats, seed: int) -> Figures:
-    """ROC AUC, after training on ordinary rows."""
-    x, odd = labelled[:, :-1], labelled[:, -1] == 1
-    fit, test, scale = split(x[~odd])
-    rows, truth = scale(np.r_[test, x[odd]]), np.arange(len(test) + odd.sum()) >= len(test)
-    models = {
-        "realbm": realbm.MeanCovarianceRBM(random_state=seed).fit(scale(fit)),
-        "forest": IsolationForest(random_state=0).fit(scale(fit)),
-        "mixture": tuned_mixture(scale(fit)),
-    }
-    return {name: roc_auc_score(truth, -model.score_samples(rows)) for name, model in models.items()}
-
-
 def impute(x: Floats, seed: int) -> Figures:
     """RMSE over 20% of the cells, removed at random, in standard deviations."""
     random = np.random.default_rng(0)
@@ -117,23 +103,17 @@ def impute(x: Floats, seed: int) -> Figures:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (density, anomaly, impute)}
+    jobs = {job.__name__: job for job in (density, impute)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--only", nargs="+", choices=jobs, default=list(jobs), help="which measurements")
     parser.add_argument("--seed", type=int, default=0, help="realbm's seed; the splits stay the same")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", module="sklearn")
+    x = read(arguments.data / "tables" / "winequality-red.csv", columns=11)
     for name in arguments.only:
-        if name == "anomaly":
-            tables = {file.stem: read(file) for file in sorted((arguments.data / "anomaly").glob("*.csv"))}
-        else:
-            tables = {"red wine": read(arguments.data / "tables" / "winequality-red.csv", columns=11)}
-        if not tables:
-            parser.error(f"{arguments.data / 'anomaly'} holds no .csv file")
-        for table, x in tables.items():
-            figures = {key: round(float(value), 3) for key, value in jobs[name](x, arguments.seed).items()}
-            print(json.dumps({"measure": name, "table": table} | figures), flush=True)
+        figures = {key: round(float(value), 3) for key, value in jobs[name](x, arguments.seed).items()}
+        print(json.dumps({"measure": name} | figures), flush=True)
 
 
 if __name__ == "__main__":

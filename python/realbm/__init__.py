@@ -28,10 +28,15 @@ if TYPE_CHECKING:
     from ._files import load as load
     from ._gaussian import GaussianRBM as GaussianRBM
     from ._mixture import Mixture as Mixture
+    from ._multiple import Pooled as Pooled
+    from ._multiple import multiple_impute as multiple_impute
+    from ._multiple import pool as pool
     from ._one_step import compare as compare
     from ._one_step import example_table as example_table
     from ._one_step import impute as impute
     from ._one_step import synthesize as synthesize
+    from ._outliers import OutlierDetector as OutlierDetector
+    from ._outliers import outliers as outliers
     from ._predictors import Classifier as Classifier
     from ._predictors import Regressor as Regressor
     from ._restore import denoise as denoise
@@ -44,7 +49,6 @@ if TYPE_CHECKING:
     from ._spike_slab import Witness as Witness
     from ._tasks import Cause as Cause
     from ._wrappers import Imputer as Imputer
-    from ._wrappers import OutlierDetector as OutlierDetector
 
 __version__ = VERSION
 
@@ -60,8 +64,9 @@ _MODULES = {
     "MeanCovarianceRBM": "_covariance",
     "Mixture": "_mixture",
     "ModelWarning": "_call",
-    "OutlierDetector": "_wrappers",
+    "OutlierDetector": "_outliers",
     "PatchFeatures": "_features",
+    "Pooled": "_multiple",
     "Regressor": "_predictors",
     "SpikeSlabRBM": "_spike_slab",
     "Validity": "_spike_slab",
@@ -77,6 +82,9 @@ _MODULES = {
     "info": "_commands",
     "inpaint": "_restore",
     "load": "_files",
+    "multiple_impute": "_multiple",
+    "outliers": "_outliers",
+    "pool": "_multiple",
     "report": "_commands",
     "synthesize": "_one_step",
 }

@@ -1,6 +1,6 @@
 """What the four machines of rows have in common."""
 
-from typing import Self
+from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 
@@ -23,7 +23,7 @@ class DenseRBM(RowEstimator, ModelSpaceMixin, auto_wrap_output_keys=None):  # ty
         The first few thousand rows are only kept, and fitted together when the model is next used.
         After that, or after `fit`, `from_params` or `realbm.load`, each chunk makes updates in
         proportion to its rows, drawn from a bounded buffer of recent ones. A level that first comes
-        after that is not learned.
+        after that is not learned. A stream that drifts from its first rows is fitted afresh.
         """
         if not self.__sklearn_is_fitted__():
             return self._start_stream([X])
@@ -39,6 +39,13 @@ class DenseRBM(RowEstimator, ModelSpaceMixin, auto_wrap_output_keys=None):  # ty
         state.learn(table, self._call())
         self._state = state
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Once a stream has had a model, that stands for its rows."""
+        state = dict(super().__getstate__())
+        if isinstance(stream := state.get("_state"), _native.Online) and stream.settle(self._call()):
+            state.pop("_first_chunks", None)
+        return state
 
     def _start_stream(self, chunks: list[Data]) -> Self:
         rows = (

@@ -35,6 +35,8 @@ legal : dict, optional
 categories : "auto", "none" or list, default="auto"
     Which columns are categories. In a frame, "auto" takes text, booleans and numbers with few values.
     With "none", numbers alone are modelled. An array's columns are numbers unless they are listed.
+layout : {"auto", "table", "patches"}, default="auto"
+    What the rows are taken for. With "auto", an array whose rows differ mostly in scale is patches.
 target : str or int, optional
     A column whose prediction from the others training favours.
 warm_start : bool, default=False

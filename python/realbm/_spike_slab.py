@@ -77,6 +77,7 @@ class SpikeSlabRBM(DenseRBM):
         estimate_log_z: bool = True,
         legal: Mapping[str, str] | Mapping[int, str] | None = None,
         categories: Categories = "auto",
+        layout: str = "auto",
         target: str | int | None = None,
         warm_start: bool = False,
         random_state: RandomState = None,

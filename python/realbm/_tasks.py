@@ -75,7 +75,11 @@ class TasksMixin:
         return (filled, deviations) if return_std else filled
 
     def impute_draws(self, X: Data, n_draws: int, random_state: RandomState = None) -> list[Data]:
-        """`n_draws` copies of X, each with its missing values drawn afresh from their posterior."""
+        """`n_draws` copies of X, each with its missing values drawn afresh from their posterior.
+
+        All come from this one fit, and leave out the doubt about it, so pooled standard errors would be too
+        small. `realbm.multiple_impute` carries that too.
+        """
         table, seed = self._table(X), self._seed(random_state)
         tables = _native.impute_draws(self._model, table, as_count(n_draws, "n_draws"), seed, self._call())
         return [self._filled(X, table, values) for values in tables]

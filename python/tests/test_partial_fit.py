@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
@@ -104,3 +105,25 @@ def test_a_cut_off_state_is_refused(quick, table):
     for length in range(0, len(state), 7):
         with pytest.raises(ValueError, match="damaged"):
             rebuild(state[:length])
+
+
+def test_a_pickle_holds_no_row_once_the_model_has_been_used(quick, table):
+    frame = pd.DataFrame(table).add_prefix("x").assign(kind=["a", "b"] * 200)
+    quick.partial_fit(frame[:200]).score(frame)
+    state = pickle.dumps(quick.partial_fit(frame[200:300]))
+    assert not any(value.tobytes() in state for value in table[:, 0])
+    expected = quick.partial_fit(frame[300:]).score(frame)
+    assert pickle.loads(state).partial_fit(frame[300:]).score(frame) == pytest.approx(expected, abs=0.15)
+
+
+@pytest.mark.parametrize("case", ["constant at first", "sorted"])
+def test_a_stream_that_drifts_comes_near_one_fit(case):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(12_000, 3)) @ [[1, 0.8, 0], [0, 0.6, 0], [0, 0, 1]]
+    if case == "sorted":
+        rows = rows[np.argsort(rows[:, 0])]
+    else:
+        rows[:6000, 2] = 0
+    rows, test = np.delete(rows, np.s_[::6], axis=0), rows[::6]
+    model = realbm.MeanCovarianceRBM(n_updates=600, random_state=0)
+    assert feed(clone(model), rows, 500).score(test) > model.fit(rows).score(test) - 0.1

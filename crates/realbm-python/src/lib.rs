@@ -3,6 +3,7 @@
 mod any_model;
 mod call;
 mod conv;
+mod detector;
 mod errors;
 mod frame;
 mod images;
@@ -27,6 +28,8 @@ mod _native {
     use crate::any_model::{cost, info, load, report};
     #[pymodule_export]
     use crate::conv::{ConvModel, ConvOnline};
+    #[pymodule_export]
+    use crate::detector::Detector;
     use crate::errors::guard;
     #[pymodule_export]
     use crate::frame::{Frame, find_level, spell};
@@ -39,7 +42,9 @@ mod _native {
     #[pymodule_export]
     use crate::table::check_finite;
     #[pymodule_export]
-    use crate::tasks::{compare, explain, impute, impute_draws, p_values, predict, sample, synthesize};
+    use crate::tasks::{
+        compare, explain, impute, impute_draws, multiple_impute, p_values, predict, sample, synthesize,
+    };
     #[pymodule_export]
     use crate::training::{Online, Trainer, fit};
 

@@ -48,6 +48,20 @@ pub fn impute_draws<'py>(
     Ok(numpy(py, tables))
 }
 
+#[pyfunction]
+pub fn multiple_impute<'py>(
+    py: Python<'py>,
+    model: &Model,
+    x: Table<'_>,
+    count: usize,
+    seed: u64,
+    call: Call,
+) -> PyResult<Object<'py>> {
+    let tables =
+        x.run(py, &call, |rows, context| model.0.multiple_impute(rows, None, count, seed, context))?;
+    Ok(numpy(py, tables))
+}
+
 /// What `realbm._tasks` makes of a value of `given`: text, a list of values, or the ends of a range.
 #[derive(FromPyObject)]
 pub enum Given<'py> {

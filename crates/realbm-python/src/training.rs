@@ -127,6 +127,10 @@ impl Online {
         call.run(py, |context| self.lock()?.learn(&*rows, context))
     }
 
+    fn settle(&self, py: Python<'_>, call: Call) -> PyResult<bool> {
+        call.run(py, |context| self.lock()?.settle(context))
+    }
+
     fn model(&self, py: Python<'_>, call: Call) -> PyResult<Model> {
         call.run(py, |context| self.lock()?.model(context)).map(Model::from)
     }

@@ -119,12 +119,13 @@ pub fn causes(causes: &[Cause], model: &TableModel) -> String {
     let layout = model.layout();
     let names = if causes.is_empty() { Vec::new() } else { column_names(layout, model.width()) };
     let one = |&Cause { column, value, expected, .. }: &Cause| {
-        format!(
-            "{} is {} (expected {})",
-            names[column],
-            brief(layout, column, value, 6),
-            brief(layout, column, expected, 4)
-        )
+        // Enough digits to tell the two apart.
+        let differ =
+            |&digits: &usize| brief(layout, column, value, digits) != brief(layout, column, expected, digits);
+        let digits = (4..17).find(differ).unwrap_or(17);
+        let (value, expected) =
+            (brief(layout, column, value, digits.max(6)), brief(layout, column, expected, digits));
+        format!("{} is {value} (expected {expected})", names[column])
     };
     causes.iter().map(one).collect::<Vec<_>>().join("; ")
 }

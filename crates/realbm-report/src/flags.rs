@@ -16,6 +16,7 @@ pub(crate) fn flag_for(name: &str) -> String {
     match name {
         "n_updates" => "--updates".to_owned(),
         "kernel_size" => "--kernel".to_owned(),
+        "layout" => "--as".to_owned(),
         "max_time" => "--time".to_owned(),
         _ => format!("--{}", name.replace('_', "-")),
     }

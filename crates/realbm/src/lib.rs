@@ -26,7 +26,8 @@ pub use ndarray;
 
 pub use base::{
     Array, Border, Categories, CheckpointFile, Choice, ColumnRef, Context, Error, Event, Form, Kind, Legal,
-    Message, Method, Params, Parts, Precision, Result, RowRef, Sampler, Settings, Vocabulary, limits,
+    Message, Method, Params, Parts, Precision, Result, RowRef, Sampler, Settings, TakenAs, Vocabulary,
+    limits,
 };
 pub use energy::{Gaussian, Validity, Verdict, Witness};
 pub use fitted::any::AnyModel;
@@ -41,8 +42,8 @@ pub use io::output;
 #[cfg(feature = "clock")]
 pub use tasks::cost;
 pub use tasks::{
-    Cause, Comparison, Condition, Giveaway, Imputed, Pooling, Predictions, Restored, Restorer, compare,
-    estimate_noise,
+    Cause, Comparison, Condition, Detector, Giveaway, Imputed, Outliers, Pooling, Predictions, Restored,
+    Restorer, compare, estimate_noise,
 };
 pub use train::dense::{Online, Trainer};
 #[doc(hidden)]

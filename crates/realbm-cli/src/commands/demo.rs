@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use realbm::data::Rows;
+use realbm::data::{Rows, Subset};
 use realbm::{Kind, Settings};
 use realbm_report::{facts, page};
 
@@ -13,6 +13,7 @@ use crate::failure::{Failure, Outcome};
 use crate::output::{Destination, is_same_place};
 use crate::photographs;
 
+const PATCHES_SHOWN: usize = 4096;
 const PATCH_SIDE: usize = 8;
 
 #[derive(Args)]
@@ -60,10 +61,12 @@ impl Demo {
         let model: realbm::TableModel = realbm::fit(&patches, None, &settings, &console.context())?.into();
 
         model_file.write_bytes(&model.to_bytes())?;
+        let some = Vec::from_iter((0..count).step_by(count.div_ceil(PATCHES_SHOWN)));
+        let shown = Subset::new(&patches, &some);
         let subject = page::Subject {
             name: "the built-in photographs",
             model: &model,
-            data: None,
+            data: Some(&shown),
             credits: photographs::CREDITS,
         };
         let sampling = page::Sampling { seed: console.seed, context: &console.context() };

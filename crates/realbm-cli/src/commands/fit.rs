@@ -47,7 +47,9 @@ impl Fit {
             Kind::ConvSsrbm => self.of_images(reader, conv, &settings, &lifeline)?.to_bytes(),
             _ => {
                 let training = reader.training_rows(&self.data, &self.patches, self.flags.wanted(table))?;
-                self.flags.fit(reader, &training, table, settings, || lifeline.start())?.to_bytes()
+                self.flags
+                    .fit::<realbm::TableModel>(reader, &training, table, settings, || lifeline.start())?
+                    .to_bytes()
             }
         })?;
         lifeline.end(&self.output)?;

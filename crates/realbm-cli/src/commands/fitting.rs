@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use realbm::data::{Layout, Rows};
-use realbm::{Context, Error, FitOptions, Kind, Parts, Result, Settings, TableModel};
+use realbm::{Context, Detector, Error, FitOptions, Kind, Parts, Result, Settings, TableModel};
 use realbm_report::facts;
 
 use super::settings::{self, ModelFlags, TrainingFlags};
@@ -44,6 +44,43 @@ pub struct FitFlags {
     training: TrainingFlags,
     #[command(flatten)]
     pub checkpoints: CheckpointFlags,
+}
+
+type Options<'a> = FitOptions<'a, dyn Rows + 'a, TableModel>;
+
+/// What a fit makes.
+pub trait Fit: Sized {
+    /// Whether a one-step command makes it a mixture where held-out rows favour one.
+    const MAY_MIX: bool;
+
+    fn fit(rows: &dyn Rows, options: Options<'_>, settings: &Settings, context: &Context) -> Result<Self>;
+
+    fn model(&self) -> &TableModel;
+}
+
+impl Fit for TableModel {
+    const MAY_MIX: bool = true;
+
+    fn fit(rows: &dyn Rows, options: Options<'_>, settings: &Settings, context: &Context) -> Result<Self> {
+        Self::fit(rows, options, settings, context)
+    }
+
+    fn model(&self) -> &TableModel {
+        self
+    }
+}
+
+impl Fit for Detector {
+    // A part could settle on the outliers.
+    const MAY_MIX: bool = false;
+
+    fn fit(rows: &dyn Rows, options: Options<'_>, settings: &Settings, context: &Context) -> Result<Self> {
+        Self::fit(rows, options, settings, context)
+    }
+
+    fn model(&self) -> &TableModel {
+        self.model()
+    }
 }
 
 /// The column of a model that `entry` names, in any case or by its position from 1.
@@ -101,14 +138,14 @@ impl FitFlags {
     }
 
     /// `start` gives the context to fit in, once all is read.
-    pub fn fit<'a>(
+    pub fn fit<'a, F: Fit>(
         &self,
         reader: Reader<'_>,
         Training { rows, weights, categories }: &Training<Stack>,
         warm_start: Option<&TableModel>,
         mut settings: Settings,
         start: impl FnOnce() -> Result<&'a Context>,
-    ) -> Result<TableModel> {
+    ) -> Result<F> {
         let (layout, width, console) = (rows.layout(), rows.width(), reader.console);
         let key =
             |column: usize| layout.names().map_or_else(|| column.to_string(), |names| names[column].clone());
@@ -131,13 +168,14 @@ impl FitFlags {
             weights: weights.as_deref(),
             warm_start,
         };
-        let model = TableModel::fit(rows, options, &settings, start()?)?;
+        let fitted = F::fit(rows, options, &settings, start()?)?;
+        let model = fitted.model();
         if model.single().is_none() || settings.mixture.is_some() {
             let name = if model.labels().is_some() { "categories" } else { "parts" };
-            console.notice(format_args!("{name}: {}", facts::shares(&model)));
+            console.notice(format_args!("{name}: {}", facts::shares(model)));
         }
-        facts::held_out(&model).inspect(|nats| console.notice(format_args!("held-out log density: {nats}")));
-        Ok(model)
+        facts::held_out(model).inspect(|nats| console.notice(format_args!("held-out log density: {nats}")));
+        Ok(fitted)
     }
 }
 
@@ -155,8 +193,8 @@ pub struct OneStep {
 }
 
 /// What such a command goes on with.
-pub struct Fitted {
-    pub model: TableModel,
+pub struct Fitted<F = TableModel> {
+    pub model: F,
     pub training: Training<Stack>,
     pub report: Option<Destination>,
 }
@@ -174,13 +212,13 @@ impl OneStep {
     }
 
     /// Fit `data` for a command whose own result goes to `output`. With `is_copy`, that is a synthetic copy.
-    pub fn run(
+    pub fn run<F: Fit>(
         &self,
         reader: Reader<'_>,
         data: &Path,
         output: Option<&Path>,
         is_copy: bool,
-    ) -> Outcome<Fitted> {
+    ) -> Outcome<Fitted<F>> {
         let (console, paths) = (reader.console, [data.to_owned()]);
         let outputs =
             Vec::from_iter([output, self.save.as_deref(), self.report.as_deref()].into_iter().flatten());
@@ -202,7 +240,9 @@ impl OneStep {
         let mut settings = self.fit.settings(start.as_ref().map(|model| model.parts()[0].kind()), console)?;
         if start.is_none() {
             settings.keep_gaps |= is_copy;
-            let may_mix = self.fit.by.is_none() && (settings.early_stopping || !self.fit.valid.is_empty());
+            let may_mix = F::MAY_MIX
+                && self.fit.by.is_none()
+                && (settings.early_stopping || !self.fit.valid.is_empty());
             settings.mixture = settings.mixture.or(may_mix.then_some(Parts::Auto));
         }
         let wanted = Wanted { placeholders: is_copy, ..self.fit.wanted(start.as_ref()) };
@@ -215,8 +255,8 @@ impl OneStep {
         let kept = self.save.as_deref().unwrap_or(Path::new("-"));
         let (lifeline, plain) = (self.fit.checkpoints.lifeline(kept, console)?, console.context());
         let context = || if lifeline.has_checkpoint() { lifeline.start() } else { Ok(&plain) };
-        let model = self.fit.fit(reader, &training, start.as_ref(), settings, context)?;
-        save.map(|file| file.write_bytes(&model.to_bytes())).transpose()?;
+        let model: F = self.fit.fit(reader, &training, start.as_ref(), settings, context)?;
+        save.map(|file| file.write_bytes(&model.model().to_bytes())).transpose()?;
         lifeline.end(kept)?;
         Ok(Fitted { model, training, report })
     }

@@ -6,7 +6,7 @@ use clap::Args;
 use realbm::Error;
 use realbm::TableModel;
 use realbm::data::{Cell, Column, ColumnType, Rows};
-use realbm::ndarray::{ArrayView1, Axis};
+use realbm::ndarray::{Array3, ArrayView1, Axis, s};
 use realbm_report::facts;
 use realbm_report::page::{self, Sampling};
 
@@ -27,7 +27,8 @@ pub struct Impute {
     /// A .csv, .tsv or .npy file [default: CSV on standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Stack N tables, each with its missing values drawn afresh, and number them in a column `draw`
+    /// Stack N tables, each with its missing values drawn afresh, and number them in a column `draw`. Without MODEL
+    /// they carry the doubt about the fit too, as multiple imputation needs
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     draws: Option<u32>,
     /// Add a column NAME_sd for each of the model's, with the standard deviation of what was filled in
@@ -51,11 +52,15 @@ impl Impute {
                     "the flags of a fit cannot go with a MODEL, which is fitted already".to_owned(),
                 ));
             }
-            return self.fill(&TableModel::load(path)?, reader, (&destination, format));
+            return self.fill(&TableModel::load(path)?, None, reader, (&destination, format));
         }
-        let Fitted { model, training, report } =
+        let Fitted { model, training, report }: Fitted =
             self.one_step.run(reader, &self.data, self.output.as_deref(), false)?;
-        self.fill(&model, reader, (&destination, format))?;
+        let (weights, context) = (training.weights.as_deref(), console.context());
+        let refit = |count: u32| {
+            model.multiple_impute(&training.rows, weights, count as usize, console.seed, &context)
+        };
+        self.fill(&model, self.draws.map(refit).transpose()?, reader, (&destination, format))?;
         let Some(report) = report else { return Ok(()) };
         let (name, sampling) = (
             self.data.file_name().unwrap_or_default(),
@@ -66,9 +71,11 @@ impl Impute {
         )
     }
 
+    /// With `--draws`, the tables may be `drawn` already.
     fn fill(
         &self,
         model: &TableModel,
+        drawn: Option<Array3<f64>>,
         reader: Reader<'_>,
         (destination, format): (&Destination, RowFormat),
     ) -> Outcome {
@@ -102,6 +109,7 @@ impl Impute {
             // One table must end before the next begins, so every batch's draws wait here.
             let (mut names, mut places, mut columns, mut batches) =
                 (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+            let mut done = 0;
             reader.each_whole_batch(
                 &self.data,
                 shape,
@@ -110,7 +118,12 @@ impl Impute {
                     (names, places) = (header(&["draw".to_owned()], label_names)?, own.to_vec());
                     let seed = console.seed ^ ((batches.len() as u64) << 40);
                     let cells = Vec::from_iter((0..rows.len()).map(|row| (labels(row), known(rows, row))));
-                    batches.push((cells, model.impute_draws(rows, count, seed, &context)?));
+                    done += rows.len();
+                    let tables = match &drawn {
+                        Some(all) => all.slice(s![.., done - rows.len()..done, ..]).to_owned(),
+                        None => model.impute_draws(rows, count, seed, &context)?,
+                    };
+                    batches.push((cells, tables));
                     Ok(())
                 },
             )?;
@@ -129,7 +142,7 @@ impl Impute {
     }
 }
 
-fn header(first: &[String], second: &[String]) -> realbm::Result<Vec<String>> {
+pub fn header(first: &[String], second: &[String]) -> realbm::Result<Vec<String>> {
     match first.iter().find(|name| second.contains(name)) {
         Some(name) => Err(Error::data(format!(
             "the table has a column {name:?} already, and the output needs that name"

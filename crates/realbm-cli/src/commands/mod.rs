@@ -12,6 +12,7 @@ mod fitting;
 mod impute;
 mod info;
 mod inpaint;
+mod outliers;
 mod predict;
 mod report;
 mod restore;
@@ -49,6 +50,8 @@ pub enum Command {
     Transform(transform::Transform),
     /// Fill a table's missing values
     Impute(Box<impute::Impute>),
+    /// Find the odd rows of a table, and the cells to blame
+    Outliers(Box<outliers::Outliers>),
     /// Predict one column from the others
     Predict(predict::Predict),
     /// Make a synthetic copy of a table
@@ -82,6 +85,7 @@ impl Command {
             Self::Transform(command) => command.run(console),
             Self::Impute(command) => command.run(console),
             Self::Example => Destination::new(None, &[], console)?.write_bytes(EXAMPLE_TABLE.as_bytes()),
+            Self::Outliers(command) => command.run(console),
             Self::Predict(command) => command.run(console),
             Self::Synthesize(command) => command.run(console),
             Self::Compare(command) => command.run(console),

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use realbm::{Border, Error, Form, Kind, Legal, Method, Precision, Result, Sampler, Settings};
+use realbm::{Border, Error, Form, Kind, Legal, Method, Precision, Result, Sampler, Settings, TakenAs};
 
 #[derive(Args)]
 #[command(next_help_heading = "The model (sizes left out are picked from the data)")]
@@ -19,6 +19,9 @@ pub struct ModelFlags {
     /// Every parameter, or only the book's
     #[arg(long, value_parser = one_of::<Form>(Form::NAMES), default_value_t)]
     form: Form,
+    /// Take rows of numbers for a table or for patches, whatever they look like
+    #[arg(long = "as", alias = "layout", value_name = "WHAT", value_parser = one_of::<TakenAs>(TakenAs::NAMES), default_value_t)]
+    layout: TakenAs,
     /// Mean units, spikes or kernels
     #[arg(long, value_name = "N")]
     n_components: Option<usize>,
@@ -101,6 +104,7 @@ pub fn from_flags(model: &ModelFlags, training: &TrainingFlags, usual: Kind, see
     let mut settings = Settings::new(model.kind.unwrap_or(usual));
     settings.mixture = model.mixture.as_deref().map(str::parse).transpose()?;
     settings.form = model.form;
+    settings.layout = model.layout;
     settings.n_components = model.n_components;
     settings.n_cov = model.n_cov;
     settings.n_factors = model.n_factors;

@@ -36,7 +36,7 @@ impl Synthesize {
         let (format, reader) =
             (destination.format(&RowFormat::ENDINGS)?, Reader { flags: &self.reading, console });
         let table = reader.table(&self.data)?;
-        let Fitted { model, training, report } =
+        let Fitted { model, training, report }: Fitted =
             self.one_step.run(reader, &self.data, self.output.as_deref(), true)?;
         let (layout, context) = (model.layout(), console.context());
         let count = self.count.map_or(training.rows.len(), |count| count as usize);

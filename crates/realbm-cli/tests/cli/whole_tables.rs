@@ -195,3 +195,45 @@ fn a_copy_keeps_leading_zeros_and_packed_dates() {
         column(&copy, "seen").iter().all(|date| ("01"..="31").contains(&&date[6..]) && &date[4..6] <= "12")
     );
 }
+
+#[test]
+fn outliers_are_named_beside_their_rows_and_marked_on_a_page() {
+    let folder = Folder::new();
+    let row = |at: usize| {
+        let (kind, size) = (["a", "<b>"][at % 2], 5.0 + 4.0 * even(at, 2.0));
+        format!("r{at},{kind},{size:.2},{:.2}", if at == 40 { 0.0 } else { 2.0 * size + even(at, 3.0) })
+    };
+    folder.write("parts.csv", table("part_id,kind,size,weight", 300, row));
+    let found = folder.ok(&format!("outliers parts.csv {BRIEF} --report odd.html --save model")).stdout;
+    assert!(found.starts_with("part_id,kind,size,weight,p_value,outlier,explanation\nr0,a,"));
+    let (flags, causes) = (column(&found, "outlier"), column(&found, "explanation"));
+    assert!(
+        flags.len() == 300 && flags[40] == "true" && flags.iter().filter(|flag| *flag == "true").count() < 10
+    );
+    assert_has(&causes[40], &["weight is 0 (expected 1"]);
+    assert_has(&folder.text("odd.html"), &["<mark>0</mark><small>expected 1", "line 42"]);
+    assert!(!folder.text("odd.html").contains("<b>"));
+    assert_has(&folder.ok("report model parts.csv").stdout, &["<mark>0</mark>"]);
+
+    folder.write("again.csv", found);
+    folder.fails("outliers again.csv", 1, &["\"p_value\" already"]);
+    folder.fails("outliers parts.csv --alpha 2", 2, &["--alpha", "between 0 and 1"]);
+    folder.fails("fit parts.csv --as patches -o other", 2, &["--as", "cannot be patches"]);
+}
+
+#[test]
+fn tables_that_are_drawn_in_one_step_are_whole_and_differ() {
+    let folder = with_example();
+    let stacked = folder.ok(&format!("impute customers.csv --draws 2 {BRIEF}")).stdout;
+    let lines = Vec::from_iter(stacked.lines().skip(1).map(|line| line.split_once(',').unwrap().1));
+    let source = folder.text("customers.csv");
+    assert_eq!(lines.len(), 2000);
+    assert!(lines[..1000] != lines[1000..] && !stacked.contains(",,"));
+    let agree = |(own, given): (&str, &str)| given.is_empty() || own == given;
+    assert!(
+        lines
+            .iter()
+            .zip(source.lines().skip(1).cycle())
+            .all(|(own, given)| own.split(',').zip(given.split(',')).all(agree))
+    );
+}

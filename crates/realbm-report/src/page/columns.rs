@@ -1,18 +1,16 @@
 //! The pictures of a model of a table.
 
-use realbm::data::{Dense, Rows};
 use realbm::{Result, TableModel};
 
 use super::Sampling;
 use super::clouds::Clouds;
-use super::{Subject, draw, filters_heading, html, spread, values_of};
+use super::{Subject, draw, filters_heading, html, odd_rows, spread};
 use crate::facts;
-use crate::picture::{PALETTE, escape, short};
+use crate::picture::{PALETTE, escape};
 
 const DRAWS: usize = 2000;
 const MOST_COLUMNS: usize = 36;
 const MOST_FILTERS: usize = 40;
-const LEAST_LIKELY: usize = 10;
 
 pub fn sections(subject: &Subject<'_>, sampling: Sampling<'_>) -> Result<String> {
     let (model, width) = (subject.model, subject.model.width());
@@ -40,43 +38,9 @@ pub fn sections(subject: &Subject<'_>, sampling: Sampling<'_>) -> Result<String>
         page += &html::section("Samples by pair", &text, &clouds.by_pair(&[]));
     }
     if let Some(rows) = subject.data {
-        page += &unlikely_rows(model, rows, names, sampling)?;
+        page += &odd_rows::least_likely(model, rows, sampling)?;
     }
     Ok(page + &filters(model, names))
-}
-
-fn unlikely_rows(
-    model: &TableModel,
-    rows: &dyn Rows,
-    names: &[String],
-    sampling: Sampling<'_>,
-) -> Result<String> {
-    // By p-value, because the densities of rows with other NaNs cannot be compared.
-    let (context, width) = (sampling.context, model.width());
-    let mut ranked: Vec<(usize, f64)> = model.p_values(rows, context)?.into_iter().enumerate().collect();
-    ranked.sort_by(|left, right| left.1.total_cmp(&right.1));
-    ranked.truncate(LEAST_LIKELY);
-    let values = values_of(rows, ranked.iter().map(|entry| entry.0));
-    let causes = model.explain(&Dense::new(&values, width)?, context)?;
-    let line = |(index, &(row, p_value)): (usize, &(usize, f64))| {
-        let cells = values[index * width..][..names.len()]
-            .iter()
-            .enumerate()
-            .map(|(column, &value)| facts::brief(model.layout(), column, value, 6));
-        let place = realbm::Message::from(rows.locate(row)).to_string();
-        // A page that is passed on should not carry the folders of its maker.
-        let place = place.rsplit(std::path::is_separator).next().unwrap_or_default().to_owned();
-        [place, short(p_value, 2), facts::causes(&causes[index], model)].into_iter().chain(cells).collect()
-    };
-    let headings = [&["row", "p-value", "why"].map(str::to_owned), names].concat();
-    Ok(html::section(
-        "The least likely rows",
-        &format!(
-            "Among {} rows, with the least likely first. Rows that were trained on look likelier than fresh ones.",
-            rows.len()
-        ),
-        &html::table(&headings, ranked.iter().enumerate().map(line)),
-    ))
 }
 
 fn filters(model: &TableModel, names: &[String]) -> String {

@@ -6,6 +6,7 @@ mod columns;
 mod comparison;
 mod conv;
 pub mod html;
+mod odd_rows;
 mod parts;
 mod patches;
 
@@ -14,6 +15,7 @@ use realbm::{Context, Error, Result, TableModel, Training};
 
 pub use self::comparison::of_comparison;
 pub use self::conv::of_images;
+pub use self::odd_rows::of_outliers;
 use crate::facts;
 use crate::picture::{Chart, PALETTE, Series, Style, escape};
 

@@ -25,7 +25,7 @@ pub fn sections(
         html::figure(&Mosaic { size: [side; 2], channels, contrast }.in_rows_of(ACROSS, patches)?, caption)
     };
 
-    let mut real = subject.data.map_or_else(|| examples(model), |rows| spread(rows, MOST_PATCHES));
+    let mut real = subject.data.map_or_else(Vec::new, |rows| spread(rows, MOST_PATCHES));
     let count = match real.len() / width {
         count @ ACROSS..MOST_PATCHES => count - count % ACROSS,
         _ => MOST_PATCHES,
@@ -39,11 +39,18 @@ pub fn sections(
         figure(&drawn, Contrast::Stretched, "The same samples, each stretched to full contrast")?,
         figure(&real, Contrast::Stretched, "The same real patches, each stretched to full contrast")?,
     ];
-    let text = format!(
-        "Both are sorted by contrast. A good model has the data's share of flat patches, edges and texture.{mixing}"
-    );
+    let (heading, text) = match subject.data {
+        Some(_) => (
+            "Samples beside real patches",
+            "Both are sorted by contrast. A good model has the data's share of flat patches, edges and texture.",
+        ),
+        None => (
+            "Samples",
+            "They are sorted by contrast. To see real patches beside them, run realbm report MODEL DATA.",
+        ),
+    };
     let mut page =
-        html::section("Samples beside real patches", &text, &html::group("pair", &figures.concat()));
+        html::section(heading, &format!("{text}{mixing}"), &html::group("pair", &figures.concat()));
 
     let mut banks = String::new();
     for bank in model.parts()[0].filters() {
@@ -72,16 +79,6 @@ pub fn sections(
         );
     }
     Ok(page)
-}
-
-/// Training patches that the parts kept, by their weights.
-fn examples(model: &TableModel) -> Vec<f64> {
-    let share = |(part, weight): (&realbm::Model, &f64)| {
-        let kept = part.examples();
-        let count = (weight * (kept.len() / model.width()) as f64).round() as usize;
-        kept[..count * model.width()].to_vec()
-    };
-    model.parts().iter().zip(model.weights()).flat_map(share).collect()
 }
 
 /// The patches in order of falling variance.

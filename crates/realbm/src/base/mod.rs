@@ -24,6 +24,6 @@ pub use legal::Legal;
 pub use message::{ColumnRef, Message, RowRef, Vocabulary};
 pub use params::{Array, Params};
 pub use parts::Parts;
-pub use settings::{Border, Form, Kind, Method, Precision, Sampler, Settings};
+pub use settings::{Border, Form, Kind, Method, Precision, Sampler, Settings, TakenAs};
 
 pub(crate) use crate::message;

@@ -136,6 +136,25 @@ choice! {
     }
 }
 
+choice! {
+    /// What rows of numbers are taken for, which decides their preprocessing and defaults.
+    TakenAs, "layout" {
+        /// Rows with named columns are a table. Others are patches if they differ mostly in scale.
+        #[default]
+        Auto = "auto",
+        /// A table.
+        Table = "table",
+        /// Patches of images, or other rows that differ mostly in scale.
+        Patches = "patches",
+    }
+}
+
+impl TakenAs {
+    fn is_auto(&self) -> bool {
+        *self == Self::Auto
+    }
+}
+
 /// The settings of a fit. Start from [`Settings::new`] and change what you need.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -198,6 +217,9 @@ pub struct Settings {
     /// Which columns are categories. Those that the rows' [`Layout`](crate::data::Layout) says are, always are.
     #[serde(skip_serializing_if = "Categories::is_auto")]
     pub categories: Categories,
+    /// Overrules the guess of whether the rows are a table or patches.
+    #[serde(skip_serializing_if = "TakenAs::is_auto")]
+    pub layout: TakenAs,
     /// A column whose prediction from the others training favours. It goes by its name, as in `legal`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
@@ -243,6 +265,7 @@ impl Settings {
             estimate_log_z: true,
             legal: BTreeMap::new(),
             categories: Categories::Auto,
+            layout: TakenAs::Auto,
             target: None,
             keep_gaps: false,
             seed: 0,
@@ -333,6 +356,7 @@ impl Settings {
             ("mixture", self.mixture.is_some() && conv),
             ("legal", !self.legal.is_empty() && conv),
             ("categories", !self.categories.is_auto() && conv),
+            ("layout", !self.layout.is_auto() && conv),
             ("target", self.target.is_some() && conv),
             ("keep_gaps", self.keep_gaps && conv),
         ];

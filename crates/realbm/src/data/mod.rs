@@ -23,7 +23,8 @@ pub(crate) use matrices::shaped;
 pub use patches::{Patches, Placement};
 pub(crate) use rows::row_seed;
 pub use rows::{Dense, Described, Rows, Span};
-pub(crate) use subset::Subset;
+#[doc(hidden)]
+pub use subset::Subset;
 pub use table::{
     Block, Calendar, Cell, Column, ColumnChoice, ColumnType, DateOrder, Decimal, Header, Moment, MomentKind,
     Origin, Selection, Sheet, Table, TableOptions, Visitor,

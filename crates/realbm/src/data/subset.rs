@@ -5,14 +5,15 @@ use crate::base::RowRef;
 
 /// The rows `chosen`, cut to their first `width` entries.
 pub struct Subset<'a> {
-    pub rows: &'a dyn Rows,
-    pub chosen: &'a [usize],
-    pub width: usize,
+    pub(crate) rows: &'a dyn Rows,
+    pub(crate) chosen: &'a [usize],
+    pub(crate) width: usize,
     /// What follows the source's name in messages.
-    pub qualifier: String,
+    pub(crate) qualifier: String,
 }
 
 impl<'a> Subset<'a> {
+    /// Those rows, whole.
     pub fn new(rows: &'a dyn Rows, chosen: &'a [usize]) -> Self {
         Self { rows, chosen, width: rows.width(), qualifier: String::new() }
     }

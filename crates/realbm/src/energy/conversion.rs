@@ -27,7 +27,8 @@ impl Definition {
         };
         let bias: Vec<f32> = (0..self.hidden_bias.len()).map(|unit| self.net_bias(unit) as f32).collect();
         let softmax = self.levels.as_ref().map(LevelTerms::layer);
-        let mut network = Network { visible, mean: None, covariance: None, spike_slab: None, softmax };
+        let mut network =
+            Network { visible, mean: None, covariance: None, spike_slab: None, softmax, modes: None };
         if let Variant::SpikeSlab { slab_precision, slab_mean, penalty } = &self.variant {
             network.spike_slab = Some(SpikeSlabUnits {
                 weights: narrow_matrix(penalty, |unit, entry| {

@@ -1,10 +1,11 @@
 //! A whole model in f32, as samplers and training see it.
 
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
 use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals};
 use super::softmax::Levels;
-use super::{CovarianceUnits, MeanUnits, SoftmaxUnits, SpikeSlabUnits, Visible};
+use super::{CovarianceUnits, MeanUnits, Mode, Modes, SoftmaxUnits, SpikeSlabUnits, Visible};
 use crate::base::state::{CheckpointState, Codec, checkpoint_state};
 use crate::kernels::product::{Left, Write, multiply};
 use crate::kernels::{LANES, Lanes, Matrix, Random, Sums};
@@ -20,6 +21,8 @@ pub struct Network {
     pub covariance: Option<CovarianceUnits>,
     pub spike_slab: Option<SpikeSlabUnits>,
     pub softmax: Option<SoftmaxUnits>,
+    /// Where its chains may jump to.
+    pub modes: Option<Arc<Modes>>,
 }
 
 checkpoint_state!(Network: visible, mean, covariance, spike_slab, softmax);
@@ -89,6 +92,7 @@ impl Network {
             covariance: None,
             spike_slab: None,
             softmax: None,
+            modes: None,
         }
     }
 
@@ -102,6 +106,15 @@ impl Network {
             layer
         });
         Self { softmax, ..self }
+    }
+
+    pub fn set_modes(&mut self, each: impl IntoIterator<Item = Mode>) {
+        self.modes = Modes::new(each.into_iter().collect()).map(Arc::new);
+    }
+
+    /// The modes that are no stray row.
+    pub fn groups(&self) -> Vec<Mode> {
+        self.modes.iter().flat_map(|modes| modes.groups()).cloned().collect()
     }
 
     /// How many softmax units there are.

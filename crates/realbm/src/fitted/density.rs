@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::dense::Training;
 use super::p_values::Ranking;
 use crate::base::{Context, Result};
 use crate::data::Rows;
@@ -20,6 +21,8 @@ pub trait Density: Sync {
     fn preprocessor(&self) -> &Preprocessor;
 
     fn ranking(&self) -> &Ranking;
+
+    fn training(&self) -> Option<&Training>;
 
     /// Minus each row's log density, up to a constant.
     fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>>;

@@ -1,7 +1,9 @@
 //! Which cells make a row unlikely.
 //!
 //! Each known cell is compared with its posterior given the others. The oddest is then treated as missing and
-//! the search repeats, so that one bad cell does not make its correlated neighbours look bad too.
+//! the search repeats, so that one bad cell does not make its correlated neighbours look bad too. Cells that are far out
+//! in their own columns are all taken out first, since several may vouch for each other. At the end, any that fit the rest
+//! are put back.
 
 use std::f64::consts::TAU;
 
@@ -11,6 +13,7 @@ use serde::Serialize;
 use super::impute::fill;
 use crate::base::{Context, Result};
 use crate::data::Rows;
+use crate::data::preprocess::Preprocessor;
 use crate::fitted::dense::Model;
 use crate::fitted::dense::partial::for_each_row;
 use crate::fitted::density::{Density, Marginal};
@@ -23,6 +26,8 @@ const NAMED_FROM: f64 = 3.0;
 const UNLIKELY: f64 = 0.05;
 /// A normal value's excess is about this much less than minus the log of its tail's chance.
 const TAIL_OFFSET: f64 = 1.4;
+/// Standard deviations from its column's mean at which a cell is taken out first.
+const FAR_OUT: f64 = 3.5;
 const MOST_CAUSES: usize = 5;
 
 /// A cell that does not fit the rest of its row.
@@ -62,34 +67,83 @@ pub(super) fn explain(
     Ok(found)
 }
 
+/// The cells that are farthest out in their own columns, as long as another is left.
+fn far_out(model: &dyn Density, row: &[f64]) -> Vec<usize> {
+    let Preprocessor { coding, standardizer, .. } = model.preprocessor();
+    let distance = |column: usize| {
+        let entry = coding.entry(column).filter(|_| !coding.lists(column, row[column]))?;
+        Some((standardizer.forward(entry, row[column]).abs(), column)).filter(|own| own.0 > FAR_OUT)
+    };
+    let mut far = Vec::from_iter((0..row.len()).filter_map(distance));
+    far.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let others = row.iter().filter(|x| !x.is_nan()).count().saturating_sub(1);
+    far.into_iter().take(MOST_CAUSES.min(others)).map(|own| own.1).collect()
+}
+
+fn blanked(row: &[f64], columns: &[usize]) -> Vec<f64> {
+    (0..row.len()).map(|column| if columns.contains(&column) { f64::NAN } else { row[column] }).collect()
+}
+
 fn causes(
     model: &dyn Density,
     row: &[f64],
-    mut log_density: f64,
+    whole: f64,
     is_unlikely: bool,
     context: &Context,
 ) -> Result<Vec<Cause>> {
-    let (mut rest, mut causes, mut guesses) = (row.to_vec(), Vec::new(), Vec::new());
-    while causes.len() < MOST_CAUSES {
-        let mut oddest = None;
+    let log_density = |named: &[usize]| match named {
+        [] => Ok(whole),
+        _ => model.marginal(&blanked(row, named), Effort::Fine, context).map(|own| own.log_density),
+    };
+    let deviation = |excess: f64| (2.0 * excess.max(0.0)).sqrt();
+    let mut named = far_out(model, row);
+    let mut known = log_density(&named)?;
+    while named.len() < MOST_CAUSES {
+        let (rest, mut oddest) = (blanked(row, &named), None);
         for column in (0..row.len()).filter(|&column| !rest[column].is_nan()) {
-            let excess = without(model, &rest, column, log_density, Effort::Rough, context)?.0;
+            let excess = without(model, &rest, column, known, Effort::Rough, context)?.0;
             if oddest.is_none_or(|(most, _)| excess > most) {
                 oddest = Some((excess, column));
             }
         }
         let Some((_, column)) = oddest else { break };
-        let (excess, found) = without(model, &rest, column, log_density, Effort::Fine, context)?;
-        let deviation = (2.0 * excess.max(0.0)).sqrt();
-        if deviation < NAMED_FROM && !(is_unlikely && causes.is_empty()) {
+        let (excess, found) = without(model, &rest, column, known, Effort::Fine, context)?;
+        if deviation(excess) < NAMED_FROM && !(is_unlikely && named.is_empty()) {
             break;
         }
-        causes.push(Cause { column, value: row[column], expected: f64::NAN, deviation });
-        (rest[column], log_density, guesses) = (f64::NAN, found.log_density, found.guesses);
+        named.push(column);
+        known = found.log_density;
     }
-    let [expected, _] = fill(model.preprocessor(), &rest, guesses);
-    causes.iter_mut().for_each(|cause| cause.expected = expected[cause.column]);
-    Ok(causes)
+    // Each is weighed against the cells that are not named, and the least odd is put back if it fits them.
+    loop {
+        let weigh = |&column: &usize| {
+            let others = Vec::from_iter(named.iter().copied().filter(|&other| other != column));
+            let (excess, found) =
+                without(model, &blanked(row, &others), column, log_density(&others)?, Effort::Fine, context)?;
+            Ok((
+                Cause { column, value: row[column], expected: f64::NAN, deviation: deviation(excess) },
+                found.guesses,
+            ))
+        };
+        let mut each = named.iter().map(weigh).collect::<Result<Vec<_>>>()?;
+        each.sort_by(|a, b| b.0.deviation.total_cmp(&a.0.deviation));
+        let Some((least, guesses)) = each.last() else { return Ok(Vec::new()) };
+        if least.deviation < NAMED_FROM && !(is_unlikely && each.len() == 1) {
+            named.retain(|&column| column != least.column);
+            continue;
+        }
+        let [means, spreads] = fill(model.preprocessor(), &blanked(row, &named), guesses.clone());
+        let expect = |cause: Cause| {
+            let Cause { column, value, .. } = cause;
+            let (mean, spread, own) = (means[column], spreads[column], model.preprocessor());
+            // The mean of two modes may be the very value that is odd.
+            let is_between = !own.coding.is_nominal(column) && (mean - value).abs() < 0.5 * spread;
+            let expected =
+                if is_between { own.legalise(column, mean + spread.copysign(mean - value)) } else { mean };
+            (expected != value).then_some(Cause { expected, ..cause })
+        };
+        return Ok(each.iter().filter_map(|own| expect(own.0)).collect());
+    }
 }
 
 fn missing_before(row: &[f64], column: usize) -> usize {

@@ -159,7 +159,8 @@ impl TableModel {
 
     /// The log density of each row's known cells among the `targets`, given its other known cells.
     pub fn score_given(&self, rows: &dyn Rows, targets: &[usize], context: &Context) -> Result<Array1<f64>> {
-        let (whole, rest) = (self.score(rows, context)?, self.score(&self.blanked(rows, targets)?, context)?);
+        let (whole, rest) =
+            (self.scores(rows, context)?, self.scores(&self.blanked(rows, targets)?, context)?);
         // Both may be estimates, and a chance is at most 1.
         let most = if targets.iter().all(|&target| self.listed_values(target).1) { 0.0 } else { f64::MAX };
         Ok((whole - rest).mapv(|score| score.min(most)))

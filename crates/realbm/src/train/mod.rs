@@ -15,6 +15,7 @@ mod schedule;
 mod stream;
 mod table;
 pub mod weights;
+pub mod wild;
 
 pub use options::FitOptions;
 pub use table::fit;

@@ -7,6 +7,7 @@ use super::checkpoints::{Checkpoints, Fingerprints};
 use super::dense::fit_part;
 use super::mixture::{self, Rounds};
 use super::weights::Weighted;
+use super::wild::tame_rows;
 use crate::base::limits::{CATEGORIES, check_names};
 use crate::base::{Categories, Context, Error, Event, Message, Result, Settings, message};
 use crate::data::{Layout, Rows, Subset};
@@ -16,6 +17,9 @@ use crate::kernels::random::scalar_random;
 
 /// For a part that a fit which is cut short had not reached.
 const HURRIED_UPDATES: u64 = 200;
+
+/// The model of a category with fewer rows would give their cells away, so it is that of all the rows.
+const FEWEST_OWN_ROWS: usize = 10;
 
 pub type Options<'a, M = TableModel> = FitOptions<'a, dyn Rows + 'a, M>;
 
@@ -76,6 +80,14 @@ impl TableModel {
         let counted = weighted.as_ref().map(|weighted| Subset::new(rows, &weighted.rows));
         let rows = counted.as_ref().map_or(rows, |counted| counted);
         let weights = weighted.as_ref().and_then(|weighted| weighted.weights.as_deref());
+        let (tame, warning): (Option<Vec<usize>>, _) = tame_rows(rows).unzip();
+        warning.iter().for_each(|warning| context.warn(warning.clone()));
+        let tamed = tame.as_ref().map(|tame| Subset::new(rows, tame));
+        let own = tame
+            .as_ref()
+            .zip(weights)
+            .map(|(tame, weights)| Vec::from_iter(tame.iter().map(|&row| weights[row])));
+        let (rows, weights) = (tamed.as_ref().map_or(rows, |tamed| tamed), own.as_deref().or(weights));
         let valid = valid.map(|valid| valid as _);
         let mut model = match rows.layout().part_labels() {
             Some(labels) => by_label(
@@ -96,6 +108,7 @@ impl TableModel {
             }
         };
         model.record_choices(weighted.as_ref().and_then(|weighted| weighted.choice.clone()).as_slice());
+        warning.into_iter().for_each(|warning| model.record_warning(warning.to_string()));
         Ok(model)
     }
 }
@@ -201,9 +214,27 @@ fn fit_parts(
     let valid_parts =
         options.valid.map(|valid| observed_parts(valid, labels.len())).transpose()?.unwrap_or_default();
     let (count, width) = (assigned.iter().flatten().count() as f64, rows.width() - 1);
-    let (mut done, mut masses, mut parts) = (0.0, Vec::new(), Vec::new());
+    let (mut done, mut parts, mut pooled) = (0.0, Vec::<Model>::new(), None);
+    let mass =
+        |part| members(assigned, part).iter().map(|&row| options.weights.map_or(1.0, |all| all[row])).sum();
+    let masses: Vec<f64> = (0..labels.len()).map(mass).collect();
+    let is_tiny = |part| members(assigned, part).len() < FEWEST_OWN_ROWS;
+    let sizes = (0..labels.len()).filter(|&part| !is_tiny(part)).map(|part| members(assigned, part).len());
+    let count = sizes.sum::<usize>() as f64 + if (0..labels.len()).any(is_tiny) { count } else { 0.0 };
     for (part, label) in labels.iter().enumerate() {
-        let (own, own_valid) = (members(assigned, part), members(&valid_parts, part));
+        let (mut own, mut own_valid) = (members(assigned, part), members(&valid_parts, part));
+        if is_tiny(part) {
+            context.warn(format!(
+                "category {label:?} has under {FEWEST_OWN_ROWS} rows, which a model of their own would give away, so it \
+                 gets the model of all the rows"
+            ));
+            if let Some(earlier) = pooled.replace(part) {
+                parts.push(Model::clone(&parts[earlier]));
+                continue;
+            }
+            own = (0..rows.len()).filter(|&row| assigned[row].is_some()).collect();
+            own_valid = (0..valid_parts.len()).collect();
+        }
         let (share, outer, name) = (own.len() as f64 / count, context.clone(), format!("category {label:?}"));
         let own_rows = Subset { rows, chosen: &own, width, qualifier: format!(", {name}") };
         let inner = context.clone().with_observer(move |event| match event {
@@ -224,7 +255,6 @@ fn fit_parts(
         let settings =
             Settings { max_time: settings.max_time.map(|seconds| seconds * share), ..settings.clone() };
         parts.push(fit_or_hurry(&own_rows, own_options, &settings, checkpoints, &inner)?);
-        masses.push(weights.map_or(own.len() as f64, |weights| weights.iter().sum()));
         done += share;
     }
     let total: f64 = masses.iter().sum();

@@ -6,7 +6,8 @@ mod awkward_columns;
 mod choices;
 mod clusters;
 mod conv;
-
+mod dirty;
+mod doubt;
 mod gaps;
 mod images;
 mod invariants;
@@ -15,6 +16,7 @@ mod levels;
 mod mixture_fits;
 mod mixtures;
 mod model_file;
+mod modes;
 mod properties;
 mod released;
 mod resuming;

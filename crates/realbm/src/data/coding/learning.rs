@@ -1,9 +1,9 @@
 //! Which columns have states, and what those are.
 
 use super::rules::Rules;
-use super::{Code, Coding, Gaps, forcing, rounded};
+use super::{Code, Coding, Gaps, Placeholder, forcing, rounded};
 use crate::base::limits::{LEVELS, MODEL_LEVELS};
-use crate::base::{Categories, Choice, Context, Error, Message, Result, Settings, message};
+use crate::base::{Categories, Choice, Context, Error, Message, Result, Settings, TakenAs, message};
 use crate::data::preprocess::{Tally, read_finite, spread_over};
 use crate::data::{Layout, Rows, Subset};
 
@@ -95,12 +95,19 @@ fn declared(layout: &Layout, width: usize, settings: &Settings) -> Result<Vec<bo
 }
 
 impl Coding {
-    /// Rows without names keep every column a plain number, unless the settings say otherwise.
-    pub fn learn(rows: &dyn Rows, settings: &Settings, context: &Context) -> Result<Self> {
+    /// Rows without names keep every column a plain number, but for any `placeholders` and what the settings say.
+    pub fn learn(
+        rows: &dyn Rows,
+        placeholders: &[Placeholder],
+        settings: &Settings,
+        context: &Context,
+    ) -> Result<Self> {
         let (layout, width) = (rows.layout(), rows.width());
         let declared = declared(&layout, width, settings)?;
-        let is_table = layout.names().is_some() && settings.categories != Categories::None;
-        if !(is_table || settings.keep_gaps || declared.contains(&true)) {
+        let may_list = settings.categories != Categories::None && settings.layout != TakenAs::Patches;
+        let is_table = layout.names().is_some() && may_list;
+        let placeholders = if may_list && settings.categories.is_auto() { placeholders } else { &[] };
+        if !(is_table || settings.keep_gaps || declared.contains(&true)) && placeholders.is_empty() {
             return Ok(Self::direct(width, []));
         }
         let sample = Subset::values(rows, spread_over(rows.len(), (MOST_CELLS / width).max(1024)));
@@ -138,11 +145,16 @@ impl Coding {
             let mut code = if declared[column] || is_few || known == 0 {
                 let listed = seen.runs.iter().map(|&(value, count)| (value, count as f64 / known as f64));
                 Code::listing(listed.collect(), true, gap_share)
-            } else if is_open {
-                let values = Vec::from_iter(sample.iter().skip(column).step_by(width).copied());
-                Code::listing(piles(&Tally::new(&values)), false, gap_share)
             } else {
-                Code::listing(Vec::new(), false, gap_share)
+                let values = || Vec::from_iter(sample.iter().skip(column).step_by(width).copied());
+                let mut listed = if is_open { piles(&Tally::new(&values())) } else { Vec::new() };
+                let own = placeholders
+                    .iter()
+                    .filter(|own| own.column == column && !has_rule && !rules.is_summed(column));
+                listed.extend(own.map(|own| (own.value + 0.0, own.share)));
+                listed.sort_by(|a, b| a.0.total_cmp(&b.0));
+                listed.dedup_by_key(|own| own.0);
+                Code::listing(listed, false, gap_share)
             };
             if code.is_closed || code.count() > 1 {
                 // Good and Turing's estimate.

@@ -12,6 +12,7 @@ mod evidence;
 mod forcing;
 mod learning;
 mod numbers;
+mod placeholders;
 mod rules;
 mod sums;
 
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use evidence::{Coded, Gaps};
 pub use numbers::Numbers;
+pub use placeholders::Placeholder;
 use rules::Rules;
 
 use crate::base::limits::MODEL_LEVELS;

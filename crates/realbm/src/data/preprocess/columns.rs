@@ -185,7 +185,7 @@ pub fn rewarped(whole: &Standardizer, rows: &dyn Rows, straight: bool) -> Standa
 }
 
 /// Learn each column of `rows`, which `linear` standardises. Those that `tied` marks stay straight, so that the
-/// linear rule between them holds. With `plain` all do, get no noise, and keep only to the `rules`.
+/// linear rule between them holds. With `plain` all do, get no noise, and keep only to the `rules` and to whole numbers.
 /// `filled` are the same rows without their missing values.
 pub fn learn(
     [rows, filled]: [&dyn Rows; 2],
@@ -198,9 +198,14 @@ pub fn learn(
     let rules = rules_by_position(rules, rows, &rows.layout())?;
     let straight = |repeats, support| Column { warp: None, shift: 0.0, spread: 1.0, repeats, support };
     if plain {
-        let support = |rule: &Option<Legal>| Support::set(rule.unwrap_or_default(), &Repeats::default());
+        let is_whole = |x: &f64| x.is_nan() || *x == x.round();
+        let whole = !matches!(rows.layout(), Layout::Patches { .. })
+            && by_column(rows, 1024).iter().flatten().all(is_whole);
+        let support = |rule: &Option<Legal>| {
+            Support::set(rule.unwrap_or(Legal { whole, ..Legal::default() }), &Repeats::default())
+        };
         let columns = rules.iter().map(|rule| straight(Repeats::default(), support(rule)));
-        return Ok(if rules.iter().any(Option::is_some) { columns.collect() } else { Vec::new() });
+        return Ok(if whole || rules.iter().any(Option::is_some) { columns.collect() } else { Vec::new() });
     }
     let (mut extents, mut row) = (vec![Extent::default(); rows.width()], vec![0.0; rows.width()]);
     for index in 0..rows.len() {
@@ -230,7 +235,9 @@ pub fn learn(
         (straight(repeats, support), candidate)
     };
     let (mut columns, candidates): (Vec<Column>, Vec<Candidate>) =
-        parallel::map(extents.into_iter().enumerate(), survey).into_iter().unzip();
+        parallel::map(extents.iter().cloned().enumerate(), survey).into_iter().unzip();
+    let learned = columns.iter_mut().zip(&rules).filter(|own| own.1.is_none());
+    Support::share_bounds(&mut Vec::from_iter(learned.map(|own| &mut own.0.support)), &extents);
     for (((column, warp), candidate), &tied) in
         columns.iter_mut().zip(warp::fit(&candidates)).zip(&candidates).zip(tied)
     {

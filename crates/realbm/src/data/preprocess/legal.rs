@@ -8,6 +8,10 @@ use crate::base::Legal;
 /// A column keeps to the values that it showed if they are this few, with this many rows for each.
 const MOST_LEVELS: usize = 16;
 const ROWS_PER_LEVEL: usize = 8;
+/// The width of a column's last 2% of rows, over that of the 10% before them, is 0.2 where the density stops short, and
+/// about 1 in a normal tail.
+const SHEER: f64 = 0.4;
+const FEWEST_FOR_EDGE: usize = 200;
 
 /// A column's legal values, as learned or set.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -54,19 +58,37 @@ impl Support {
         if levels.len() > MOST_LEVELS.min(tally.count / ROWS_PER_LEVEL).max(1) {
             levels.clear();
         }
-        // An end is a bound if rows gather there. Otherwise a column only keeps its sign.
+        // An end is a bound if rows gather there, or stop short there. Otherwise a column only keeps its sign.
         let gathered =
             |end: f64| tally.runs.iter().any(|run| run.0 == end && run.1 >= (tally.count / 100).max(3));
-        let bound = |end: f64, keeps_sign: bool| {
-            if gathered(end) { Some(end) } else { keeps_sign.then_some(end / 2.0) }
+        let bound = |end: f64, [near, far]: [f64; 2], keeps_sign: bool| {
+            let (near, far) = (tally.quantile(near), tally.quantile(far));
+            let is_sheer = tally.count >= FEWEST_FOR_EDGE && (end - near).abs() < SHEER * (near - far).abs();
+            if gathered(end) || is_sheer { Some(end) } else { keeps_sign.then_some(end / 2.0) }
         };
         let legal = Legal {
-            lower: bound(least, least >= 0.0),
-            upper: bound(greatest, greatest <= 0.0),
+            lower: bound(least, [0.02, 0.12], least >= 0.0),
+            upper: bound(greatest, [0.98, 0.88], greatest <= 0.0),
             whole,
             zeros: false,
         };
         Self { legal, levels, inner: inner_atom(repeats) }
+    }
+
+    /// Where a quarter of the columns are bounded at the table's own least or greatest value, as readings on one scale are,
+    /// hold the others to that too.
+    pub fn share_bounds(each: &mut [&mut Self], extents: &[Extent]) {
+        let least = extents.iter().map(|extent| extent.least).fold(f64::MAX, f64::min);
+        let greatest = extents.iter().map(|extent| extent.greatest).fold(f64::MIN, f64::max);
+        let is_shared = |bound: fn(&Legal) -> Option<f64>, end: f64| {
+            each.iter().filter(|own| bound(&own.legal) == Some(end)).count() >= (each.len() / 4).max(3)
+        };
+        let (lower, upper) =
+            (is_shared(|legal| legal.lower, least), is_shared(|legal| legal.upper, greatest));
+        for Self { legal, .. } in each {
+            legal.lower = legal.lower.or(lower.then_some(least));
+            legal.upper = legal.upper.or(upper.then_some(greatest));
+        }
     }
 
     pub fn set(legal: Legal, repeats: &Repeats) -> Self {

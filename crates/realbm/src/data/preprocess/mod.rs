@@ -14,7 +14,7 @@ mod tiles;
 mod warp;
 mod whitening;
 
-pub use moments::{Standardizer, read_finite, spread_over};
+pub use moments::{LARGEST_TRAINING_VALUE, Standardizer, read_finite, spread_over};
 pub use repeats::Tally;
 pub use spectrum::{Source, Spectrum};
 pub use tiles::Tiles;

@@ -9,7 +9,7 @@ use crate::data::Rows;
 use crate::kernels::random::scalar_random;
 
 /// Squares of larger values overflow.
-const LARGEST_TRAINING_VALUE: f64 = 1e150;
+pub const LARGEST_TRAINING_VALUE: f64 = 1e150;
 /// A spread below this share of a column's size is rounding.
 const ROUNDING: f64 = 1e-14;
 

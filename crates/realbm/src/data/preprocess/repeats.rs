@@ -31,6 +31,16 @@ impl Tally {
         }
     }
 
+    /// The value that this share of the cells do not exceed.
+    pub fn quantile(&self, share: f64) -> f64 {
+        let mut left = share * self.count as f64;
+        let is_reached = |run: &&(f64, usize)| {
+            left -= run.1 as f64;
+            left <= 0.0
+        };
+        self.runs.iter().find(is_reached).map_or(f64::NAN, |run| run.0)
+    }
+
     /// The median distance from `value` of the cells that differ from it.
     fn typical_distance(&self, value: f64) -> f64 {
         let others = self.runs.iter().filter(|run| run.0 != value);

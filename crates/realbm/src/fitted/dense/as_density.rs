@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2};
 
-use super::{Model, check_width};
+use super::{Model, Training, check_width};
 use crate::base::{Context, Result};
 use crate::data::Rows;
 use crate::data::preprocess::Preprocessor;
@@ -34,6 +34,10 @@ impl Density for Model {
 
     fn ranking(&self) -> &Ranking {
         &self.ranking
+    }
+
+    fn training(&self) -> Option<&Training> {
+        self.training.as_ref()
     }
 
     fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {

@@ -163,6 +163,12 @@ impl Model {
     /// Each row's normalised log density, in nats. For a row with missing cells it is that of the known cells.
     pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
         check_width(rows, self.width())?;
+        self.log_z(context)?;
+        self.scores(rows, context)
+    }
+
+    /// The same, with no word of log Z.
+    pub(crate) fn scores(&self, rows: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
         self.log_densities(self.log_normaliser(context)?, Effort::Fine, rows, context).map(Array1::from)
     }
 
@@ -176,7 +182,7 @@ impl Model {
         let (mut mean, mut squares, mut gaussian_mean) = (0.0, 0.0, 0.0);
         for first in (0..rows.len()).step_by(ROWS_PER_ROUND) {
             let piece = Span::new(rows, first..first + ROWS_PER_ROUND);
-            for (before, score) in (first..).zip(self.score(&piece, context)?) {
+            for (before, score) in (first..).zip(self.scores(&piece, context)?) {
                 let step = score - mean;
                 mean += step / (before + 1) as f64;
                 squares += step * (score - mean);

@@ -20,7 +20,7 @@ use crate::base::{Context, Error, Kind, Params, Result};
 use crate::data::coding::Coding;
 use crate::data::preprocess::Preprocessor;
 use crate::data::{Layout, Rows};
-use crate::energy::{Definition, Network, Validity};
+use crate::energy::{Definition, Mode, Network, Validity};
 use crate::fitted::p_values::Ranking;
 use crate::infer::normalizer::{self, Budget, LogZ, Path};
 use crate::kernels::Matrix;
@@ -32,7 +32,6 @@ pub(crate) struct Frame {
     pub preprocessor: Preprocessor,
     /// The full Gaussian of the training data.
     pub gaussian: Option<Preprocessor>,
-    pub examples: Vec<f64>,
 }
 
 /// A GRBM, mcRBM, mPoT or ssRBM, ready to use.
@@ -94,6 +93,11 @@ impl Model {
         }
     }
 
+    fn with_modes(mut self, modes: impl IntoIterator<Item = Mode>) -> Self {
+        self.network.set_modes(modes);
+        self
+    }
+
     /// A model with the given parameters, and `z = x`. Any softmax units' levels, from 0, follow z in a row.
     ///
     /// ```
@@ -109,7 +113,7 @@ impl Model {
         let definition = Definition::from_params(kind, params)?;
         let coding = Coding::direct(definition.dim(), definition.level_counts().iter().copied());
         let preprocessor = Preprocessor::identity(definition.dim()).with_coding(coding);
-        let frame = Frame { layout: Layout::Unnamed, preprocessor, gaussian: None, examples: Vec::new() };
+        let frame = Frame { layout: Layout::Unnamed, preprocessor, gaussian: None };
         Ok(Self::new(definition, frame, Vec::new(), None))
     }
 
@@ -161,12 +165,6 @@ impl Model {
         self.training.as_ref()
     }
 
-    /// A few of a patch model's training patches, one after another. Other models keep no data.
-    #[doc(hidden)]
-    pub fn examples(&self) -> Vec<f64> {
-        self.frame.examples.clone()
-    }
-
     /// Whether an ssRBM has a finite normaliser. The other models always have.
     pub fn validity(&self) -> Option<Validity> {
         self.validity.clone()
@@ -197,20 +195,21 @@ impl Model {
         self.log_z.get().copied()
     }
 
-    /// log Z, found on first need and then kept.
+    /// log Z, found on first need and then kept. The context is warned if it is uncertain.
     pub fn log_z(&self, context: &Context) -> Result<LogZ> {
-        if let Some(known) = self.known_log_z() {
-            return Ok(known);
-        }
-        let found =
-            context.install(|| self.estimate_log_z(Budget::Ample(normalizer::DEFAULT_BUDGET), context))?;
+        let found = self.find_log_z(context)?;
         found.warning().inspect(|warning| context.warn(warning.as_str()));
         Ok(found)
     }
 
+    pub(crate) fn find_log_z(&self, context: &Context) -> Result<LogZ> {
+        let estimate = || self.estimate_log_z(Budget::Ample(normalizer::DEFAULT_BUDGET), context);
+        self.known_log_z().map_or_else(|| context.install(estimate), Ok)
+    }
+
     /// What is taken off minus a surprise to give a log density.
     pub(crate) fn log_normaliser(&self, context: &Context) -> Result<f64> {
-        Ok(self.log_z(context)?.value + self.definition.free_energy_constant())
+        Ok(self.find_log_z(context)?.value + self.definition.free_energy_constant())
     }
 
     fn seed(&self) -> u64 {
@@ -236,12 +235,45 @@ impl Model {
     /// The same model without its [far modes](Definition::remove_far_modes) or its log Z, if it has both.
     pub(crate) fn without_far_modes(&self) -> Option<Self> {
         let (LogZ { forward, reverse, .. }, mut definition) = (self.known_log_z()?, self.definition.clone());
-        definition
-            .remove_far_modes(forward.min(reverse))
-            .then(|| Self::new(definition, self.frame.clone(), self.starts.clone(), self.training.clone()))
+        definition.remove_far_modes(forward.min(reverse)).then(|| {
+            Self::new(definition, self.frame.clone(), self.starts.clone(), self.training.clone())
+                .with_modes(self.network.groups())
+        })
     }
 
     pub(crate) fn set_log_z(&mut self, log_z: Option<LogZ>) {
         self.log_z = log_z.map_or_else(OnceLock::new, OnceLock::from);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+    use crate::base::Event;
+    use crate::data::Dense;
+    use crate::energy::testing::random_definition;
+    use crate::fitted::table::TableModel;
+
+    #[test]
+    fn a_saved_model_states_an_uncertain_log_z_with_every_density() {
+        for (error, wanted) in [(0.1, 0), (2.0, 4)] {
+            let mut model =
+                Model::from_params(Kind::Mcrbm, &random_definition(Kind::Mcrbm, 3, 0).params()).unwrap();
+            model.set_log_z(Some(LogZ { error, exact: false, ..LogZ::exactly(1.0) }));
+            let mixture = TableModel::mixture(&[1.0, 1.0], vec![model.clone(); 2]).unwrap();
+            let (heard, rows) = (Arc::new(AtomicUsize::new(0)), Dense::new(&[0.0; 3], 3).unwrap());
+            let own = Arc::clone(&heard);
+            let context = Context::new().with_observer(move |event| {
+                own.fetch_add(usize::from(matches!(event, Event::Warning(_))), Ordering::Relaxed);
+            });
+            for bytes in [model.to_bytes(), mixture.to_bytes()] {
+                let saved = TableModel::from_bytes(&bytes).unwrap();
+                saved.score(&rows, &context).and(saved.evaluate(&rows, &context)).unwrap();
+            }
+            assert_eq!(heard.load(Ordering::Relaxed), wanted);
+        }
     }
 }

@@ -11,7 +11,8 @@ use crate::data::Layout;
 use crate::data::coding::Coding;
 use crate::data::preprocess::columns::Column;
 use crate::data::preprocess::{Preprocessor, Standardizer};
-use crate::energy::Definition;
+use crate::energy::modes::MOST_MODES;
+use crate::energy::{Definition, Mode};
 use crate::fitted::p_values::Calibration;
 use crate::infer::normalizer::LogZ;
 use crate::io::container::Container;
@@ -27,6 +28,8 @@ struct Header {
     columns: Vec<Column>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     coding: Option<Coding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    modes: Vec<Mode>,
     log_z: Option<LogZ>,
     training: Option<Training>,
 }
@@ -46,8 +49,7 @@ impl Model {
     }
 
     pub(crate) fn to_container(&self) -> Container {
-        let (Frame { layout, preprocessor, gaussian, examples }, params, width) =
-            (&self.frame, self.params(), self.width());
+        let (Frame { layout, preprocessor, gaussian }, params) = (&self.frame, self.params());
         let header = Header {
             kind: self.kind(),
             self_term: params.self_term,
@@ -55,6 +57,7 @@ impl Model {
             flat_directions: preprocessor.flat,
             columns: preprocessor.standardizer.columns.clone(),
             coding: (!preprocessor.coding.is_plain()).then(|| Coding::clone(&preprocessor.coding)),
+            modes: self.network.groups(),
             log_z: self.known_log_z(),
             training: self.training.clone(),
         };
@@ -63,7 +66,6 @@ impl Model {
             ("data.mean", array(&[preprocessor.numbers()], preprocessor.standardizer.mean.iter().copied())),
             ("data.scale", array(&[preprocessor.numbers()], preprocessor.standardizer.scale.iter().copied())),
             ("data.basis", square(&preprocessor.basis)),
-            ("data.examples", array(&[examples.len() / width, width], examples.iter().copied())),
             (
                 "data.samples",
                 array(&[self.starts.len() * LANES, preprocessor.visibles()], starts.map(f64::from)),
@@ -107,7 +109,8 @@ impl Model {
         let basis = take_basis("data.basis")?;
         let gaussian = take_basis("data.gaussian_basis").ok();
         let coding = Arc::new(header.coding.unwrap_or_else(|| Coding::direct(width, [])));
-        let examples = file.take("data.examples", &[None, Some(coding.width())])?.values;
+        // Format 1 held some training patches.
+        drop(file.take("data.examples", &[None, None]));
         let samples = file.take("data.samples", &[None, None])?;
 
         let mut params = file.into_params();
@@ -119,6 +122,11 @@ impl Model {
         let (dim, visibles) = (definition.dim(), definition.dim() + coding.shares().len());
         if samples.shape[1] != visibles || samples.values.iter().any(|&value| !(value as f32).is_finite()) {
             return Err(Container::damaged("its stored samples have the wrong width or range"));
+        }
+        if header.modes.len() > MOST_MODES
+            || !header.modes.iter().all(|mode| mode.is_sound(dim, definition.level_counts()))
+        {
+            return Err(Container::damaged("its modes have the wrong width or range"));
         }
         header.layout.check(coding.width()).map_err(Container::damaged)?;
         let tile = |values: &[f64]| {
@@ -132,14 +140,14 @@ impl Model {
                 .map(|gaussian| gaussian.with_coding(coding.clone())),
             preprocessor: Preprocessor::new(standardizer, basis, dim, header.flat_directions)?
                 .with_coding(coding),
-            examples,
         };
         let mut model = Self::new(
             definition,
             frame,
             samples.values.chunks_exact(LANES * visibles).map(tile).collect(),
             header.training,
-        );
+        )
+        .with_modes(header.modes);
         model.ranking = calibration.into();
         // An invalid ssRBM has no log Z, whatever the file says.
         if let (Some(log_z), Ok(())) = (header.log_z, model.require_valid()) {

@@ -160,8 +160,10 @@ impl Model {
     ) -> Result<Self> {
         let (mut frame, mut network, mut samples) = (frame.clone(), network.clone(), samples.to_vec());
         let Settings { kind, form, self_term, .. } = training.settings;
+        let mut modes = network.groups();
         if form == Form::Book && network.covariance.is_some() {
             let factor = into_book_form(&mut network);
+            modes = modes.into_iter().map(|mode| mode.scaled(factor.into())).collect();
             frame.preprocessor = frame.preprocessor.with_z_scaled(factor)?;
             for sample in &mut samples {
                 (0..network.dim()).for_each(|entry| sample[entry].iter_mut().for_each(|z| *z *= factor));
@@ -170,7 +172,7 @@ impl Model {
         let mut definition =
             Definition::from_params(kind, &Definition::from_network(&network, self_term).params())?;
         restore_margin(&mut definition);
-        let model = Self::new(definition, frame, samples, Some(training));
+        let model = Self::new(definition, frame, samples, Some(training)).with_modes(modes);
         model.require_valid().map(|()| model)
     }
 

@@ -4,6 +4,7 @@
 //! model were. The rank is then itself ranked among those of real rows that training did not fit.
 
 mod calibration;
+mod doubt;
 mod reference;
 mod tail;
 
@@ -12,8 +13,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 pub use self::calibration::Calibration;
+pub use self::doubt::Doubt;
 use self::reference::Reference;
-use self::tail::Tail;
+pub use self::tail::Tail;
 use super::density::Density;
 use crate::base::{Context, Result};
 use crate::data::{Rows, Span};
@@ -51,7 +53,8 @@ pub fn p_values(model: &dyn Density, rows: &dyn Rows, context: &Context) -> Resu
     let (calibration, mut p_values) = (&model.ranking().calibration, Vec::with_capacity(rows.len()));
     let direct = (calibration.surprises.len() >= AMPLE)
         .then(|| Tail::by_rank(calibration.surprises.clone(), (1.0, 1.0)));
-    let mut among_unseen = None;
+    let (doubt, mut among_unseen) = (Doubt::new(model.training(), calibration.rows(), rows.width()), None);
+    doubt.warning().into_iter().for_each(|warning| context.warn(warning));
     for first in (0..rows.len()).step_by(ROWS_PER_ROUND) {
         let piece = Span::new(rows, first..first + ROWS_PER_ROUND);
         let (found, are_final) = levels(model, &piece, direct.as_ref(), context)?;
@@ -61,7 +64,7 @@ pub fn p_values(model: &dyn Density, rows: &dyn Rows, context: &Context) -> Resu
         }
         p_values.extend(found.into_iter().zip(are_final).map(|(level, is_final)| {
             let level = among_unseen.as_ref().filter(|_| !is_final).map_or(level, |tail| tail.level(level));
-            (-level).exp().max(f64::MIN_POSITIVE)
+            (-doubt.lower(level)).exp().max(f64::MIN_POSITIVE)
         }));
     }
     Ok(p_values.into())

@@ -62,10 +62,15 @@ impl TableModel {
         self.mixed(rows, &|part, rows| rough(part, rows, context), context)
     }
 
-    /// The parts' log Z and its errors, averaged by the weights. Any that is not known yet is estimated.
+    /// The parts' log Z and its errors, averaged by the weights. Any that is not known yet is estimated, and the context is
+    /// warned if they are uncertain.
     pub fn log_z(&self, context: &Context) -> Result<LogZ> {
-        let each = self.parts.iter().map(|part| part.log_z(context)).collect::<Result<Vec<_>>>()?;
-        Ok(LogZ::mean(&each, &self.weights))
+        self.log_z_warning(context)?.into_iter().for_each(|warning| context.warn(warning));
+        Ok(LogZ::mean(&self.each_log_z(context)?, &self.weights))
+    }
+
+    pub(super) fn each_log_z(&self, context: &Context) -> Result<Vec<LogZ>> {
+        self.parts.iter().map(|part| part.find_log_z(context)).collect()
     }
 
     /// The same, if every part's has been found already.
@@ -82,7 +87,7 @@ impl TableModel {
         let mut weights = self.allowed(&observed);
         let unknown =
             Vec::from_iter((0..rows.len()).filter(|&row| self.parts.len() > 1 && observed[row].is_none()));
-        let joint = self.joint(&Subset::new(rows, &unknown), &|model, rows| model.score(rows, context))?;
+        let joint = self.joint(&Subset::new(rows, &unknown), &|model, rows| model.scores(rows, context))?;
         for (&row, joint) in unknown.iter().zip(joint.outer_iter()) {
             weights.row_mut(row).assign(&chances(&joint.to_vec()));
         }
@@ -91,10 +96,17 @@ impl TableModel {
 
     /// The log density of each row's known cells, the label among them.
     pub fn score(&self, rows: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
+        check_width(rows, self.width())?;
+        self.log_z(context)?;
+        self.scores(rows, context)
+    }
+
+    /// The same, with no word of log Z.
+    pub(crate) fn scores(&self, rows: &dyn Rows, context: &Context) -> Result<Array1<f64>> {
         if let Some(only) = self.single() {
-            return only.score(rows, context);
+            return only.scores(rows, context);
         }
-        self.mixed(rows, &|model, rows| model.score(rows, context), context).map(Array1::from)
+        self.mixed(rows, &|model, rows| model.scores(rows, context), context).map(Array1::from)
     }
 
     /// The mean log density, beside that of a Gaussian, or of one for each label. log Z is averaged by the weights.
@@ -105,7 +117,7 @@ impl TableModel {
         if rows.is_empty() {
             return Err(Error::data(format!("{}: there are no rows", rows.source())));
         }
-        let (mean, variance) = mean_and_variance(&self.score(rows, context)?.to_vec());
+        let (mean, variance) = mean_and_variance(&self.scores(rows, context)?.to_vec());
         let under_gaussian =
             |part: &Model, rows: &dyn Rows| part.gaussian_scores(rows, context).map(Array1::from);
         let gaussian = match (self.record(), self.is_mixture()) {

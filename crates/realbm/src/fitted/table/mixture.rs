@@ -12,6 +12,7 @@ use crate::fitted::dense::{Model, Training};
 use crate::fitted::density::{Density, Marginal};
 use crate::fitted::p_values::{Calibration, Ranking};
 use crate::infer::conditional::Effort;
+use crate::infer::normalizer::LogZ;
 use crate::kernels::linalg::log_sum_exp;
 
 /// An error of log Z that is worth naming a part for, however small its weight.
@@ -108,6 +109,13 @@ impl TableModel {
         }
     }
 
+    pub(crate) fn record_warning(&mut self, warning: String) {
+        match self.mixture.as_mut().and_then(|mixture| mixture.record.as_mut()) {
+            Some(record) => record.training.warnings.push(warning),
+            None => self.parts[0].conclude_training(None, vec![warning]),
+        }
+    }
+
     /// The mixture with its record, and with p-values that are calibrated on rows which training did not fit.
     pub(crate) fn concluded(self, record: Record, unseen: &dyn Rows, context: &Context) -> Result<Self> {
         let seconds = record.training.settings.max_time;
@@ -119,8 +127,8 @@ impl TableModel {
 
     /// What to tell the user if a mixture's log Z is too loose to trust, on the whole or in some parts.
     pub(crate) fn log_z_warning(&self, context: &Context) -> Result<Option<String>> {
-        let errors =
-            self.parts.iter().map(|part| Ok(part.log_z(context)?.error)).collect::<Result<Vec<_>>>()?;
+        let each = self.each_log_z(context)?;
+        let errors = Vec::from_iter(each.iter().map(|own| own.error));
         let loose = Vec::from_iter((0..errors.len()).filter(|&part| errors[part] > LOOSE));
         let (share, worst) = loose
             .iter()
@@ -131,7 +139,7 @@ impl TableModel {
             loose.len(),
             100.0 * share
         );
-        Ok(self.log_z(context)?.warning().or((!loose.is_empty()).then_some(in_parts)))
+        Ok(LogZ::mean(&each, &self.weights).warning().or((!loose.is_empty()).then_some(in_parts)))
     }
 
     /// `None` unless this is a mixture.
@@ -150,8 +158,12 @@ impl Density for Whole<'_> {
         self.ranking
     }
 
+    fn training(&self) -> Option<&Training> {
+        self.model.training()
+    }
+
     fn surprises(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<f64>> {
-        Ok(self.model.score(rows, context)?.iter().map(|score| -score).collect())
+        Ok(self.model.scores(rows, context)?.iter().map(|score| -score).collect())
     }
 
     fn rough_surprise(&self, row: &[f64], seed: u64, context: &Context) -> Result<f64> {

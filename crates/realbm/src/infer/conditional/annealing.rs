@@ -20,6 +20,11 @@ pub fn explore(subspace: &Subspace<'_>, effort: Effort, seed: u64, context: &Con
         Effort::Fine => (256 + 16 * count, KEPT_TILES),
     };
     let mut chains = SubspaceChains::new(subspace, seed);
+    let mut proposer = chains.proposer();
+    let mut sweep = |chains: &mut SubspaceChains<'_>, lambda| {
+        chains.sweep(lambda);
+        proposer.iter_mut().for_each(|proposer| chains.jump(proposer, lambda));
+    };
     chains.place(&subspace.origin());
     let at_origin = chains.free_energies(0.0)[0] + subspace.aside_at_origin();
     let of_levels: f64 = subspace.open.iter().map(|open| (open.levels.len() as f64).ln()).sum();
@@ -37,10 +42,10 @@ pub fn explore(subspace: &Subspace<'_>, effort: Effort, seed: u64, context: &Con
             );
             log_weights = [particles.log_mass; LANES];
         }
-        chains.sweep(pair[1]);
+        sweep(&mut chains, pair[1]);
     }
     let later = |_| {
-        (0..SWEEPS_APART).for_each(|_| chains.sweep(1.0));
+        (0..SWEEPS_APART).for_each(|_| sweep(&mut chains, 1.0));
         chains.points()
     };
     let tiles: Vec<Matrix> = (0..kept).map(later).collect();

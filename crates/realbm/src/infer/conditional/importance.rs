@@ -1,15 +1,18 @@
 //! Importance sampling in a subspace, from evenly spread points and a proposal that is fitted to the posterior.
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
 use faer::Side;
 use rand::Rng;
 
 use super::Effort;
+use super::modes::Cuts;
 use super::particles::{Particles, effective_size, normalise};
 use super::subspace::{OpenUnit, Subspace};
-use crate::energy::Batch;
-use crate::kernels::linalg::{Mat64, product};
+use crate::energy::{Batch, Modes};
+use crate::infer::samplers::jump::Proposer;
+use crate::kernels::linalg::{Mat64, gram, product};
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::random::ScalarRandom;
 use crate::kernels::{LANES, Lanes, Matrix, vectorized};
@@ -19,6 +22,8 @@ const PRIMES: [u8; 24] =
     [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89];
 /// So are more missing entries than this.
 const MOST_ENTRIES: usize = 16;
+/// In so few entries a broad proposal reaches every mode.
+const FEW_ENTRIES: usize = 1;
 const MOST_FITTINGS: usize = 5;
 /// The proposal's variance over the posterior's.
 const INFLATION: f64 = 1.4;
@@ -193,15 +198,49 @@ pub fn explore(subspace: &Subspace<'_>, effort: Effort, random: &mut ScalarRando
             return Some(particles);
         }
     }
-    let count = entries + subspace.open.len();
+    let modes = if entries > FEW_ENTRIES { Cuts::new(subspace).plausible() } else { Vec::new() };
+    if modes.is_empty() {
+        return fitted(subspace, first(1.0, 0.3, random)?, None, effort, &mut batch, random);
+    }
+    // One proposal would settle on one mode, so each mode's region is integrated apart.
+    let (mut regions, mut each) = (Modes::new(modes.clone()).map(Arc::new).map(Proposer::new), Vec::new());
+    for (index, mode) in modes.iter().enumerate() {
+        let chances = subspace.open.iter().zip(&mode.levels);
+        let chances = chances.map(|(open, own)| evened(open.levels.iter().map(|level| own[level.0]), 0.3));
+        let proposal =
+            Proposal::new(&mode.centre, gram(mode.root().as_ref()) * 2.0, chances.collect(), random)?;
+        let region = regions.as_mut().map(|regions| (regions, index));
+        each.push(fitted(subspace, proposal, region, effort, &mut batch, random)?);
+    }
+    Some(Particles::joined(each))
+}
+
+/// Points from a `proposal` that is first fitted to the posterior, or to that within one mode's `region`.
+fn fitted(
+    subspace: &Subspace<'_>,
+    mut proposal: Proposal,
+    mut region: Option<(&mut Proposer, usize)>,
+    effort: Effort,
+    batch: &mut Batch,
+    random: &mut ScalarRandom,
+) -> Option<Particles> {
+    let (entries, count) = (subspace.missing.len(), subspace.missing.len() + subspace.open.len());
     let (tiles, wanted) = match effort {
         Effort::Rough => (rough_tiles(count), 24.0),
         Effort::Fine => (8 + count / 2, 240.0),
     };
-    let mut proposal = first(1.0, 0.3, random)?;
+    let mut extend = |proposal: &mut Proposal, found: &mut Found| {
+        let before = found.tiles.len();
+        proposal.extend(subspace, batch, tiles, found);
+        let Some((regions, own)) = &mut region else { return };
+        let places = found.tiles[before..].iter().flat_map(|tile| regions.regions(&tile.lanes()[..entries]));
+        let outside =
+            found.log_weights[before * LANES..].iter_mut().zip(places).filter(|each| each.1 != *own);
+        outside.for_each(|(weight, _)| *weight = f64::NEG_INFINITY);
+    };
     for _ in 0..MOST_FITTINGS {
         let mut pilot = Found::default();
-        proposal.extend(subspace, &mut batch, tiles, &mut pilot);
+        extend(&mut proposal, &mut pilot);
         let (points, weights, is_loose) = pilot.flattened((6 + 3 * count) as f64)?;
         proposal = proposal.refitted(subspace, &points, &weights, random)?;
         if !is_loose {
@@ -210,7 +249,7 @@ pub fn explore(subspace: &Subspace<'_>, effort: Effort, random: &mut ScalarRando
     }
     let mut found = Found::default();
     for round in 1..=MOST_ROUNDS {
-        proposal.extend(subspace, &mut batch, tiles, &mut found);
+        extend(&mut proposal, &mut found);
         let (weights, log_mass) = normalise(&found.log_weights);
         let size = effective_size(&weights);
         if size >= wanted || (round == MOST_ROUNDS && size >= 0.25 * wanted) {

@@ -15,9 +15,11 @@ mod completion;
 mod gibbs;
 mod guess;
 mod importance;
+mod modes;
 mod normal;
 mod particles;
 mod posterior;
+mod redraw;
 mod subspace;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,6 @@
 //! Weighted points that stand for a posterior.
 
+use crate::kernels::linalg::log_sum_exp;
 use crate::kernels::{LANES, Matrix};
 
 pub struct Particles {
@@ -29,6 +30,16 @@ impl Particles {
     pub(super) fn new(tiles: Vec<Matrix>, log_weights: &[f64]) -> Self {
         let (weights, log_mass) = normalise(log_weights);
         Self { tiles, weights, log_mass }
+    }
+
+    /// Those of regions that share a space between them.
+    pub(super) fn joined(each: Vec<Self>) -> Self {
+        let log_mass = log_sum_exp(&Vec::from_iter(each.iter().map(|own| own.log_mass)));
+        let scaled = |own: &Self| {
+            Vec::from_iter(own.weights.iter().map(|weight| weight * (own.log_mass - log_mass).exp()))
+        };
+        let weights = each.iter().flat_map(scaled).collect();
+        Self { tiles: each.into_iter().flat_map(|own| own.tiles).collect(), weights, log_mass }
     }
 
     /// The points that lie at these shares of the total weight.

@@ -4,12 +4,14 @@
 //! [`importance`] sampling, which needs no mixing; many, or a posterior that it cannot cover, by [`annealing`]. Where only
 //! some levels are open, they are summed over.
 
+use super::modes::Cuts;
 use super::particles::Particles;
 use super::{Effort, Evidence, ObservedGibbs, annealing, importance};
 use crate::base::{Context, Result};
 use crate::data::coding::{Coded, Coding};
 use crate::energy::{Batch, Network};
 use crate::infer::samplers::ChainState;
+use crate::infer::samplers::jump::{LEAST_LAMBDA, Proposer, accept};
 use crate::kernels::linalg::dot;
 use crate::kernels::product::{Write, multiply};
 use crate::kernels::random::{derive_seed, scalar_random};
@@ -38,13 +40,13 @@ pub struct Subspace<'a> {
     pub open: Vec<OpenUnit>,
     /// Whether all that is missing or open is a filler, whose distribution is then known well.
     pub is_filler: bool,
-    allowed: Vec<bool>,
+    pub allowed: Vec<bool>,
     /// Each unit's level, or the first that it may have.
     codes: Vec<f32>,
     /// For each missing entry, its factor on each row of a point.
     to_cells: Matrix,
     /// From a point to y.
-    to_y: Matrix,
+    pub to_y: Matrix,
     /// `log |det ∂u/∂w|`.
     pub log_volume: f64,
 }
@@ -173,10 +175,14 @@ impl<'a> Subspace<'a> {
 
     /// The log density at each point, without its normaliser.
     pub fn log_density(&self, points: &Matrix, batch: &mut Batch) -> [f64; LANES] {
+        self.energies(points, batch, 1.0).map(|energy| -energy)
+    }
+
+    fn energies(&self, points: &Matrix, batch: &mut Batch, lambda: f32) -> [f64; LANES] {
         let (dim, count) = (self.network.dim(), self.missing.len());
         self.set_levels(points, batch);
         self.network.place_mapped(batch, self.to_y.view(), &points.lanes()[..self.axes()]);
-        let mut energies = self.network.free_energy(batch, 1.0).0;
+        let mut energies = self.network.free_energy(batch, lambda).0;
         for entry in dim..self.to_y.rows() {
             // In f64, because a row that breaks a tie is a thousand deviations out here.
             let mut aside = [0.0; LANES];
@@ -185,7 +191,7 @@ impl<'a> Subspace<'a> {
             }
             energies.iter_mut().zip(aside).for_each(|(energy, y)| *energy += 0.5 * y * y);
         }
-        energies.map(|energy| -energy)
+        energies
     }
 
     /// The energy of the entries of y that are set aside, at w = 0.
@@ -248,5 +254,23 @@ impl<'a> SubspaceChains<'a> {
 
     pub fn sweep(&mut self, lambda: f32) {
         self.gibbs.apply(self.network, lambda, &self.evidence, &mut self.state);
+    }
+
+    /// What [`jump`](Self::jump) takes, if the subspace cuts several modes.
+    pub fn proposer(&self) -> Option<Proposer> {
+        Cuts::new(self.subspace).all().map(Proposer::new)
+    }
+
+    pub fn jump(&mut self, proposer: &mut Proposer, lambda: f32) {
+        if lambda < LEAST_LAMBDA {
+            return;
+        }
+        let (mut points, mut proposed) = (self.points(), self.points());
+        let (reals, rest) = proposed.lanes_mut().split_at_mut(self.subspace.missing.len());
+        let gains = proposer.propose(reals, &mut rest[1..], &mut self.state.random);
+        let [before, after] =
+            [&points, &proposed].map(|own| self.subspace.energies(own, &mut self.state.batch, lambda));
+        points.take_lanes(proposed.lanes(), &accept([before, after, gains], &mut self.state.random));
+        self.place(&points);
     }
 }

@@ -2,6 +2,7 @@
 
 mod annealing;
 pub mod exact;
+mod from_data;
 mod path;
 mod quadrature;
 mod rough;
@@ -105,5 +106,5 @@ pub fn log_z(
         Some(found) => found,
         None => annealing::until_tight(network, starts, budget, seed, context)?,
     };
-    Ok(without_constant.shifted(-definition.free_energy_constant()))
+    Ok(without_constant.checked(network, &[], seed, context)?.shifted(-definition.free_energy_constant()))
 }

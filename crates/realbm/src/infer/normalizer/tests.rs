@@ -68,3 +68,32 @@ fn annealing_is_within_its_error_for_large_weights() {
         );
     }
 }
+
+/// A standard normal, and one with `odds` times its mass so far off that annealing finds it neither way.
+fn with_far_mode(odds: f64) -> (crate::energy::Definition, crate::kernels::Matrix) {
+    let params = crate::base::Params::new().with("weights", &[1, 4], [20.0; 4]).with(
+        "hidden_bias",
+        &[1],
+        [odds.ln() - 800.0],
+    );
+    let row = crate::kernels::Matrix::from_fn(
+        4,
+        crate::kernels::LANES,
+        |_, lane| if lane == 5 { 20.0 } else { 0.0 },
+    );
+    (crate::energy::Definition::from_params(Kind::Grbm, &params).unwrap(), row)
+}
+
+#[test]
+fn a_mode_that_annealing_misses_both_ways_is_found_from_the_data() {
+    for odds in [1e-3, 50.0] {
+        let ((definition, rows), context) = (with_far_mode(odds), Context::new());
+        let (network, exact) = (definition.network(), exact::log_z(&definition, &context).unwrap().unwrap());
+        let annealed = annealing::until_tight(&network, &[], Budget::Ample(1e9), 0, &context).unwrap();
+        let checked = annealed.checked(&network, &[rows], 0, &context).unwrap();
+        let misses =
+            [annealed, checked].map(|own| (own.value - definition.free_energy_constant() - exact).abs());
+        assert_eq!(misses[0] > 3.0, odds > 1.0, "{annealed:?}");
+        assert!(misses[1] < 0.1 && (checked.error > 3.0) == (odds > 1.0), "{checked:?}, not {exact}");
+    }
+}

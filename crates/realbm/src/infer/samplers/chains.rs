@@ -3,6 +3,7 @@
 use super::contrast::Contrast;
 use super::gibbs::Gibbs;
 use super::hmc::Hmc;
+use super::jump::Jump;
 use super::perturb::PerturbSolve;
 use super::{ChainState, Moves, Transition, share};
 use crate::base::Sampler;
@@ -16,6 +17,7 @@ pub struct Chains {
     pub state: ChainState,
     main: Box<dyn Transition>,
     contrast: Option<Contrast>,
+    jump: Option<Jump>,
     reads_free_energy: bool,
 }
 
@@ -39,6 +41,7 @@ impl Chains {
             state: ChainState::new(network, random),
             main,
             contrast,
+            jump: Jump::new(network),
             reads_free_energy: moves.sampler == Sampler::Hmc,
         }
     }
@@ -101,7 +104,8 @@ impl TileEnergy for Network {
 
     fn sweep(&self, chains: &mut Chains, lambda: f32, tuning: bool) {
         let contrast = chains.contrast.as_mut().map(|contrast| contrast as &mut dyn Transition);
-        for transition in [Some(&mut *chains.main), contrast].into_iter().flatten() {
+        let jump = chains.jump.as_mut().map(|jump| jump as &mut dyn Transition);
+        for transition in [Some(&mut *chains.main), contrast, jump].into_iter().flatten() {
             let accepted = transition.apply(self, lambda, &mut chains.state);
             if tuning {
                 transition.tune(share(&accepted));

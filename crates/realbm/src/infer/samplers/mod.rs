@@ -7,6 +7,7 @@ pub mod diagnostics;
 pub mod draw;
 mod gibbs;
 mod hmc;
+pub mod jump;
 mod moves;
 mod perturb;
 pub mod spacing;

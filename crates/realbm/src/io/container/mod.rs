@@ -106,15 +106,6 @@ fn unreadable(bytes: &[u8], cause: SafeTensorError) -> Error {
     }
 }
 
-/// Whether a header, or that of any of its parts, has a coding.
-fn is_coded(header: &Value) -> bool {
-    match header {
-        Value::Object(fields) => fields.contains_key("coding") || fields.values().any(is_coded),
-        Value::Array(parts) => parts.iter().any(is_coded),
-        _ => false,
-    }
-}
-
 impl Container {
     pub fn new(header: &impl Serialize, arrays: BTreeMap<String, Array>) -> Self {
         Self {
@@ -173,11 +164,8 @@ impl Container {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let envelope = Envelope {
-            format_version: if self.is_mixture() || is_coded(&self.header) { 2 } else { 1 },
-            checksum: self.checksum(),
-            model: self.header.clone(),
-        };
+        let envelope =
+            Envelope { format_version: VERSION, checksum: self.checksum(), model: self.header.clone() };
         let mut envelope = serde_json::to_value(envelope).expect("the envelope is plain data");
         envelope.sort_all_objects();
         let encoded: Vec<_> = self.arrays.values().map(encode).collect();

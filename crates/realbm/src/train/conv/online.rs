@@ -131,15 +131,15 @@ impl Online {
         Ok(())
     }
 
-    /// Enough to go on elsewhere. It holds images only until the first ample fit; chains, the optimiser's
+    /// Enough to go on elsewhere. It holds images only while there is no model; chains, the optimiser's
     /// averages and the recent images start afresh.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let header =
-            Header { settings: self.stream.settings.clone(), gathered: self.gathered.len(), recent: 0 };
+        let gathered = if self.stream.has_model() { &[] } else { &self.gathered.0[..] };
+        let header = Header { settings: self.stream.settings.clone(), gathered: gathered.len(), recent: 0 };
         let array = |(index, image): (usize, &Picture<f64>)| {
             (index.to_string(), Array { shape: shape(image).to_vec(), values: image.values.clone() })
         };
-        let images = Container::new(&(), self.gathered.0.iter().enumerate().map(array).collect());
+        let images = Container::new(&(), gathered.iter().enumerate().map(array).collect());
         let model = self.stream.current()?.map(|model| model.to_container());
         Ok(Container::joined(Joining::ByCategory, &header, [], std::iter::once(images).chain(model))
             .to_bytes())

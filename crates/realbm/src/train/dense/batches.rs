@@ -131,7 +131,7 @@ impl Cache {
             completions.advance(joint, rows, 0, &mut mapped)?;
         }
         let mut moves = (smoothing > 0.0 && copies >= FEWEST_COPIES)
-            .then(|| smoothing::moves(&mapped, preprocessor.dim, kept.len(), copies, smoothing, seed));
+            .then(|| smoothing::moves(joint.network, &mapped, kept.len(), copies, smoothing, seed));
         // Rows that never change take their moves once, and not at every use.
         if let Some(moves) = moves.take_if(|_| completions.is_none()) {
             mapped.add_scaled_lanes(&moves, &Lanes::ONE);

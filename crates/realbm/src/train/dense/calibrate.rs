@@ -24,7 +24,7 @@ const FOLDS: usize = 5;
 /// With this many unseen rows, no more are sought.
 const ENOUGH: usize = 100;
 /// With fewer rows in all, a fold is too small to be like the whole. With more, few were held out on purpose.
-const SMALL_TABLE: std::ops::Range<usize> = 50..FOLDS * FOLDS * ENOUGH;
+const SMALL_TABLE: std::ops::Range<usize> = 20..FOLDS * FOLDS * ENOUGH;
 
 /// On the held-out rows.
 pub fn calibrate(model: &mut Model, learner: &DenseLearner, ending: Ending, context: &Context) -> Result<()> {

@@ -135,11 +135,18 @@ impl Monitor {
         match normalizer::log_z(&definition, network, samples, Budget::Ample(budget), seed, &context.silent())
         {
             Ok(log_z) => {
-                Ok(Some(self.at_log_z(network, *update, log_z.shifted(definition.free_energy_constant()))))
+                let log_z =
+                    self.checked(network, log_z.shifted(definition.free_energy_constant()), seed, context)?;
+                Ok(Some(self.at_log_z(network, *update, log_z)))
             }
             Err(Error::InvalidModel(_)) => Ok(None),
             Err(other) => Err(other),
         }
+    }
+
+    /// See [`LogZ::checked`].
+    pub fn checked(&self, network: &Network, log_z: LogZ, seed: u64, context: &Context) -> Result<LogZ> {
+        log_z.checked(network, &self.train.tiles, seed, context)
     }
 
     /// `log_z` is less the free energy's constant.

@@ -26,10 +26,18 @@ pub fn normalise(
     let mut warnings = Vec::new();
     if record.settings.estimate_log_z {
         let budget = if ending == Ending::Hurried { LEAST_BUDGET } else { budget(run) };
-        let log_z = model.estimate_log_z(Budget::Ample(budget), context)?;
+        let (mut log_z, shift) =
+            (model.estimate_log_z(Budget::Ample(budget), context)?, model.log_z_shift_from(frame));
+        if let Some(monitor) = monitor {
+            let checked =
+                monitor.checked(&kept.network, log_z.shifted(shift), record.settings.seed, context)?;
+            point = Some(monitor.at_log_z(&kept.network, kept.update, checked));
+            if checked.error > log_z.error {
+                log_z = checked.shifted(-shift);
+                model.set_log_z(Some(log_z));
+            }
+        }
         warnings.extend(log_z.warning().map(Message::from));
-        let log_z = log_z.shifted(model.log_z_shift_from(frame));
-        point = monitor.as_ref().map(|monitor| monitor.at_log_z(&kept.network, kept.update, log_z));
     }
     let figures = point.zip(monitor.as_ref().map(|monitor| monitor.held_out_gaussian));
     let allowance = 1.0 + 0.1 * model.dim() as f64;

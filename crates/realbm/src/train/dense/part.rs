@@ -1,11 +1,12 @@
 //! One part of a mixture, trained a stretch at a time. Between stretches it is an ordinary model.
 
 use super::batches::map_rows;
+use super::held_out::MOST_ROWS;
 use super::learner::{Data, DenseLearner};
 use super::plan::{Plan, Profile};
 use super::prepare::taken_up;
 use super::start;
-use super::survey::{EXAMPLES, axes};
+use super::survey::axes;
 use crate::base::{Clock, Context, Result, Settings};
 use crate::data::preprocess::{Preprocessor, spread_over};
 use crate::data::{Rows, Subset};
@@ -66,13 +67,17 @@ fn cold(whole: &Frame, profile: Profile, rows: &dyn Rows, settings: &Settings) -
     }
     let sample = map_rows(&preprocessor, rows, &some(ROWS_FOR_START), settings.seed)?;
     let plan = Plan::new(settings, profile)?;
-    let network =
-        start::network(settings.kind, &plan, &sample, &preprocessor, &mut scalar_random(settings.seed, 1));
-    let mut examples = Subset::values(rows, some(if whole.examples.is_empty() { 0 } else { EXAMPLES }));
-    if has_missing(&examples) {
-        examples.clone_from(&whole.examples);
-    }
-    DenseLearner::new(Frame { preprocessor, examples, ..whole.clone() }, network, plan, settings)
+    let searched = if profile.is_scale_mixture() { Vec::new() } else { some(MOST_ROWS) };
+    let modes = start::modes::find(&preprocessor, rows, &searched, settings.seed)?;
+    let network = start::network(
+        settings.kind,
+        &plan,
+        &sample,
+        modes,
+        &preprocessor,
+        &mut scalar_random(settings.seed, 1),
+    );
+    DenseLearner::new(Frame { preprocessor, ..whole.clone() }, network, plan, settings)
 }
 
 /// The multiply-adds of one update of a part that has the whole's frame, and the updates that `settings` plan for it.

@@ -80,10 +80,13 @@ fn cold(data: Data<'_>, valid: Option<&dyn Rows>, settings: &Settings, context: 
     // Parts of the survey end early when they are interrupted, and say nothing.
     context.check()?;
     let plan = Plan::new(settings, profile)?;
+    let seen =
+        if profile.is_scale_mixture() { Vec::new() } else { seen_rows(&frame.preprocessor, data, split)? };
     let network = start::network(
         settings.kind,
         &plan,
         &sample,
+        start::modes::find(&frame.preprocessor, data.rows, &seen, settings.seed)?,
         &frame.preprocessor,
         &mut scalar_random(settings.seed, 1),
     );

@@ -5,9 +5,10 @@
 
 use rand::RngExt;
 
-use crate::kernels::Matrix;
-use crate::kernels::parallel;
+use crate::energy::{Modes, Network};
+use crate::infer::samplers::jump::Proposer;
 use crate::kernels::random::scalar_random;
+use crate::kernels::{LANES, Matrix, parallel};
 
 /// Multiply-adds that finding the neighbours may take.
 const MOST_WORK: usize = 1 << 30;
@@ -36,14 +37,38 @@ pub fn neighbours(z: &Matrix, rows: usize, row: usize, count: usize) -> Vec<usiz
     nearest
 }
 
-/// What to add to `copies` copies of the first `rows` rows of `mapped`, one whole copy after another. Only z moves, which
-/// is the first `dim` entries.
-pub fn moves(mapped: &Matrix, dim: usize, rows: usize, copies: usize, strength: f32, seed: u64) -> Matrix {
+/// The [group](Network::groups) of each of the first `rows` rows of `z`.
+fn groups(network: &Network, z: &Matrix, rows: usize) -> Vec<usize> {
+    let Some(modes) = Modes::new(network.groups()) else { return vec![0; rows] };
+    let mut proposer = Proposer::new(modes.into());
+    let tile = |first: usize| Matrix::from_fn(z.cols(), LANES, |entry, lane| z[(first + lane) % rows][entry]);
+    (0..rows).step_by(LANES).flat_map(|first| proposer.regions(tile(first).lanes())).take(rows).collect()
+}
+
+/// What to add to `copies` copies of the first `rows` rows of `mapped`, one whole copy after another. Only z moves.
+pub fn moves(
+    network: &Network,
+    mapped: &Matrix,
+    rows: usize,
+    copies: usize,
+    strength: f32,
+    seed: u64,
+) -> Matrix {
+    let dim = network.dim();
     let z = &Matrix::from_fn(rows, dim, |row, entry| mapped[row][entry]);
-    let count = (4 * dim).clamp(2, (rows / 2).max(2)).min(rows);
+    // In many dimensions a row's nearest may be in another group, and would draw it there.
+    let owners = groups(network, z, rows);
+    let members = |group: usize| {
+        let members = Vec::from_iter((0..rows).filter(|&row| owners[row] == group));
+        (Matrix::from_fn(members.len(), dim, |at, entry| z[members[at]][entry]), members)
+    };
+    let each = Vec::from_iter((0..=owners.iter().copied().max().unwrap_or(0)).map(members));
     let pull = 0.5 * (1.0 - (1.0 - strength * strength).sqrt());
     let moves_of = |row: usize| {
-        let (near, mut random) = (neighbours(z, rows, row, count), scalar_random(seed, row as u64));
+        let ((own, members), mut random) = (&each[owners[row]], scalar_random(seed, row as u64));
+        let count = (4 * dim).clamp(2, (rows / 2).max(2)).min(members.len());
+        let near = neighbours(own, members.len(), members.partition_point(|&other| other < row), count);
+        let near = Vec::from_iter(near.into_iter().map(|at| members[at]));
         // A step toward the neighbours' centre makes up for some of the variance that the noise adds.
         let inward = |entry: usize| {
             pull * (near.iter().map(|&other| z[other][entry]).sum::<f32>() / count as f32 - z[row][entry])

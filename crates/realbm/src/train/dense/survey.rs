@@ -13,9 +13,9 @@ use crate::base::limits::{MODEL_COLUMNS, check_memory, check_names};
 use crate::base::message;
 use crate::base::{Context, Error, Kind, Result, Settings};
 use crate::data::Subset;
-use crate::data::coding::{Coding, Numbers};
+use crate::data::coding::{Coding, Numbers, Placeholder};
 use crate::data::preprocess::Preprocessor;
-use crate::data::preprocess::{Axes, Shape, Source, Spectrum, Standardizer, columns, spread_over};
+use crate::data::preprocess::{Axes, Shape, Source, Spectrum, Standardizer, Tally, columns, spread_over};
 use crate::data::{Layout, Rows};
 use crate::fitted::dense::{Frame, check_width};
 use crate::kernels::Matrix;
@@ -26,7 +26,6 @@ use crate::train::weights::resample;
 const BYTES_PER_PAIR: usize = 64;
 /// Patches overlap, so a few stand for all.
 const PATCHES_SURVEYED: usize = 1 << 17;
-pub const EXAMPLES: usize = 64;
 
 pub struct Survey {
     pub frame: Frame,
@@ -80,6 +79,35 @@ pub fn check_size(rows: &dyn Rows) -> Result<()> {
     Err(Error::data(format!("{}: {problem}", rows.source())))
 }
 
+/// Refuse a column that varies, but by less than its numbers can show.
+fn check_scales(rows: &dyn Rows, standardizer: &Standardizer, constant: &[usize]) -> Result<()> {
+    const SMALLEST: f64 = 1e-150;
+    const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
+    for column in 0..rows.width() {
+        let size = standardizer.mean[column].abs();
+        let cause = match constant.contains(&column) {
+            is_constant if size < SMALLEST && (is_constant || standardizer.scale[column] < SMALLEST) => {
+                "its values are under 1e-150, too small to train on; rescale it"
+            }
+            true if size > LARGEST_EXACT => {
+                "its values differ only past their 14th digit; subtract a common part, or leave it out"
+            }
+            _ => continue,
+        };
+        let cells = spread_over(rows.len(), MOST_ROWS).map(|row| Subset::values(rows, [row])[column]);
+        if Tally::new(&Vec::from_iter(cells)).runs.len() > 1 {
+            return Err(Error::data(message![
+                rows.source(),
+                ", ",
+                rows.layout().column(column),
+                ": ",
+                cause
+            ]));
+        }
+    }
+    Ok(())
+}
+
 /// The split, and some of the rows to validate on: rows of `valid`, if it is given.
 pub fn hold_out(
     rows: &dyn Rows,
@@ -120,7 +148,8 @@ impl Survey {
         settings: &Settings,
         context: &Context,
     ) -> Result<Self> {
-        let coding = Arc::new(Coding::learn(rows, settings, context)?);
+        let placeholders = Placeholder::find(rows);
+        let coding = Arc::new(Coding::learn(rows, &placeholders, settings, context)?);
         let rows: &dyn Rows = &Numbers { rows, coding: &coding };
         let layout = rows.layout();
         let patches = matches!(layout, Layout::Patches { .. });
@@ -137,6 +166,7 @@ impl Survey {
                 ": every cell is missing, so it cannot be modelled; leave it out"
             ]));
         }
+        check_scales(rows, &standardizer, &constant)?;
         if patches {
             standardizer = standardizer.pooled(&constant);
         }
@@ -157,7 +187,7 @@ impl Survey {
         // The linear map shows whether the rows are a table, and which of its columns are tied.
         let (mut split, mut held, mut spectrum, mut filled) =
             survey(&mut standardizer, &Mat64::zeros(0, rows.width()))?;
-        let mut profile = Profile::new(rows, &spectrum, &coding);
+        let mut profile = Profile::new(rows, &spectrum, &coding, settings.layout)?;
         let (ties, plain) = (spectrum.ties.clone(), patches || profile.is_scale_mixture());
         standardizer.columns = columns::learn(
             [rows, &filled],
@@ -178,14 +208,14 @@ impl Survey {
             wanted: (!split.is_empty()).then_some(&wanted),
             ties: &ties,
         };
-        let Shape { preprocessor, gaussian, warnings } =
+        let Shape { preprocessor, gaussian, mut warnings } =
             Shape::new(source, &spectrum, &constant, axes(settings.kind, rows), context)?;
+        warnings.extend(placeholders.iter().map(|own| own.warning(&data.rows.layout())));
 
         let [preprocessor, gaussian] = [preprocessor, gaussian].map(|map| map.with_coding(coding.clone()));
         let seen = seen_rows(&preprocessor, data, split)?;
         let some = |most| spread_over(seen.len(), most).map(|index| seen[index]).collect::<Vec<_>>();
 
-        let examples = Subset::values(&filled, some(if patches { EXAMPLES } else { 0 }));
         Ok(Self {
             profile: Profile { rows: data.effective_rows(), ..profile },
             sample: map_rows(
@@ -194,7 +224,7 @@ impl Survey {
                 &some(2048),
                 settings.seed,
             )?,
-            frame: Frame { layout: data.rows.layout(), preprocessor, gaussian: Some(gaussian), examples },
+            frame: Frame { layout: data.rows.layout(), preprocessor, gaussian: Some(gaussian) },
             split,
             held,
             warnings,

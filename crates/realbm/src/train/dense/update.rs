@@ -213,6 +213,7 @@ impl Updater {
         let mut network = self.network.clone();
         self.average.iter().for_each(|average| average.write(&mut network));
         network.covariance.iter_mut().for_each(|layer| layer.prune());
+        network.set_modes(network.groups());
         network
     }
 

@@ -17,7 +17,7 @@ fn recipe(kind: Kind) -> Recipe {
             dim: DIM,
             patches: false,
             contrast_spread: 0.1,
-            table_because: None,
+            overruled: None,
             is_part: false,
             categories: 0,
             levels: 0,

@@ -18,6 +18,9 @@ pub(super) struct Replay {
     width: usize,
     layout: Layout,
     seen: u64,
+    /// Whether every row so far has the same chance to be kept.
+    #[serde(default)]
+    pub(super) is_even: bool,
     #[serde(skip)]
     pub(super) values: Vec<f64>,
 }
@@ -56,10 +59,14 @@ impl Replay {
 
     pub(super) fn add(&mut self, rows: &dyn Rows, which: &[usize], random: &mut impl Rng) {
         for &row in which {
-            let slot = if self.room() == 0 { random.random_range(0..self.len()) } else { self.len() };
+            self.seen += 1;
+            let slots = if self.is_even { self.len().max(self.seen as usize) } else { self.len() };
+            let slot = if self.room() == 0 { random.random_range(0..slots) } else { self.len() };
+            if slot > self.len() - usize::from(self.room() == 0) {
+                continue;
+            }
             self.values.resize(self.values.len().max((slot + 1) * self.width), 0.0);
             rows.read(row, &mut self.values[slot * self.width..][..self.width]);
-            self.seen += 1;
         }
     }
 

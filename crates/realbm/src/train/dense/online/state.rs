@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Online, Replay, Stage};
+use super::{Drift, Online, Replay, Stage};
 use crate::base::{Categories, Error, Result, Settings};
 use crate::data::Rows;
 use crate::fitted::dense::Model;
@@ -16,11 +16,14 @@ struct Header<R> {
     /// Streams of 0.1.0 lack it, and model numbers alone whatever the default has become.
     #[serde(default)]
     knows_categories: bool,
+    /// Whether the stream fitted its own first model, and so may fit it afresh.
+    #[serde(default)]
+    is_own: bool,
 }
 
 impl Online {
-    /// Enough to go on elsewhere. It holds rows only until they are ample for the first fit; after that the buffer
-    /// starts afresh, as chains and the optimiser's averages do.
+    /// Enough to go on elsewhere. It holds rows only while there is no model: see [`settle`](Self::settle). Chains and the
+    /// optimiser's averages start afresh.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let model = self.stream.current()?.map(|model| model.to_bytes()).unwrap_or_default();
         let header = Header {
@@ -28,9 +31,10 @@ impl Online {
             stage: self.stage,
             replay: &self.replay,
             knows_categories: true,
+            is_own: self.drift.is_some(),
         };
         let header = serde_json::to_vec(&header).map_err(|cause| Error::Format(cause.to_string()))?;
-        let gathered = if let Stage::Gathering { .. } = self.stage { &self.replay.values[..] } else { &[] };
+        let gathered = if model.is_empty() { &self.replay.values[..] } else { &[] };
         let rows: Vec<u8> = gathered.iter().flat_map(|value| value.to_le_bytes()).collect();
         Ok(STREAM.close([&header[..], &model, &rows]))
     }
@@ -38,7 +42,7 @@ impl Online {
     /// Read what [`to_bytes`](Self::to_bytes) wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let [header, model, rows] = STREAM.open(bytes)?[..] else { return Err(STREAM.damaged()) };
-        let Header::<Replay> { mut settings, stage, mut replay, knows_categories } =
+        let Header::<Replay> { mut settings, stage, mut replay, knows_categories, is_own } =
             serde_json::from_slice(header).map_err(|_| STREAM.damaged())?;
         if !knows_categories {
             settings.categories = Categories::None;
@@ -55,6 +59,7 @@ impl Online {
         if !(whole_rows && consistent) {
             return Err(STREAM.damaged());
         }
-        Ok(Self { replay, stage, ..Self::new(&settings, model.as_ref())? })
+        let drift = (is_own || matches!(stage, Stage::Gathering { .. })).then(Drift::default);
+        Ok(Self { replay, stage, drift, ..Self::new(&settings, model.as_ref())? })
     }
 }

@@ -1,6 +1,6 @@
 //! Whether the rows are a table or patches, which decides their preprocessing, recipe and starting values.
 
-use crate::base::Choice;
+use crate::base::{Choice, Error, Result, TakenAs};
 use crate::data::coding::Coding;
 use crate::data::preprocess::Spectrum;
 use crate::data::preprocess::columns::is_lopsided;
@@ -14,6 +14,8 @@ const PATCH_SPREAD: f64 = 0.6;
 /// With fewer rows than this per dimension, rows that are not known to be patches are taken for a table.
 const FEWEST_PATCHES: usize = 30;
 
+const ASKED: &str = "the settings say so";
+
 /// What the defaults know of the data.
 #[derive(Debug, Clone, Copy)]
 pub struct Profile {
@@ -24,15 +26,15 @@ pub struct Profile {
     pub levels: usize,
     /// Whether the rows are known to be patches of images.
     pub patches: bool,
-    /// See [`Spectrum::contrast_spread`]. It is 0 where `table_because` overrules it.
+    /// See [`Spectrum::contrast_spread`]. Where that is `overruled`, it is a value that gives the same verdict.
     pub contrast_spread: f64,
-    pub table_because: Option<&'static str>,
+    pub overruled: Option<&'static str>,
     /// Whether the rows are those of one part of a mixture. All but their count is then of the whole data.
     pub is_part: bool,
 }
 
 impl Profile {
-    pub fn new(rows: &dyn Rows, spectrum: &Spectrum, coding: &Coding) -> Self {
+    pub fn new(rows: &dyn Rows, spectrum: &Spectrum, coding: &Coding, asked: TakenAs) -> Result<Self> {
         let (categories, levels) = (coding.shares().len(), coding.counts().sum());
         let (patches, dim) = (matches!(rows.layout(), Layout::Patches { .. }), spectrum.dim());
         let contrast_spread = spectrum.contrast_spread();
@@ -43,19 +45,31 @@ impl Profile {
             levels,
             patches,
             contrast_spread,
-            table_because: None,
+            overruled: None,
             is_part: false,
         };
-        let reason = if patches || !found.is_scale_mixture() {
-            return found;
+        let reason = if asked == TakenAs::Patches {
+            let asked = Self { contrast_spread: 2.0 * PATCH_SPREAD, overruled: Some(ASKED), ..found };
+            return match asked.verdict() {
+                (true, _) => Ok(asked),
+                (false, reason) => Err(Error::setting("layout", format!("cannot be patches: {reason}"))),
+            };
+        } else if asked == TakenAs::Table && patches {
+            return Err(Error::setting("layout", "cannot be table: the rows were cut from images"));
+        } else if asked == TakenAs::Table {
+            ASKED
+        } else if patches || !found.is_scale_mixture() {
+            return Ok(found);
+        } else if rows.layout().names().is_some() {
+            "the rows differ in scale as patches do, but their columns have names"
         } else if rows.len() < FEWEST_PATCHES * dim {
             "the rows differ in scale as patches do, but are too few for their width"
         } else if is_lopsided(rows) {
             "the rows differ in scale as patches do, but most columns are skewed, as pixels are not"
         } else {
-            return found;
+            return Ok(found);
         };
-        Self { contrast_spread: 0.0, table_because: Some(reason), ..found }
+        Ok(Self { contrast_spread: 0.0, overruled: Some(reason), ..found })
     }
 
     /// What a model recalls of its data, for so many rows.
@@ -69,7 +83,7 @@ impl Profile {
             levels: model.level_counts().iter().sum(),
             patches,
             contrast_spread,
-            table_because: None,
+            overruled: None,
             is_part: false,
         }
     }
@@ -102,8 +116,8 @@ impl Profile {
         } else if self.patches {
             // In colour patches noise fills most directions and hides the spread, so patches are taken on trust.
             (true, "the rows were cut from images".to_owned())
-        } else if let Some(reason) = self.table_because {
-            (false, reason.to_owned())
+        } else if let Some(reason) = self.overruled {
+            (spread > PATCH_SPREAD, reason.to_owned())
         } else {
             let side = if spread > PATCH_SPREAD { "over" } else { "not over" };
             (

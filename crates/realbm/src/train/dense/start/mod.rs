@@ -1,5 +1,6 @@
 //! Starting values.
 
+pub mod modes;
 mod patches;
 mod ridges;
 mod splits;
@@ -11,7 +12,7 @@ use rand_distr::StandardNormal;
 use super::plan::Plan;
 use crate::base::Kind;
 use crate::data::preprocess::Preprocessor;
-use crate::energy::Network;
+use crate::energy::{Mode, Network};
 use crate::kernels::Matrix;
 use crate::kernels::random::{ScalarRandom, orthogonal_rows};
 
@@ -28,6 +29,7 @@ pub fn network(
     kind: Kind,
     plan: &Plan,
     sample: &Matrix,
+    modes: Vec<Mode>,
     preprocessor: &Preprocessor,
     random: &mut ScalarRandom,
 ) -> Network {
@@ -44,5 +46,6 @@ pub fn network(
             }
         });
     }
+    network.set_modes(modes);
     network
 }

@@ -1,0 +1,96 @@
+//! Far clusters of very different weights, in few dimensions and in many.
+
+use realbm::data::Dense;
+use realbm::{Context, Kind, Model};
+
+use crate::tables::{Dice, defaults, fit, mean, sample, score};
+use crate::training::KINDS;
+
+const WEIGHTS: [f64; 3] = [0.9, 0.09, 0.01];
+const APART: f64 = 12.0;
+const ROWS: usize = 2000;
+const SAMPLES: usize = 6000;
+
+/// The first is at 0, and the others along two directions that are at right angles and favour no column.
+fn centres(dim: usize) -> [Vec<f64>; 3] {
+    let along = |wave: f64| {
+        let entries = (0..dim).map(|at| (wave * std::f64::consts::PI * (at as f64 + 0.5) / dim as f64).cos());
+        let length = entries.clone().map(|entry| entry * entry).sum::<f64>().sqrt();
+        entries.map(|entry| APART * entry / length).collect()
+    };
+    [vec![0.0; dim], along(0.0), along(1.0)]
+}
+
+fn around(centre: &[f64], count: usize, dice: &mut Dice) -> Vec<f64> {
+    centre.repeat(count).iter().map(|entry| entry + dice.normal()).collect()
+}
+
+fn squared_distance(row: &[f64], centre: &[f64]) -> f64 {
+    row.iter().zip(centre).map(|(x, c)| (x - c) * (x - c)).sum()
+}
+
+fn fit_clusters(kind: Kind, dim: usize, seed: u64) -> Model {
+    let mut dice = Dice::new(seed);
+    let each = centres(dim).into_iter().zip(WEIGHTS);
+    let values =
+        each.flat_map(|(centre, weight)| around(&centre, (weight * ROWS as f64).round() as usize, &mut dice));
+    Model::from_bytes(&fit(&Vec::from_iter(values), dim, &defaults(kind, seed)).to_bytes()).unwrap()
+}
+
+fn check_weights(kind: Kind, dim: usize, seed: u64) {
+    let (model, centres, mut shares) = (fit_clusters(kind, dim, seed), centres(dim), [0.0; 3]);
+    for row in sample(&model, SAMPLES).chunks(dim) {
+        let [a, b, c] = centres.each_ref().map(|centre| squared_distance(row, centre));
+        shares[if a < b.min(c) { 0 } else { 1 + usize::from(c < b) }] += 1.0 / SAMPLES as f64;
+    }
+    let case = format!("{kind}, D = {dim}, seed {seed}: {shares:?}");
+    assert!(shares.iter().zip(WEIGHTS).all(|(share, weight)| (share - weight).abs() < 0.02), "{case}");
+    assert!((0.004..0.02).contains(&shares[2]), "{case}");
+    for (centre, weight) in centres.iter().zip(WEIGHTS) {
+        let fresh = around(centre, 2000, &mut Dice::new(!seed));
+        let truth = |row: &[f64]| {
+            weight.ln() - 0.5 * (squared_distance(row, centre) + dim as f64 * std::f64::consts::TAU.ln())
+        };
+        let excess = mean(&score(&model, &fresh)) - mean(&Vec::from_iter(fresh.chunks(dim).map(truth)));
+        // Which rows were held out moves a cluster's share by about this.
+        let by_chance = 3.0 * (0.1 / (weight * ROWS as f64)).sqrt();
+        assert!(
+            excess < model.known_log_z().unwrap().error + by_chance,
+            "{case}: {excess} nats over the truth"
+        );
+    }
+}
+
+#[test]
+fn far_clusters_get_their_shares() {
+    check_weights(Kind::Mcrbm, 13, 0);
+    check_weights(Kind::Grbm, 5, 0);
+}
+
+#[test]
+#[ignore = "many fits"]
+fn far_clusters_get_their_shares_at_any_width_and_seed() {
+    for dim in [2, 5, 13, 40] {
+        (1..=5).for_each(|seed| check_weights(Kind::Mcrbm, dim, seed));
+        KINDS.into_iter().filter(|&kind| kind != Kind::Mcrbm).for_each(|kind| check_weights(kind, dim, 1));
+    }
+}
+
+#[test]
+fn one_cell_that_only_a_small_far_cluster_explains_leads_to_it() {
+    const DIM: usize = 20;
+    let (mut dice, context) = (Dice::new(0), Context::new());
+    let values = [around(&[0.0; DIM], 900, &mut dice), around(&[7.0; DIM], 100, &mut dice)].concat();
+    let mut settings = defaults(Kind::Mcrbm, 0);
+    settings.n_updates = Some(1000);
+    let model = fit(&values, DIM, &settings);
+    // With 19 cells missing the posterior is annealed, and with 12 it is sampled.
+    for (known, value) in [(1, 7.0), (1, 0.0), (8, 7.0)] {
+        let given = Vec::from_iter((0..DIM).map(|at| if at < known { value } else { f64::NAN }));
+        let draws = model.sample_given(&given, 128, 0, &context).unwrap();
+        let astray = draws.outer_iter().filter(|row| (row.mean().unwrap() - value).abs() > 2.0).count();
+        assert!(astray <= 3, "{astray} of 128 given {known} at {value}");
+        let filled = model.impute(&Dense::new(&given, DIM).unwrap(), &context).unwrap().values;
+        assert!((filled.mean().unwrap() - value).abs() < 0.5, "{filled}");
+    }
+}
