@@ -12,6 +12,7 @@ from . import _native
 from ._call import Call, FilePath, RandomState
 from ._choosing import as_setting, first_table
 from ._dense import DenseRBM
+from ._frames import collected
 from ._input import Data, Floats, Table, as_table
 from ._tasks import Targets, TasksMixin
 from ._types import Column, Types
@@ -66,7 +67,7 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         """
         if not isinstance(self.model, DenseRBM):
             raise TypeError(f"model must be one of realbm's four machines of rows, not {self.model!r}")
-        if len(_as_frame(X, "X", self.by).columns) < 2:
+        if len(_as_frame(X := collected(X), "X", self.by).columns) < 2:
             raise ValueError("X has no column beside the category")
         start, settings = self._model if self.model._goes_on(self) else None, self.model._settings()
         settings["categories"] = as_setting(self.model._categories, X)
@@ -155,5 +156,5 @@ def _as_frame(data: Data, name: str, by: str) -> nw.DataFrame[Any]:
 
 
 def _matching(data: Data, name: str, columns: list[str], types: Types) -> Table:
-    _as_frame(data, name, columns[-1])
+    _as_frame(data := collected(data), name, columns[-1])
     return as_table(data, name, columns, types)

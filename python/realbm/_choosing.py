@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 import narwhals.stable.v2 as nw
 
 from ._call import Call
-from ._frames import is_plain, typed
-from ._input import Data, Table, as_table, column_names
+from ._frames import collected, is_plain, typed
+from ._input import Data, Table, as_numbers, as_table, column_names
 from ._types import Types
 
 #: "auto", "none", or the columns that are categories, by name or by position.
@@ -29,7 +29,8 @@ def as_setting(categories: Categories, data: Data = None) -> str | list[str]:
         isinstance(each, str | Integral) for each in categories
     ):
         raise ValueError(f'categories must be "auto", "none" or a list of columns, not {categories!r}')
-    labels = list(getattr(data, "columns", []))
+    schema = data.collect_schema() if nw.dependencies.is_polars_lazyframe(data) else None
+    labels = list(schema or getattr(data, "columns", []))
     is_position = [not isinstance(each, str) and 0 <= each < len(labels) for each in categories]
     return [
         str(labels[int(each)] if found else each) for each, found in zip(categories, is_position, strict=True)
@@ -45,8 +46,9 @@ def first_table(
     placeholders: bool = False,
 ) -> Table:
     """The columns of `data` that a fit models. With `placeholders`, the others are there for their gaps."""
+    data = collected(data)
     if not nw.dependencies.is_into_dataframe(data):
-        return as_table(data, name)
+        return as_numbers(data, name)
     frame = nw.from_native(data, eager_only=True)
     names, labels = column_names(frame.columns, name), frame.columns
     are_plain = all(is_plain(frame.get_column(label)) for label in labels)
@@ -55,7 +57,7 @@ def first_table(
         or not labels
         or (are_plain and by is None and not placeholders and (names is None or categories == "none"))
     ):
-        return as_table(data, name)
+        return as_numbers(data, name)
     is_sample = are_plain and by is None and not placeholders
     whole = typed(frame.gather_every(len(frame) // _ENOUGH + 1) if is_sample else frame, name, labels)
     words = [categories] if isinstance(categories, str) else categories or ["none"]

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._call import Call
 from ._choosing import first_table
-from ._input import Data, Floats, Table, aligned, as_table, as_weights
+from ._input import Data, Floats, Table, aligned, as_table, as_weights, column_names
 from ._types import Types
 
 #: The most cells that a fit holds at a time: 64 MB of float64.
@@ -51,8 +51,10 @@ def map_rows(
 
 def first_look(data: Data, categories: str | list[str]) -> tuple[list[str] | None, Types]:
     """The columns of a frame that a fit models, and their types, by some rows of each block."""
-    if not _is_frame(data) or all(dtype.kind == "f" for dtype in data.dtypes):
+    if not _is_frame(data):
         return None, Types()
+    if all(dtype.kind == "f" for dtype in data.dtypes):
+        return None, Types(labels=None if column_names(list(data.columns), "X") else tuple(data.columns))
     import dask
     import pandas as pd
 

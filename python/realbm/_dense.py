@@ -6,7 +6,8 @@ import narwhals.stable.v2 as nw
 
 from . import _native
 from ._choosing import first_table
-from ._input import Data
+from ._frames import collected
+from ._input import Data, stacked
 from ._model_space import ModelSpaceMixin
 from ._rows import RowEstimator
 
@@ -25,6 +26,7 @@ class DenseRBM(RowEstimator, ModelSpaceMixin, auto_wrap_output_keys=None):  # ty
         proportion to its rows, drawn from a bounded buffer of recent ones. A level that first comes
         after that is not learned. A stream that drifts from its first rows is fitted afresh.
         """
+        X = collected(X)
         if not self.__sklearn_is_fitted__():
             return self._start_stream([X])
         if chunks := self.__dict__.get("_first_chunks"):
@@ -48,11 +50,7 @@ class DenseRBM(RowEstimator, ModelSpaceMixin, auto_wrap_output_keys=None):  # ty
         return state
 
     def _start_stream(self, chunks: list[Data]) -> Self:
-        rows = (
-            chunks[0]
-            if len(chunks) == 1
-            else nw.concat([nw.from_native(each, eager_only=True) for each in chunks]).to_native()
-        )
+        rows = chunks[0] if len(chunks) == 1 else stacked(chunks)
         settings = self._settings_for(rows)
         table, online = first_table(rows, settings["categories"]), _native.Online.start(settings, None)
         online.learn(table, self._call())

@@ -1,5 +1,6 @@
 """A frame's columns as the library's typed table, which has the rules for their types and levels."""
 
+import sys
 from collections import UserString
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -12,6 +13,28 @@ import numpy as np
 
 from . import _native
 
+#: Integers below this are told apart as floats, with room to spare.
+LONG = 10**12
+
+
+def collected(data: Any) -> Any:
+    """A lazy frame of Polars or Dask as one in memory, with its names. Anything else comes back as it is."""
+    if "dask.dataframe" in sys.modules and nw.dependencies.is_dask_dataframe(data):
+        return data.compute()
+    return data.collect() if nw.dependencies.is_polars_lazyframe(data) else data
+
+
+def cells_by_name(row: Any) -> Any:
+    """A frame of one row as a mapping from its labels. Anything else comes back as it is."""
+    row = collected(row)
+    if not nw.dependencies.is_into_dataframe(row):
+        return row
+    frame = nw.from_native(row, eager_only=True)
+    if len(frame) != 1:
+        raise ValueError(f"given must have one row, not {len(frame)}")
+    series = map(frame.get_column, frame.columns)
+    return {each.name: each.drop_nulls().to_list() or [None] for each in series}
+
 
 def typed(frame: nw.DataFrame[Any], name: str, columns: Sequence[Any]) -> _native.Frame:
     """These columns, whatever they hold."""
@@ -21,7 +44,7 @@ def typed(frame: nw.DataFrame[Any], name: str, columns: Sequence[Any]) -> _nativ
             raise ValueError(
                 f"{name}, column {each.name!r}: holds complex numbers, where real ones are needed"
             )
-    values = [_floats(each) if is_plain(each) else cells(each) for each in series]
+    values = [_floats(each) if is_plain(each) and not _is_long(each) else cells(each) for each in series]
     categories = [at for at, each in enumerate(series) if each.dtype in (nw.Categorical, nw.Enum)]
     return _native.Frame(name, [str(column) for column in columns], values, categories)
 
@@ -53,6 +76,10 @@ def plain(cell: Any) -> Any:
     if isinstance(cell, Real | Decimal) and not isinstance(cell, np.timedelta64):
         return float(cell)
     return cell if hasattr(cell, "isoformat") else str(cell)
+
+
+def _is_long(series: nw.Series[Any]) -> bool:
+    return series.dtype.is_integer() and bool((np.abs(_floats(series)) > LONG).any())
 
 
 def _shortest(cell: float) -> float:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from ._call import Call
-from ._frames import is_plain, typed
+from ._frames import LONG, collected, is_plain, typed
 from ._types import Column, Types
 
 #: An array, a list of rows, a pandas or Polars frame, or a Dask collection.
@@ -57,6 +57,7 @@ def as_table(
     data: Data, name: str = "X", columns: Sequence[str] | None = None, types: Types = _PLAIN
 ) -> Table:
     """Check the shape and type of `data`. From a frame with names, take `columns` in that order."""
+    data = collected(data)
     if not nw.dependencies.is_into_dataframe(data):
         if types.fields is not None:
             raise ValueError(f"{name} must be a data frame, since the model has categories or dates")
@@ -66,15 +67,22 @@ def as_table(
     if names is not None and columns is not None:
         names = require_columns(frame, name, columns)
     chosen = frame.columns if names is None else names
-    if types.fields is not None and names is None:
-        # A frame without names was fitted under its labels as text, and perhaps without some of them.
-        labels, names = {str(label): label for label in chosen}, list(columns or [])
-        chosen = [labels[each] for each in names] if set(names) <= set(labels) else chosen
+    if names is None and types.labels is not None and set(types.labels) <= set(chosen):
+        chosen = list(types.labels)
+    elif types.fields is not None and names is None:
+        # A model file has such labels as text, and perhaps not all of them.
+        labels, wanted = {str(label): label for label in chosen}, list(columns or [])
+        chosen = [labels[each] for each in wanted] if set(wanted) <= set(labels) else chosen
+    if names is None and types.labels is None:
+        types = replace(types, labels=tuple(chosen))
     if types.fields is None and not (
         len(frame) and any(not is_plain(frame.get_column(each)) for each in chosen)
     ):
-        values = _as_array((frame if chosen == frame.columns else frame[:, chosen]).to_native(), name)
-        return Table(values, name, names, frame.implementation.value, types)
+        places = {label: at for at, label in enumerate(frame.columns)}
+        taken = frame if chosen == frame.columns else frame[:, [places[label] for label in chosen]]
+        return Table(_as_array(taken.to_native(), name), name, names, frame.implementation.value, types)
+    if names is None and types.fields is not None:
+        names = list(columns or [])
     table = typed(frame, name, chosen)
     for at in types.numbers(len(chosen)) & set(range(len(chosen))):
         if not (table.is_numeric(at) or at in types.columns):
@@ -85,6 +93,36 @@ def as_table(
     for warning in warnings:
         Call.warn(f"{name}, {warning}")
     return Table(values, name, names, frame.implementation.value, types)
+
+
+def as_numbers(data: Data, name: str) -> Table:
+    """As `as_table`, for a fit of every column. Long integers must not pass for a constant."""
+    table = as_table(data, name)
+    if nw.dependencies.is_into_dataframe(data):
+        frame = nw.from_native(data, eager_only=True)
+        series = [frame.get_column(label) for label in frame.columns]
+        columns = {each.name: each.drop_nulls().to_numpy() for each in series if each.dtype.is_integer()}
+    else:
+        columns = dict(enumerate(table.values.T))
+    for label, column in columns.items():
+        if column.dtype.kind in "iu" and len(column) and abs(first := int(column[0])) > LONG:
+            spread = int(column.max()) - int(column.min())
+            if 0 < spread * LONG < abs(first):
+                raise ValueError(
+                    f"{name}, column {label!r}: has whole numbers that differ only in digits which floats "
+                    "do not keep: subtract the least from all, or leave it out"
+                )
+    return table
+
+
+def stacked(chunks: Sequence[Data]) -> Data:
+    """Frames on end, with the first one's columns, which the others may have in any order."""
+    first, *others = (nw.from_native(each, eager_only=True) for each in chunks)
+    ordered = [
+        each[:, [each.columns.index(label) for label in require_columns(each, "X", first.columns)]]
+        for each in others
+    ]
+    return nw.concat([first, *ordered]).to_native()
 
 
 def require_columns(frame: nw.DataFrame[Any], name: str, columns: Sequence[str]) -> list[str]:
@@ -125,7 +163,7 @@ def as_count(value: int, name: str) -> int:
     return int(value)
 
 
-def as_frame(values: Floats, columns: Sequence[str] | None, backend: str | None) -> Data:
+def as_frame(values: Floats, columns: Sequence[Any] | None, backend: str | None) -> Data:
     """Rows as a frame of the library `backend`, or as they are if there is none."""
     if backend is None:
         return values
@@ -136,16 +174,16 @@ def as_frame(values: Floats, columns: Sequence[str] | None, backend: str | None)
     return nw.from_numpy(values, schema, backend=nw.Implementation(backend)).to_native()  # type: ignore[arg-type]
 
 
-def with_cells(data: Data, columns: Sequence[str] | None, cells: Mapping[int, Floats | list[Any]]) -> Data:
+def with_cells(data: Data, columns: Sequence[Any] | None, cells: Mapping[int, Floats | list[Any]]) -> Data:
     """A copy of a frame with new cells in some of a model's columns, which are given by position.
 
     An array replaces its column. A list has None where the column keeps its own cell.
     """
     frame = nw.from_native(data, eager_only=True)
     labels, copy = {str(label): label for label in frame.columns}, frame.clone()
-    by_name = columns is not None and set(columns) <= set(labels)
+    by_name = columns is not None and set(map(str, columns)) <= set(labels)
     for column, values in cells.items():
-        label = labels[columns[column]] if columns is not None and by_name else frame.columns[column]
+        label = labels[str(columns[column])] if columns is not None and by_name else frame.columns[column]
         series = frame.get_column(label)
         if series.dtype == nw.Boolean and isinstance(values, np.ndarray):
             values = (values > 0.5).tolist()

@@ -12,7 +12,7 @@ from . import _native
 from ._call import Call, FilePath, RandomState, draw_seed
 from ._choosing import first_table
 from ._fitted import matching_table
-from ._frames import typed
+from ._frames import collected, typed
 from ._input import Data, Floats, as_count, as_frame, installed_backend, integer_range, with_series
 from ._mixture import Mixture
 from ._rows import RowEstimator
@@ -41,6 +41,7 @@ def impute(table: Data, random_state: RandomState = None, *, model: RowEstimator
     >>> int(realbm.impute(table, random_state=0, model=brief).isna().sum().sum())
     0
     """
+    table = collected(table)
     return fresh_model(model, random_state).fit(table).impute(table)
 
 
@@ -58,7 +59,7 @@ def synthesize(
     >>> copy.shape, bool((copy.dtypes == table.dtypes).all())
     ((5, 9), True)
     """
-    fitted = fresh_model(model, random_state)
+    fitted, frame = fresh_model(model, random_state), collected(frame)
     settings = fitted._settings_for(frame) | {"keep_gaps": True}
     table = first_table(frame, settings["categories"], name="frame", placeholders=True)
     count = len(table.values) if n is None else as_count(n, "n")

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _native
 from ._call import Call, RandomState, draw_seed
-from ._frames import plain
+from ._frames import cells_by_name, collected, plain
 from ._input import Data, Floats, Table, as_count, as_floats, as_frame, with_cells, with_series
 from ._types import Column, Types
 
@@ -69,7 +69,7 @@ class TasksMixin:
         With `return_std`, also gives an array of the posterior standard deviations, with the
         model's columns, which is 0 where a cell was known.
         """
-        table = self._table(X)
+        table = self._table(X := collected(X))
         values, deviations = _native.impute(self._model, table, self._call())
         filled = self._filled(X, table, values)
         return (filled, deviations) if return_std else filled
@@ -80,7 +80,7 @@ class TasksMixin:
         All come from this one fit, and leave out the doubt about it, so pooled standard errors would be too
         small. `realbm.multiple_impute` carries that too.
         """
-        table, seed = self._table(X), self._seed(random_state)
+        table, seed = self._table(X := collected(X)), self._seed(random_state)
         tables = _native.impute_draws(self._model, table, as_count(n_draws, "n_draws"), seed, self._call())
         return [self._filled(X, table, values) for values in tables]
 
@@ -112,6 +112,10 @@ class TasksMixin:
 
     def _position(self, key: Any, argument: str) -> int:
         width, names = self._model.width, self._columns or []
+        if key in (labels := self._types.labels or ()):
+            return labels.index(key)
+        if isinstance(key, Integral) and not 0 <= int(key) < width and str(key) in names:
+            key = str(key)
         if key not in names and not (isinstance(key, Integral) and 0 <= int(key) < width):
             known = f"one of {names}" if names else f"a position from 0 to {width - 1}"
             raise ValueError(f"{argument} names {key!r}, which is not {known}")
@@ -126,12 +130,12 @@ class TasksMixin:
         )
 
     def _conditions(self, given: Data) -> list[Any]:
-        width = self._model.width
+        width, given = self._model.width, cells_by_name(given)
         if not hasattr(given, "items"):
             row = np.array(given, dtype=object).ravel() if self._typed else as_floats(given, "given").ravel()
             if len(row) != width:
                 raise ValueError(f"given must have {width} entries, not {len(row)}")
-            given = dict(enumerate(row))
+            return [_condition(value) for value in row]
         conditions: list[Any] = [[] for _ in range(width)]
         for key, value in given.items():
             conditions[self._position(key, "given")] = _condition(value)
@@ -144,7 +148,7 @@ class TasksMixin:
         return set(self._types.columns) | (set(range(width)) - self._types.numbers(width))
 
     def _rows(self, values: Floats) -> Data:
-        frame, types = as_frame(values, self._columns, self._backend), self._types
+        frame, types = as_frame(values, self._columns or self._types.labels, self._backend), self._types
         if not self._typed:
             return frame
         if self._backend is None:
@@ -166,7 +170,7 @@ class TasksMixin:
             else values[:, at]
             for at in np.flatnonzero(gaps.any(axis=0)).tolist()
         }
-        return with_cells(X, self._columns, cells)
+        return with_cells(X, self._columns or types.labels, cells)
 
 
 def _condition(value: Any) -> str | tuple[Any, Any] | list[Any]:

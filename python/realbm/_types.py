@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Integral
@@ -67,12 +67,8 @@ class Column:
             fits = listed is None or set(cells) - {None} <= set(listed)
             return pandas.Series(cells, dtype=self.dtype if fits else "category")
         if isinstance(cells, np.ndarray):
-            return (
-                nw.new_series("", cells, backend=library)
-                .fill_nan(None)
-                .cast(self.dtype or nw.Float64)
-                .to_native()
-            )  # type: ignore[arg-type]
+            floats = nw.new_series("", cells, backend=library)  # type: ignore[arg-type]
+            return floats.fill_nan(None).cast(self.dtype or nw.Float64).to_native()
         return nw.new_series("", cells, self.dtype, backend=library).to_native()  # type: ignore[arg-type]
 
 
@@ -86,6 +82,8 @@ class Types:
     by: bool = False
     #: By position, those that the frame held as anything but floats or integers.
     columns: Mapping[int, Column] = field(default_factory=dict)
+    #: The frame's own labels for them, if those are not strings, as pandas' need not be.
+    labels: tuple[Any, ...] | None = None
 
     @classmethod
     def of_model(cls, model: _native.Model) -> "Types":
@@ -108,7 +106,8 @@ class Types:
             for at, each in enumerate(series)
             if listed[at] != "number" or not is_plain(each)
         }
-        return cls(fields if any(each != "number" for each in listed) else None, by, columns)
+        labels = None if isinstance(series[0].name, str) else tuple(each.name for each in series)
+        return cls(fields if any(each != "number" for each in listed) else None, by, columns, labels)
 
     def as_in(self, data: Any, names: Sequence[str] | None) -> "Types":
         """With the values that a frame has for its levels, which a loaded model knows only by name."""
@@ -124,7 +123,7 @@ class Types:
                 columns[at] = Column(
                     own.dtype, known.kind if own.kind is object else own.kind, {**known.levels, **own.levels}
                 )
-        return Types(self.fields, self.by, columns)
+        return replace(self, columns=columns)
 
     def categories(self) -> dict[int, dict[str, Any]]:
         """By position: `levels`, and `has_others`."""

@@ -72,7 +72,7 @@ impl Reader<'_> {
                 Ok(())
             };
             let take: &mut Take<'_> = &mut |batch, done| take_piece(Piece::Rows(batch), done);
-            match self.open(path)? {
+            match self.open_for(path, Some(layout), None)? {
                 Input::Table(table) => self.table_batches(path, &table, &wanted, take)?,
                 Input::Array(array) => array_batches(
                     &Picked::matching(array, &self.flags.choice(), layout, width)?,
@@ -133,7 +133,7 @@ impl Reader<'_> {
     ) -> Result<()> {
         let take: &mut Take<'_> =
             &mut |batch, done| take(batch).map(|()| self.console.progress("working", done));
-        match self.open(path)? {
+        match self.open_for(path, Some(layout), None)? {
             Input::Table(table) => {
                 self.table_batches(path, &table, &Wanted { layout, width, keep: None }, take)
             }

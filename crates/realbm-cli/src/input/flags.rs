@@ -39,7 +39,7 @@ pub struct ReadingFlags {
     /// Which sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// Which array of a .npz file
+    /// Which array of a .npz file, or file of an archive
     #[arg(long, value_name = "NAME")]
     array: Option<String>,
 }

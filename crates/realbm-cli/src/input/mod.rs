@@ -13,7 +13,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use realbm::data::{Contents, NpyArray, Selection, Table};
+use realbm::data::{ColumnChoice, Contents, Layout, NpyArray, Selection, Table};
 use realbm::{Error, Message, Result};
 use realbm_report::Flags;
 
@@ -42,12 +42,36 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     fn open(self, path: &Path) -> Result<Input> {
-        let name = name_of(path);
-        let input = if path.is_dir() {
+        self.open_columns(path, ColumnChoice::default())
+    }
+
+    /// As [`open`](Self::open), where a model of this `layout`, or else the flags, will choose the columns, with `by`.
+    fn open_for(self, path: &Path, layout: Option<&Layout>, by: Option<&str>) -> Result<Input> {
+        let mut needed = self.flags.choice();
+        if needed.columns.is_empty() {
+            needed.columns.extend(layout.and_then(Layout::names).into_iter().flatten().cloned());
+        }
+        if let Some(by) = by {
+            needed.ignore.clear();
+            needed.columns.extend((!needed.columns.is_empty()).then(|| by.to_owned()));
+        }
+        self.open_columns(path, needed)
+    }
+
+    fn open_columns(self, path: &Path, needed: ColumnChoice) -> Result<Input> {
+        let (name, mut options) = (name_of(path), self.flags.options());
+        options.needed = needed;
+        let input = if path.is_dir() && !pictures::list(path)?.0.is_empty() {
             Input::Pictures(Pictures::in_folder(path, self.console)?)
+        } else if path.is_dir() {
+            if Table::parts_in(path)?.is_empty() {
+                let problem = "the folder has no PNG, JPEG or TIFF images, and no Parquet files";
+                return Err(Error::data(format!("{name}: {problem}; name other tables one by one")));
+            }
+            Input::Table(Box::new(Table::open(path, &options)?))
         } else {
             let file = seekable(path).map_err(|cause| Error::io(&name, cause))?;
-            match Contents::from_file(file, &name, &self.flags.options())? {
+            match Contents::from_file(file, &name, &options)? {
                 Contents::Table(table) => Input::Table(table),
                 Contents::Array(array) if array.shape().len() > 2 => Input::Pictures(Pictures::Array(array)),
                 Contents::Array(array) => Input::Array(array),
@@ -72,7 +96,7 @@ impl Reader<'_> {
 
     /// The table at `path`, unless it is an array.
     pub fn table(self, path: &Path) -> Result<Option<Box<Table>>> {
-        match self.open(path)? {
+        match self.open_for(path, None, None)? {
             Input::Table(table) => Ok(Some(table)),
             Input::Array(_) => Ok(None),
             Input::Pictures(_) => {
@@ -95,7 +119,10 @@ impl Reader<'_> {
 /// Every file that these DATA arguments read, so that no output replaces one.
 pub fn files_of(paths: &[PathBuf]) -> Vec<PathBuf> {
     let files = |path: &PathBuf| match path.is_dir() {
-        true => pictures::list(path).map(|(images, _)| images).unwrap_or_default(),
+        true => match pictures::list(path) {
+            Ok((images, _)) if !images.is_empty() => images,
+            _ => Table::parts_in(path).unwrap_or_default(),
+        },
         false => vec![path.clone()],
     };
     paths.iter().flat_map(files).collect()

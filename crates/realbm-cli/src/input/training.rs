@@ -64,7 +64,8 @@ impl Reader<'_> {
         wanted: Wanted<'_>,
     ) -> Result<Training<Stack>> {
         check_warm_start(flags, wanted)?;
-        let Training { rows: first, mut weights, categories } = match self.open(&paths[0])? {
+        let input = self.open_for(&paths[0], wanted.like.map(|like| like.0), wanted.by)?;
+        let Training { rows: first, mut weights, categories } = match input {
             Input::Pictures(pictures) => {
                 if let Some(flag) = wanted
                     .by
@@ -86,7 +87,7 @@ impl Reader<'_> {
         for path in &paths[1..] {
             let wanted = Wanted { by: None, like: Some((&layout, width)), ..wanted };
             let Training { rows, weights: more, .. } =
-                self.weighted_rows(path, self.open(path)?, None, wanted)?;
+                self.weighted_rows(path, self.open_for(path, Some(&layout), None)?, None, wanted)?;
             stack.push(rows);
             weights.iter_mut().zip(more).for_each(|(weights, more)| weights.extend(more));
         }

@@ -39,7 +39,7 @@ impl Reader<'_> {
     }
 
     fn matching(self, path: &Path, layout: &Layout, width: usize) -> Result<Box<dyn Rows>> {
-        Ok(match self.open(path)? {
+        Ok(match self.open_for(path, Some(layout), None)? {
             Input::Table(table) => {
                 let selection = table.choose_for(layout, width, &self.flags.choice())?;
                 self.announce(path, &selection);

@@ -2,18 +2,14 @@
 
 use std::io::{self, Write};
 
-pub fn write_text(out: &mut dyn Write, text: &str) -> io::Result<()> {
-    let guard = if is_formula(text) { "'" } else { "" };
-    // Semicolons and tabs too, since a spreadsheet may split at them and find a formula behind.
-    if text.contains([',', ';', '\t', '|', '"', '\n', '\r']) {
-        write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))
-    } else {
-        write!(out, "{guard}{text}")
-    }
-}
+use realbm::data::guard_formulas;
 
-fn is_formula(text: &str) -> bool {
-    let text = text.trim();
-    let is_number = text == "-" || text.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite);
-    text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number
+pub fn write_text(out: &mut dyn Write, text: &str, delimiter: u8) -> io::Result<()> {
+    let text = guard_formulas(text, delimiter);
+    // Every usual delimiter, so that a reader which guesses it is not misled.
+    if text.contains([',', ';', '\t', '|', '"', '\n', '\r']) {
+        write!(out, "\"{}\"", text.replace('"', "\"\""))
+    } else {
+        out.write_all(text.as_bytes())
+    }
 }

@@ -111,8 +111,14 @@ impl<'a> RowWriter<'a> {
         for line in [names, cells].into_iter().skip(usize::from(self.rows > 0)) {
             for (index, cell) in line.iter().enumerate() {
                 let end = if index + 1 == line.len() { b'\n' } else { delimiter };
-                let written = write_text(self.out, cell).and_then(|()| self.out.write_all(&[end]));
-                written.map_err(|cause| Error::io(self.name, cause))?;
+                let written = match line {
+                    // A blank line would be read as no row.
+                    [only] if only.is_empty() => self.out.write_all(b"\"\""),
+                    _ => write_text(self.out, cell, delimiter),
+                };
+                written
+                    .and_then(|()| self.out.write_all(&[end]))
+                    .map_err(|cause| Error::io(self.name, cause))?;
             }
         }
         self.rows += 1;
@@ -130,7 +136,7 @@ impl<'a> RowWriter<'a> {
         let mut write_line = |texts: &[String], values: &[T]| {
             line.clear();
             for text in texts {
-                write_text(&mut line, text)?;
+                write_text(&mut line, text, delimiter)?;
                 line.push(delimiter);
             }
             for value in values {

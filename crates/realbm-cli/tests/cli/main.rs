@@ -1,6 +1,7 @@
 //! The real binary, and the readers behind it.
 
 mod arrays;
+mod awkward;
 mod bad_input;
 mod commands;
 mod conv;

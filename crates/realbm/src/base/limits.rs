@@ -35,6 +35,10 @@ pub const MODEL_HEADER_BYTES: usize = 64 << 20;
 pub const UNPACKED_BYTES: u64 = 512 << 20;
 /// How many times its own size a compressed file may unpack to, where that is more than [`UNPACKED_BYTES`].
 pub const UNPACKED_RATIO: u64 = 100;
+/// Cells that any Parquet file may have in the columns that are read.
+pub const PARQUET_CELLS: u64 = 1 << 28;
+/// Such cells for each byte of a Parquet file, where that is more than [`PARQUET_CELLS`].
+pub const PARQUET_CELLS_PER_BYTE: u64 = 64;
 
 /// Whether this process could have `bytes` more of memory. Rust ends a process whose allocation fails, so
 /// large ones are asked about first.

@@ -27,7 +27,7 @@ pub use rows::{Dense, Described, Rows, Span};
 pub use subset::Subset;
 pub use table::{
     Block, Calendar, Cell, Column, ColumnChoice, ColumnType, DateOrder, Decimal, Header, Moment, MomentKind,
-    Origin, Selection, Sheet, Table, TableOptions, Visitor,
+    Origin, Selection, Sheet, Table, TableOptions, Visitor, guard_formulas, unguard_formulas,
 };
 
 pub use self::image::{Image, Pixels};

@@ -167,7 +167,10 @@ impl Trial {
         self.unit = (self.unit..UNITS.len())
             .find(|&unit| moment.nanoseconds % UNITS[unit] == 0)
             .unwrap_or(UNITS.len() - 1);
-        self.kind = self.kind.filter(|&kind| kind != MomentKind::Date).or(Some(moment.kind));
+        // pandas has no type for days, and stores them as midnights.
+        let is_day = moment.kind == MomentKind::Local && self.unit == 0 && cell.text().is_none();
+        let kind = if is_day { MomentKind::Date } else { moment.kind };
+        self.kind = self.kind.filter(|&kind| kind != MomentKind::Date).or(Some(kind));
         self.readings = self.readings.wrapping_mul(31).wrapping_add(moment.nanoseconds);
     }
 
@@ -186,7 +189,7 @@ impl Table {
     pub(super) fn calendar(&self, column: usize, like: Option<&Calendar>) -> Result<Option<Calendar>> {
         const EARLY: usize = 200;
         let (mut trials, mut count, mut first) = (Trial::all(), 0, None);
-        self.each_row(&mut |place, cells| {
+        self.each_row(&[column], &mut |place, cells| {
             let cell = &cells[column];
             if self.missing.is_null(cell) || cell.text().is_some_and(|text| self.missing.is_marker(text)) {
                 return Ok(());

@@ -31,6 +31,8 @@ pub enum Cell<'a> {
     },
     /// A date, a time or both.
     Moment(Moment),
+    /// A formula whose value was not saved, by its address, such as `C2`. To use it is an error.
+    Unsaved(String),
 }
 
 impl<'a> From<&'a str> for Cell<'a> {
@@ -51,6 +53,7 @@ impl Cell<'_> {
             Self::Single(value) => Cell::Single(value),
             Self::Fixed { units, decimals } => Cell::Fixed { units, decimals },
             Self::Moment(moment) => Cell::Moment(moment),
+            Self::Unsaved(address) => Cell::Unsaved(address),
         }
     }
 
@@ -89,7 +92,7 @@ impl Cell<'_> {
 impl fmt::Display for Cell<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Null => Ok(()),
+            Self::Null | Self::Unsaved(_) => Ok(()),
             Self::Text(text) => out.write_str(text),
             Self::Boolean(flag) => write!(out, "{flag}"),
             Self::Whole(units) | Self::Fixed { units, decimals: 0 } => write!(out, "{units}"),

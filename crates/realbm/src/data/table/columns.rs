@@ -50,6 +50,21 @@ impl Table {
         Ok(found)
     }
 
+    /// Every column that `choice` may take. An entry that names none is reported when the choice is made.
+    pub(super) fn needed(&self, choice: &ColumnChoice) -> Vec<usize> {
+        let mark = |is_needed: &mut [bool], entries: &[String], value: bool| {
+            let found = entries.chunks(1).flat_map(|entry| self.find("columns", entry).unwrap_or_default());
+            found.for_each(|column| is_needed[column] = value);
+        };
+        let mut is_needed = vec![true; self.names.len()];
+        if self.origin.has_schema() {
+            is_needed.fill(choice.columns.is_empty());
+            mark(&mut is_needed, &choice.columns, true);
+            mark(&mut is_needed, &choice.ignore, false);
+        }
+        (0..is_needed.len()).filter(|&column| is_needed[column]).collect()
+    }
+
     /// The columns to fit: those asked for, or else all but identifiers and free text.
     pub fn choose(&self, choice: &ColumnChoice) -> Result<Selection> {
         self.choose_fields(choice).map(|selection| self.noting_markers(selection))

@@ -2,13 +2,13 @@
 
 use super::identifiers::{FEW_NAMES, holds_names, is_named_as_identifier};
 use super::levels::Tally;
-use super::names::{fold, has_word, list};
+use super::names::{fold, has_word, list, words};
 use super::{Cell, ColumnChoice, ColumnType, Selection, Table};
 use crate::base::limits::LEVELS;
 use crate::base::{Categories, Error, Message, Result, message};
 use crate::data::{Field, Layout};
 
-const INDEX_NAMES: &[&str] = &["rownames", "row.names", "unnamed:0", "indexlevel0"];
+const INDEX_NAMES: &[&str] = &["rownames", "row.names", "unnamed:0", "indexlevel0", "nulldaskindex"];
 /// Text with fewer values is a category, even if none of them repeats.
 const FEWEST_FREE: usize = 5;
 /// Whole numbers that can be dates, as 20240131 is.
@@ -18,6 +18,8 @@ const TEXT: &str = "text";
 const FREE_TEXT: &str = "free text";
 const IDENTIFIERS: &str = "identifiers";
 const EMPTY: &str = "empty";
+const INDEX: &str = "the index";
+const TOO_FINE: &str = "whole numbers that differ only in digits which floats do not keep";
 
 /// A column's field, or the reason to leave it out.
 type Verdict = std::result::Result<Field, &'static str>;
@@ -33,19 +35,22 @@ impl Table {
         };
         let mut considered = if asked.is_empty() { (0..self.names.len()).collect() } else { asked.clone() };
         considered.retain(|column| !ignored.contains(column));
-        let counted = considered
-            .iter()
-            .copied()
-            .filter(|&column| !self.columns[column].kind.is_number() || self.looks_like_identifier(column));
+        let counted = considered.iter().copied().filter(|&column| {
+            !self.columns[column].kind.is_number()
+                || self.looks_like_identifier(column)
+                || self.surveys[column].is_too_fine()
+        });
         let mut tallies =
             self.tallies(&Vec::from_iter(counted.filter(|_| choice.categories != Categories::None)))?;
         let (mut fields, mut left_out) = (Vec::new(), Vec::<(&str, Vec<usize>)>::new());
         for column in considered {
             let (is_asked, tally) = (!asked.is_empty(), tallies.remove(&column).unwrap_or_default());
             let verdict = match &choice.categories {
+                Categories::Named(_) if named.contains(&column) => Ok(self.as_named(column, tally)?),
+                _ if self.index.contains(&column) && !is_asked => Err(INDEX),
+                _ if self.is_too_fine(column) => self.as_long_codes(column, tally, choice)?,
                 Categories::None if is_asked => Ok(Field::Number),
                 Categories::None => self.as_measurement(column),
-                Categories::Named(_) if named.contains(&column) => Ok(self.as_named(column, tally)?),
                 _ => self.by_default(column, tally, choice, &mut selection)?,
             };
             selection.warnings.extend(
@@ -106,10 +111,26 @@ impl Table {
 
     /// A column that the user calls a category keeps all its levels. Numbers stay numbers, which the model lists.
     fn as_named(&self, column: usize, tally: Tally) -> Result<Field> {
-        if self.columns[column].kind.is_number() {
+        if self.columns[column].kind.is_number() && !self.is_too_fine(column) {
             return Ok(Field::Number);
         }
         self.category_of(column, tally.levels(0))
+    }
+
+    /// As floats these would pass for a constant. A few of them are levels, which keep every digit.
+    fn as_long_codes(&self, column: usize, tally: Tally, choice: &ColumnChoice) -> Result<Verdict> {
+        if choice.categories.is_auto() && tally.distinct() <= FEW_NAMES && !tally.is_mostly_rare() {
+            return self.category_of(column, tally.levels(0)).map(Ok);
+        }
+        if choice.columns.is_empty() {
+            return Ok(Err(TOO_FINE));
+        }
+        let problem = format!(": it has {TOO_FINE}: subtract the least from all, or leave it out");
+        Err(Error::data(message![self.name.as_str(), ", ", self.column_ref(column), problem]))
+    }
+
+    fn is_too_fine(&self, column: usize) -> bool {
+        self.columns[column].kind.is_number() && self.surveys[column].is_too_fine()
     }
 
     fn category_of(&self, column: usize, (levels, has_others): (Vec<String>, bool)) -> Result<Field> {
@@ -137,10 +158,10 @@ impl Table {
         let (is_asked, takes_text) = (!choice.columns.is_empty(), choice.categories.is_auto());
         let may_be_packed = [survey.first, survey.greatest].iter().all(|end| PACKED_DATES.contains(end))
             && (self.is_named_as_date(column) || (survey.numbers >= 20 && !self.is_named_as_code(column)));
-        if *kind == ColumnType::Date || (*kind == ColumnType::Whole && may_be_packed) {
-            if let Some(calendar) = self.calendar(column, None)? {
-                return Ok(Ok(Field::Moment(calendar)));
-            }
+        if (*kind == ColumnType::Date || (*kind == ColumnType::Whole && may_be_packed))
+            && let Some(calendar) = self.calendar(column, None)?
+        {
+            return Ok(Ok(Field::Moment(calendar)));
         }
         let is_varied = tally.distinct() > FEW_NAMES;
         let is_identifier = is_varied && !survey.has_fractions && is_named_as_identifier(name);
@@ -236,21 +257,29 @@ impl Table {
 
     fn counts_rows(&self, column: usize) -> bool {
         let (name, survey) = (&self.names[column], &self.surveys[column]);
-        let is_named_index = INDEX_NAMES.contains(&fold(name).as_str())
-            || (column == 0 && self.has_header && *name == super::default_name(0));
-        let is_index = is_named_index && !survey.has_fractions && self.names.len() > 1;
+        // A first column may lack its name by accident, so with fractions it must rise too.
+        let is_nameless = column == 0 && self.has_header && *name == super::default_name(0);
+        let is_index = self.names.len() > 1
+            && (INDEX_NAMES.contains(&fold(name).as_str())
+                || is_nameless && (!survey.has_fractions || survey.always_rises() && survey.numbers >= 8));
         let all_default =
             || self.names.iter().enumerate().all(|(column, name)| *name == super::default_name(column));
         let counts_up = survey.counts_up() && survey.numbers >= 4 && (0.0..=1.0).contains(&survey.first);
         survey.others == 0 && (counts_up || (is_index && !all_default()))
     }
 
-    /// Spreadsheets count days from 1900, and other dates are written 20240131.
+    /// Whether its name says that it is a date, as `sales_to_date` does not, and its numbers could be dates.
     fn is_named_as_date(&self, column: usize) -> bool {
-        let survey = &self.surveys[column];
-        survey.others == 0
-            && has_word(&self.names[column], &["date", "datetime", "timestamp"])
-            && survey.first > 20_000.0
+        /// Spreadsheets count days from 1900, and clocks count seconds or less from 1970.
+        const SPANS: [std::ops::Range<f64>; 3] = [1e4..1e5, PACKED_DATES, 1e8..1e19];
+        const PREPOSITIONS: &[&str] = &["to", "at", "on", "by", "of", "per", "since", "until", "till"];
+
+        let (survey, words) = (&self.surveys[column], words(&self.names[column]));
+        let at = words.iter().position(|word| ["date", "datetime", "timestamp"].contains(&word.as_str()));
+        let is_named = at.is_some_and(|at| at < 2 || !PREPOSITIONS.contains(&words[at - 1].as_str()));
+        let spans =
+            |span: &std::ops::Range<f64>| span.contains(&survey.first) && span.contains(&survey.greatest);
+        survey.others == 0 && is_named && SPANS.iter().any(spans)
     }
 
     fn is_named_as_code(&self, column: usize) -> bool {
@@ -263,6 +292,7 @@ impl Table {
 
     fn looks_like_identifier(&self, column: usize) -> bool {
         let survey = &self.surveys[column];
-        self.is_named_as_code(column) || (survey.always_rises() && survey.numbers >= 20)
+        self.is_named_as_code(column)
+            || (survey.always_rises() && !survey.has_fractions && survey.numbers >= 20)
     }
 }

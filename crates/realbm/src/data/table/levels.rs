@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::names::list;
+use super::names::{letters, list};
 use super::records::Place;
 use super::spelling::number;
 use super::survey::markers_are_missing;
@@ -68,7 +68,7 @@ impl Tally {
         for (level, count) in
             sorted.into_iter().filter(|own| own.0.chars().count() > 2 || own.0.eq_ignore_ascii_case("no"))
         {
-            let kept: &String = usual.entry(level.to_lowercase()).or_insert(level.clone());
+            let kept: &String = usual.entry(String::from_iter(letters(&level))).or_insert(level.clone());
             if *kept != level {
                 self.counts.remove(&level);
                 *self.counts.entry(kept.clone()).or_default() += count;
@@ -99,10 +99,11 @@ impl Cell<'_> {
             let name = self.level();
             // A level that looks like a formula is written with an apostrophe before it.
             find(&name).or_else(|| find(name.strip_prefix('\'')?)).or_else(|| {
-                let (value, lower) = (Value::of(&name), name.to_lowercase());
+                let (value, is_ascii) = (Value::of(&name), name.is_ascii());
                 let is_alike = |&at: &usize| match &value {
                     Some(value) => Value::of(&levels[at]).is_some_and(|own| own.is(value)),
-                    None => levels[at].len() == lower.len() && levels[at].to_lowercase() == lower,
+                    None if is_ascii => levels[at].eq_ignore_ascii_case(&name),
+                    None => letters(&levels[at]).eq(letters(&name)),
                 };
                 let mut alike = (0..levels.len()).filter(is_alike);
                 alike.next().filter(|_| alike.next().is_none())
@@ -160,7 +161,7 @@ impl Table {
         if found.is_empty() {
             return Ok(found);
         }
-        self.each_row(&mut |_, cells| {
+        self.each_row(&Vec::from_iter(found.keys().copied()), &mut |_, cells| {
             for (&column, Tally { counts, cells: total }) in &mut found {
                 let cell = &cells[column];
                 let is_marker = || cell.text().is_some_and(|text| self.missing.is_marker(text));

@@ -6,6 +6,7 @@ mod calendar;
 mod cell;
 mod columns;
 mod fields;
+mod formulas;
 pub(crate) mod header;
 mod identifiers;
 mod levels;
@@ -16,6 +17,7 @@ mod options;
 mod records;
 mod sheet;
 pub(crate) mod spelling;
+mod summaries;
 mod survey;
 mod values;
 
@@ -25,6 +27,7 @@ pub use block::Block;
 pub use calendar::{Calendar, DateOrder};
 pub use cell::Cell;
 pub use columns::Selection;
+pub use formulas::{guard_formulas, unguard_formulas};
 use header::Top;
 use missing::Missing;
 pub use moment::{Moment, MomentKind};
@@ -60,6 +63,8 @@ pub struct Table {
     has_header: bool,
     labels: Vec<String>,
     names: Vec<String>,
+    /// The columns that the source says only label its rows.
+    index: Vec<usize>,
     lines: std::ops::Range<usize>,
     len: usize,
     missing: Missing,
@@ -69,7 +74,7 @@ pub struct Table {
     marks_shown: (bool, bool),
     surveys: Vec<Survey>,
     columns: Vec<Column>,
-    notices: Vec<Message>,
+    pub(crate) notices: Vec<Message>,
     pub(crate) warnings: Vec<Message>,
 }
 
@@ -87,6 +92,7 @@ impl Table {
         check_file_columns(name, top.width)?;
         let mut table = Self {
             name: name.to_owned(),
+            index: sheet.index(),
             sheet,
             origin,
             has_header: top.labels.is_some(),
@@ -104,7 +110,7 @@ impl Table {
             warnings: Vec::new(),
         };
         table.name_columns();
-        table.survey()?;
+        table.survey(&table.needed(&options.needed))?;
         Ok(table)
     }
 

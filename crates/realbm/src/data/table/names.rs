@@ -1,11 +1,20 @@
 //! Comparing the names of columns, and listing them.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::spelling::narrow;
 
 /// A name without its case, spaces and underscores, or the apostrophe that keeps it from being a formula.
 pub fn fold(name: &str) -> String {
-    let letters = name.trim_start_matches('\'').chars().map(narrow);
-    letters.filter(|letter| !matches!(letter, ' ' | '_')).flat_map(char::to_lowercase).collect()
+    let letters =
+        name.trim_start_matches('\'').nfd().map(narrow).filter(|letter| !matches!(letter, ' ' | '_'));
+    // By way of capitals, in which ß is SS.
+    letters.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+/// Letters in lower case, with an accent the same whether it was stored with its letter or after it.
+pub fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.nfd().flat_map(char::to_lowercase)
 }
 
 /// The words of a name in `snake_case`, `camelCase` or prose, in lower case.

@@ -37,6 +37,9 @@ pub struct TableOptions {
     pub sheet: Option<String>,
     /// Which file of a zip archive, or array of a `.npz`.
     pub array: Option<String>,
+    /// The columns that will be chosen, if that is known. Parquet's others are not decoded, and are given as empty
+    /// by [`Table::columns`](super::Table::columns).
+    pub needed: ColumnChoice,
 }
 
 /// Which columns to use. An entry is a name or a position from 1, or several with commas between.

@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
+use super::names::list;
 use super::spelling::{is_number, trim};
 use super::survey::Survey;
-use super::{Cell, Decimal, Origin, Table};
+use super::{Cell, Decimal, Origin, Table, summaries};
 use crate::base::{Error, Message, Result, RowRef, message};
 
 /// Where a row is: among the rows of data, from 0, and in its source, from 1.
@@ -24,6 +25,43 @@ impl Place {
     }
 }
 
+/// Some rows: the line of the first, and how many.
+#[derive(Clone, Copy, Default)]
+struct Run {
+    line: usize,
+    count: usize,
+}
+
+impl Run {
+    fn add(&mut self, line: usize, count: usize) {
+        *self = Self { line: if self.count == 0 { line } else { self.line }, count: self.count + count };
+    }
+}
+
+/// The rows of data so far.
+#[derive(Clone)]
+struct Seen {
+    surveys: Vec<Survey>,
+    len: usize,
+    /// The line after the last.
+    end: usize,
+    empty: Run,
+}
+
+impl Seen {
+    fn new(width: usize) -> Self {
+        Self { surveys: vec![Survey::default(); width], len: 0, end: 0, empty: Run::default() }
+    }
+
+    fn add_empty(&mut self, rows: Run) {
+        if rows.count > 0 {
+            self.surveys.iter_mut().for_each(|survey| survey.nulls += rows.count);
+            self.len += rows.count;
+            self.empty.add(rows.line, rows.count);
+        }
+    }
+}
+
 type RowVisitor<'a> = dyn FnMut(Place, &[Cell<'_>]) -> Result<()> + 'a;
 
 impl Table {
@@ -35,33 +73,57 @@ impl Table {
         }
     }
 
-    pub(super) fn survey(&mut self) -> Result<()> {
-        let (mut surveys, mut len) = (vec![Survey::default(); self.names.len()], 0);
-        // The survey as it stood before the first row that says "Total", while no other row has followed it.
-        let (mut before_total, mut totals_are_data) = (None, self.origin.has_schema());
-        let skipped = self.each_row(&mut |place, cells| {
-            if totals_are_data || !is_total(cells) {
-                totals_are_data |= before_total.take().is_some();
-            } else if before_total.is_none() && len > 0 {
-                before_total = Some((surveys.clone(), len, place.line));
+    /// Learn where the rows of data end, and the types of `columns`.
+    pub(super) fn survey(&mut self, columns: &[usize]) -> Result<()> {
+        let (mut seen, is_written) = (Seen::new(self.names.len()), !self.origin.has_schema());
+        // What was seen before the first row that sums up, and the labels, while no other row has followed.
+        let (mut closing, mut summaries_are_data) = (None::<(Seen, usize, Vec<String>)>, !is_written);
+        // Rows of bare delimiters are data only if more data follow.
+        let mut waiting = Run::default();
+        let skipped = self.each_record(columns, &mut |place, cells| {
+            if is_written && cells.iter().all(Cell::is_blank) {
+                waiting.add(place.line, 1);
+                return Ok(());
             }
-            surveys.iter_mut().zip(cells).for_each(|(survey, cell)| survey.add(cell, place, &self.missing));
-            len += 1;
+            let above = &closing.as_ref().map_or(&seen, |closing| &closing.0).surveys;
+            let label =
+                if summaries_are_data { None } else { summaries::label(cells, above, closing.is_some()) };
+            match label {
+                None => summaries_are_data |= closing.take().is_some(),
+                Some(label) if seen.len > 0 => {
+                    let (_, _, labels) =
+                        closing.get_or_insert_with(|| (seen.clone(), place.line, Vec::new()));
+                    labels.push(label.to_owned());
+                    // Many rows with one label are a category of the data.
+                    if labels.iter().filter(|own| *own == label).count() > 3 {
+                        (closing, summaries_are_data) = (None, true);
+                    }
+                }
+                Some(_) => {}
+            }
+            seen.add_empty(std::mem::take(&mut waiting));
+            columns.iter().for_each(|&at| seen.surveys[at].add(&cells[at], place, &self.missing));
+            (seen.len, seen.end) = (seen.len + 1, place.line + 1);
             Ok(())
         })?;
         let noun = self.noun().unwrap_or("row");
-        // A long run of such rows is a category of the data.
-        if let Some((earlier, rows, line)) = before_total.filter(|(_, rows, _)| len - rows <= 3) {
-            (surveys, len, self.lines.end) = (earlier, rows, line);
-            self.notices.push(format!("skipped the totals from {noun} {line} on").into());
+        if let Some((earlier, line, labels)) = closing {
+            seen = earlier;
+            self.notices.push(format!("skipped the summary from {noun} {line} on: {}", list(&labels)).into());
         }
-        if let Some((line, count)) = skipped {
-            self.notices.push(format!("skipped rows that hold no data: {count}, from {noun} {line}").into());
+        for (run, fate) in [
+            (skipped, "skipped rows that hold no data"),
+            (seen.empty, "kept rows in which every value is missing"),
+            (waiting, "skipped empty rows at the end"),
+        ] {
+            if run.count > 0 {
+                self.notices.push(format!("{fate}: {}, from {noun} {}", run.count, run.line).into());
+            }
         }
-        if len == 0 {
+        if seen.len == 0 {
             return Err(Error::data(format!("{}: there are no rows of data", self.name)));
         }
-        (self.surveys, self.len) = (surveys, len);
+        (self.surveys, self.len, self.lines.end) = (seen.surveys, seen.len, seen.end);
         self.settle_types();
         Ok(())
     }
@@ -90,16 +152,41 @@ impl Table {
         }
     }
 
-    /// Show `visit` each row of data. Returns the first line and the count of the rows skipped among them.
-    pub(super) fn each_row(&self, visit: &mut RowVisitor<'_>) -> Result<Option<(usize, usize)>> {
+    /// Show `visit` each row of data. It may look only at `columns`.
+    pub(super) fn each_row(&self, columns: &[usize], visit: &mut RowVisitor<'_>) -> Result<()> {
+        let mut columns = columns.to_vec();
+        columns.sort_unstable();
+        columns.dedup();
+        let checked = &mut |place: Place, cells: &[Cell<'_>]| {
+            for &column in &columns {
+                if let Cell::Unsaved(address) = &cells[column] {
+                    return Err(Error::data(message![
+                        place.in_source(&self.name, self.noun()),
+                        ", ",
+                        self.column_ref(column),
+                        format!(": the formula in cell {address} has no saved value"),
+                        ": have a spreadsheet program recalculate the workbook and save it",
+                    ]));
+                }
+            }
+            visit(place, cells)
+        };
+        self.each_record(&columns, checked).map(drop)
+    }
+
+    /// Show `visit` each record that may be data. Returns the others, but for blank lines at the end.
+    fn each_record(&self, columns: &[usize], visit: &mut RowVisitor<'_>) -> Result<Run> {
         let (width, mut row, mut outcome) = (self.names.len(), 0, Ok(()));
-        let (mut skipped, mut skipped_so_far) = (None, None);
-        self.sheet.scan(&mut |line, cells| {
+        let (mut skipped, mut skipped_so_far) = (Run::default(), Run::default());
+        self.sheet.scan_columns(columns, &mut |line, cells| {
             if !self.lines.contains(&line) {
                 return ControlFlow::Continue(());
             }
             if !self.origin.has_schema() && self.holds_no_data(cells) {
-                skipped_so_far.get_or_insert((line, 0)).1 += 1;
+                skipped_so_far.add(line, 1);
+                if !cells.iter().all(Cell::is_blank) {
+                    skipped = skipped_so_far;
+                }
                 return ControlFlow::Continue(());
             }
             skipped = skipped_so_far;
@@ -119,6 +206,10 @@ impl Table {
         const NOTES: [&str; 5] = ["# ", "```", "Source:", "Note:", "Notes:"];
 
         let Some((first, rest)) = cells.split_first() else { return true };
+        if cells.iter().all(Cell::is_blank) {
+            // Bare delimiters are how a frame's row of missing values is written.
+            return self.origin == Origin::Workbook || cells.len() < self.names.len();
+        }
         let is_note = matches!(first, Cell::Text(text) if NOTES.iter().any(|start| text.starts_with(start)));
         let is_label = |(cell, label): (&Cell<'_>, &String)| match cell {
             Cell::Text(text) => trim(text) == label,
@@ -130,9 +221,7 @@ impl Table {
                 && cells.iter().zip(&self.labels).all(is_label)
                 && !self.labels.iter().all(|label| label.is_empty() || is_number(label))
         };
-        (is_note && cells.len() != self.names.len())
-            || ((is_note || first.is_blank()) && rest.iter().all(Cell::is_blank))
-            || repeats_header()
+        is_note && (cells.len() != self.names.len() || rest.iter().all(Cell::is_blank)) || repeats_header()
     }
 
     fn ragged(&self, place: Place, count: usize) -> Error {
@@ -141,16 +230,4 @@ impl Table {
         let problem = format!(": the row has {count} cell{plural}, but {model} {width}");
         Error::data(message![place.in_source(&self.name, self.noun()), problem])
     }
-}
-
-fn is_total(cells: &[Cell<'_>]) -> bool {
-    const WORDS: &[&str] = &["total", "totals", "grand total", "sum", "summe", "gesamt"];
-
-    let says_total =
-        |text: &str| WORDS.iter().any(|word| word.eq_ignore_ascii_case(text.trim_end_matches(':')));
-    // The word comes first, since most rows have none and telling numbers is slow.
-    let label = cells.iter().position(|cell| cell.text().is_some_and(says_total));
-    let is_figure =
-        |cell: &Cell<'_>| cell.is_blank() || cell.number().is_some() || cell.text().is_some_and(is_number);
-    label.is_some_and(|label| cells[..label].iter().all(is_figure))
 }

@@ -42,6 +42,16 @@ pub trait Sheet: Send + Sync {
 
     /// Show `visit` every record from the first, until it breaks.
     fn scan(&self, visit: &mut Visitor<'_>) -> Result<()>;
+
+    /// As [`scan`](Self::scan), where only `columns` are looked at. A sheet with a schema may give nulls for the rest.
+    fn scan_columns(&self, _columns: &[usize], visit: &mut Visitor<'_>) -> Result<()> {
+        self.scan(visit)
+    }
+
+    /// The positions of the columns that only label the rows, as a frame's index does.
+    fn index(&self) -> Vec<usize> {
+        Vec::new()
+    }
 }
 
 /// A sheet without some of its lines.
@@ -50,14 +60,26 @@ pub(super) struct Without {
     pub lines: Vec<usize>,
 }
 
+impl Without {
+    fn pass(&self, line: usize, cells: &[Cell<'_>], visit: &mut Visitor<'_>) -> ControlFlow<()> {
+        if self.lines.contains(&line) { ControlFlow::Continue(()) } else { visit(line, cells) }
+    }
+}
+
 impl Sheet for Without {
     fn origin(&self) -> Origin {
         self.sheet.origin()
     }
 
     fn scan(&self, visit: &mut Visitor<'_>) -> Result<()> {
-        self.sheet.scan(&mut |line, cells| {
-            if self.lines.contains(&line) { ControlFlow::Continue(()) } else { visit(line, cells) }
-        })
+        self.sheet.scan(&mut |line, cells| self.pass(line, cells, visit))
+    }
+
+    fn scan_columns(&self, columns: &[usize], visit: &mut Visitor<'_>) -> Result<()> {
+        self.sheet.scan_columns(columns, &mut |line, cells| self.pass(line, cells, visit))
+    }
+
+    fn index(&self) -> Vec<usize> {
+        self.sheet.index()
     }
 }

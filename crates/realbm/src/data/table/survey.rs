@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 use super::missing::Missing;
 use super::records::Place;
 use super::spelling::{decimals_after, is_percentage, looks_like_date, looks_like_quantity, readings, trim};
+use super::summaries::Moments;
 use super::{Cell, Decimal, Origin};
 
 /// How many of a column's texts are tried as dates and as quantities.
 const TEXTS_TRIED: usize = 20;
 /// Numbers with more decimals were not rounded.
 const MOST_DECIMALS: u8 = 14;
+/// Whole numbers that differ by a smaller share of their size are lost in the rounding of floats.
+const FINEST: f64 = 1e-12;
 
 /// A column of a [`Table`](super::Table).
 #[derive(Debug, Clone, PartialEq)]
@@ -55,7 +58,9 @@ impl ColumnType {
 /// Counts of a column's cells, in constant memory.
 #[derive(Debug, Clone, Default)]
 pub struct Survey {
-    nulls: usize,
+    pub nulls: usize,
+    /// Formulas without their values.
+    unsaved: usize,
     /// Words such as `NA`: how many, and the different ones.
     marked: usize,
     pub markers: Vec<String>,
@@ -93,6 +98,9 @@ pub struct Survey {
     pub greatest: f64,
     pub first: f64,
     last: f64,
+    pub moments: Moments,
+    /// The first whole number of over 12 digits, and whether there is another.
+    long: Option<(i128, bool)>,
     /// Numbers that are above the one before, and those that are above it by exactly 1.
     rises: usize,
     steps: usize,
@@ -102,11 +110,12 @@ impl Survey {
     pub fn add(&mut self, cell: &Cell<'_>, place: Place, missing: &Missing) {
         match cell {
             Cell::Text(text) => self.add_text(trim(text), place, missing),
+            Cell::Unsaved(_) => self.unsaved += 1,
             _ if missing.is_null(cell) => self.nulls += 1,
             _ => match cell.number() {
                 Some(value) => {
                     self.count_decimals(cell, value);
-                    self.add_number(value);
+                    self.add_number(cell, value);
                 }
                 None => self.add_other(cell),
             },
@@ -151,10 +160,18 @@ impl Survey {
             let own = decimals_after(text, if point.is_some() { b'.' } else { b',' });
             self.fewest_decimals = Some(self.fewest_decimals.map_or(own, |fewest| fewest.min(own)));
         }
-        self.add_number(value);
+        self.add_number(&text.into(), value);
     }
 
-    fn add_number(&mut self, value: f64) {
+    fn add_number(&mut self, cell: &Cell<'_>, value: f64) {
+        if value.abs() * FINEST > 1.0
+            && self.long.is_none_or(|(_, differ)| !differ)
+            && let Ok(digits) = cell.to_string().parse::<i128>()
+        {
+            let (first, differ) = self.long.get_or_insert((digits, false));
+            *differ = digits != *first;
+        }
+        self.moments.add(value);
         if self.numbers == 0 {
             self.first = value;
         } else {
@@ -208,7 +225,7 @@ impl Survey {
         let kind = if is_category {
             ColumnType::Category
         } else if self.numbers + self.others == 0 {
-            ColumnType::Empty
+            if self.unsaved > 0 { ColumnType::Number { decimals: None } } else { ColumnType::Empty }
         } else if self.others <= typos {
             let written = if mark == Decimal::Point { self.point_decimals } else { self.comma_decimals };
             match self.typed_decimals.max((written > 0).then_some(written)) {
@@ -253,9 +270,25 @@ impl Survey {
         2 * self.percentages > self.numbers
     }
 
-    /// Whole numbers, each above the last.
+    /// Whether this is among its first texts.
+    pub fn has_seen(&self, text: &str) -> bool {
+        self.texts.contains(text)
+    }
+
+    /// Whether its first texts are many and all different, as the names of rows are.
+    pub fn never_repeats(&self) -> bool {
+        2 * self.texts.len() >= TEXTS_TRIED && self.texts.len() == self.others.min(TEXTS_TRIED)
+    }
+
+    /// Whether it has whole numbers that differ, but in digits that floats do not keep.
+    pub fn is_too_fine(&self) -> bool {
+        self.long.is_some_and(|(_, differ)| differ)
+            && self.moments.most - self.moments.least < FINEST * self.first.abs()
+    }
+
+    /// Numbers, each above the last.
     pub fn always_rises(&self) -> bool {
-        !self.has_fractions && self.rises + 1 == self.numbers
+        self.rises + 1 == self.numbers
     }
 
     /// Whole numbers, each one more than the last.

@@ -61,7 +61,7 @@ impl Table {
         check_memory(held * (block.width + 1) * size_of::<f64>(), advice)?;
         block.values.reserve_exact(held * block.width);
         block.lines.reserve_exact(held);
-        self.each_row(&mut |place, cells| {
+        self.each_row(&[&selection.columns, kept].concat(), &mut |place, cells| {
             for (&column, reading) in selection.columns.iter().zip(&readings) {
                 block.values.push(match *reading {
                     Reading::Number(mark) => self.value(&cells[column], place, column, mark)?,

@@ -7,7 +7,7 @@ use std::io::{self, BufRead};
 use std::ops::ControlFlow;
 
 use crate::base::limits::LINE_BYTES;
-use crate::data::{Cell, Visitor};
+use crate::data::{Cell, Visitor, unguard_formulas};
 
 /// Why text could not be split.
 pub enum Fault {
@@ -122,16 +122,19 @@ impl Splitter {
     }
 
     fn emit(&mut self, visit: &mut Visitor<'_>) -> ControlFlow<()> {
-        if !(self.delimiter == b' ' && self.state == State::CellStart) {
+        // A blank line has no cell, unlike one that is `""`.
+        if self.state != State::CellStart || self.delimiter != b' ' && !self.cell_ends.is_empty() {
             self.cell_ends.push(self.text.len());
         }
         // The decoder gave UTF-8, and only ASCII bytes have been cut out of it.
         let text = std::str::from_utf8(&self.text).unwrap_or_default();
         let starts = std::iter::once(0).chain(self.cell_ends.iter().copied());
-        let cells: Vec<Cell<'_>> = starts
-            .zip(&self.cell_ends)
-            .map(|(start, &end)| text.get(start..end).unwrap_or_default().into())
-            .collect();
+        let may_be_guarded = text.contains('\'');
+        let cell = |(start, &end): (usize, &usize)| match text.get(start..end).unwrap_or_default() {
+            text if may_be_guarded => Cell::Text(unguard_formulas(text, self.delimiter)),
+            text => text.into(),
+        };
+        let cells: Vec<Cell<'_>> = starts.zip(&self.cell_ends).map(cell).collect();
         let flow = visit(self.record_line, &cells);
         self.text.clear();
         self.cell_ends.clear();

@@ -1,46 +1,55 @@
 //! Spreadsheets: xlsx, and with the same decoder xls, xlsb and ods.
 
-use std::fs::File;
-use std::io::{Cursor, Read, Seek};
+mod book;
 
-use calamine::{CellErrorType, Data, ExcelDateTime, Range, Reader, SheetType, SheetVisible};
+use std::fs::File;
+use std::io::{Read, Seek};
+
+use calamine::{CellErrorType, Data, ExcelDateTime, Range, SheetType, SheetVisible};
 use chrono::NaiveDate;
 
-use super::guard::guarded;
+use self::book::{Book, UNSAVED};
 use crate::base::{Error, Message, Result, message};
 use crate::data::{Cell, Moment, MomentKind, Origin, Sheet, Table, TableOptions, Visitor};
 
 /// One sheet, held in memory: the format allows about a million rows.
 struct Worksheet(Range<Data>);
 
-pub fn open(file: File, name: &str, options: &TableOptions) -> Result<Table> {
-    Table::from_sheet(Box::new(worksheet(file, name, options.sheet.as_deref())?), name, options)
+pub fn open(mut file: File, name: &str, options: &TableOptions) -> Result<Table> {
+    let mut bytes = Vec::new();
+    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(|cause| Error::io(name, cause))?;
+    let mut book = Book::open(&bytes, name)?;
+    let mut table =
+        Table::from_sheet(Box::new(worksheet(&mut book, name, options.sheet.as_deref())?), name, options)?;
+    if book.hides_merges() {
+        let problem =
+            "it has merged cells, and in an ods file only the first of them has the value: save it as xlsx";
+        table.warnings.push(problem.into());
+    }
+    Ok(table)
 }
 
 /// The sheet called `wanted`, or else the only visible one with anything on it.
-fn worksheet(mut file: File, name: &str, wanted: Option<&str>) -> Result<Worksheet> {
-    let mut bytes = Vec::new();
-    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(|cause| Error::io(name, cause))?;
-    let mut book =
-        guarded(name, "workbook", || calamine::open_workbook_auto_from_rs(Cursor::new(&bytes[..])))?;
-    let (titles, sheets) = (book.sheet_names(), book.sheets_metadata().to_vec());
-    let mut read = |title: &str| guarded(name, "workbook", || book.worksheet_range(title));
+fn worksheet(book: &mut Book<'_>, name: &str, wanted: Option<&str>) -> Result<Worksheet> {
+    let sheets = book.sheets();
+    let titles = Vec::from_iter(sheets.iter().map(|sheet| &sheet.name));
     if let Some(wanted) = wanted {
         let by_position = || titles.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
-        let title = titles.iter().find(|title| *title == wanted).or_else(by_position).ok_or_else(|| {
+        let title = titles.iter().find(|title| **title == wanted).or_else(by_position).ok_or_else(|| {
             Error::setting("sheet", format!("names {wanted:?}, which {name} lacks; it has {titles:?}"))
         })?;
-        return read(title).map(Worksheet);
+        return book.read(title).map(Worksheet);
     }
     let mut filled = Vec::new();
     for sheet in &sheets {
         if sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet {
-            filled.push((&sheet.name, read(&sheet.name)?));
+            filled.push((&sheet.name, book.read(&sheet.name)?));
         }
     }
     // A cover page or a sheet of notes is no rival to the one with the numbers.
-    let has_numbers =
-        |range: &Range<Data>| range.used_cells().any(|cell| matches!(cell.2, Data::Int(_) | Data::Float(_)));
+    let has_numbers = |range: &Range<Data>| {
+        range.used_cells().any(|cell| matches!(cell.2, Data::Int(_) | Data::Float(_)) || *cell.2 == UNSAVED)
+    };
     let any_numbers = filled.iter().any(|(_, range)| has_numbers(range));
     filled.retain(|(_, range)| if any_numbers { has_numbers(range) } else { !range.is_empty() });
     if filled.len() > 1 {
@@ -62,12 +71,22 @@ impl Sheet for Worksheet {
     }
 
     fn scan(&self, visit: &mut Visitor<'_>) -> Result<()> {
-        let first_row = self.0.start().map_or(0, |(row, _)| row as usize) + 1;
-        let _ = (first_row..)
-            .zip(self.0.rows())
-            .try_for_each(|(line, row)| visit(line, &Vec::from_iter(row.iter().map(cell))));
+        let (top, left) = self.0.start().unwrap_or_default();
+        let _ = (top as usize + 1..).zip(self.0.rows()).try_for_each(|(line, row)| {
+            let cells = row.iter().zip(left..).map(|(data, column)| match *data == UNSAVED {
+                true => Cell::Unsaved(format!("{}{line}", letters(column))),
+                false => cell(data),
+            });
+            visit(line, &Vec::from_iter(cells))
+        });
         Ok(())
     }
+}
+
+/// A column's name in a spreadsheet: A, B and so on to Z, then AA.
+fn letters(column: u32) -> String {
+    let before = (column / 26).checked_sub(1).map(letters).unwrap_or_default();
+    format!("{before}{}", char::from(b'A' + (column % 26) as u8))
 }
 
 fn cell(data: &Data) -> Cell<'_> {

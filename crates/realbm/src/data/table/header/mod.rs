@@ -1,11 +1,14 @@
 //! Finding the column names among titles, comments, units and data.
 
+mod numbers;
+mod stacked;
+
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use super::missing::Missing;
-use super::spelling::{either_number, is_number};
-use super::{Cell, Header, Sheet};
+use super::spelling::is_number;
+use super::{Cell, Header, Origin, Sheet};
 use crate::base::limits::check_file_columns;
 use crate::base::{ColumnRef, Error, Message, Result, RowRef, message};
 
@@ -56,6 +59,10 @@ impl Record {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
+    fn has_repeats(&self) -> bool {
+        self.filled().collect::<HashSet<_>>().len() < self.filled().count()
+    }
+
     fn looks_like_units(&self) -> bool {
         const UNITS: &str = "% - 1 mm cm m km in ft mg g kg lb ml l ms s min h hz khz k °c °f degc pa hpa kpa bar \
                              v mv a ma w kw m/s km/h mph mg/l g/l ppm ppb deg usd eur unit units";
@@ -75,6 +82,7 @@ struct Head<'a> {
     records: Vec<Record>,
     usual_length: usize,
     numeric: Vec<usize>,
+    is_cut_at_commas: bool,
 }
 
 pub fn find(sheet: &dyn Sheet, name: &str, header: Option<Header>, missing: &Missing) -> Result<Top> {
@@ -115,7 +123,8 @@ impl<'a> Head<'a> {
             !numbers.is_empty() && numbers.len() >= texts.len()
         };
         let numeric = (0..usual_length).filter(holds_numbers).collect();
-        Ok(Self { name, missing, records, usual_length, numeric })
+        let is_cut_at_commas = sheet.origin() == Origin::Text { delimiter: b',' };
+        Ok(Self { name, missing, records, usual_length, numeric, is_cut_at_commas })
     }
 
     /// How many of a record's cells in the number columns are numbers, and how many are text.
@@ -148,9 +157,30 @@ impl<'a> Head<'a> {
         let Some(data) = self.records.iter().position(|record| self.is_data(record)) else {
             return Ok(self.guess_above_words());
         };
-        let Some(last) = self.records[..data].iter().rposition(|record| self.could_be_header(record)) else {
-            return self.guess_above_numbers(data);
+        let last = self.records[..data].iter().rposition(|record| self.could_be_header(record));
+        let years = self.has_years(data).then_some(data);
+        let above_units =
+            last.filter(|&last| self.records[last].looks_like_units()).and_then(|last| last.checked_sub(1));
+        if let Some(top) =
+            [years, above_units, last].into_iter().flatten().find_map(|lowest| self.stacked(lowest, data))
+        {
+            return Ok(top);
+        }
+        // Above years, text that does not name every column is only their heading.
+        let names_all = |record: &Record| {
+            !record.has_repeats()
+                && self
+                    .numeric
+                    .iter()
+                    .all(|&at| at == 0 || record.cells.get(at).is_some_and(|name| !name.is_empty()))
         };
+        let Some(last) = last else { return self.guess_above_numbers(data) };
+        if years.is_some()
+            && !names_all(&self.records[last])
+            && let Some(top) = self.numbers_as_names(data)?
+        {
+            return Ok(top);
+        }
         // Group names may stand right above the names, and units right below.
         let is_joined = |&index: &usize| {
             self.could_be_header(&self.records[index])
@@ -207,36 +237,10 @@ impl<'a> Head<'a> {
         top
     }
 
-    /// No line of text heads the numbers. The first of them may still be names: 0, 1, 2, or years.
+    /// No line of text heads the numbers.
     fn guess_above_numbers(&self, data: usize) -> Result<Top> {
-        let values = |record: &Record| -> Vec<f64> {
-            let cells = self.numeric.iter().filter_map(|&column| record.cells.get(column));
-            cells.filter_map(|cell| either_number(cell)).collect()
-        };
-        let rises = |values: &[f64]| values.len() >= 2 && values.is_sorted_by(|left, right| left < right);
-        let (record, below) = (&self.records[data], &self.records[data + 1..]);
-        let first = values(record);
-        let is_even = first.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
-        let counts_from_zero = record.filled().enumerate().all(|(index, cell)| *cell == index.to_string());
-        let has_fractions = below.iter().flat_map(values).any(|value| value.fract() != 0.0);
-        if counts_from_zero && !below.is_empty() && (has_fractions || first.len() >= 5) {
-            let mut top = self.with_header(data, data);
-            let taken = format!("took line {} for column names; pass ", record.line);
-            top.notices.push(message![taken, Message::setting_to("header", "none"), " if it is data"]);
+        if let Some(top) = self.numbers_as_names(data)? {
             return Ok(top);
-        }
-        let stands_out =
-            rises(&first) && 2 * below.iter().filter(|record| rises(&values(record))).count() < below.len();
-        if stands_out && first[0] >= 100.0 && (first.len() >= 3 && is_even || first.len() >= 8) {
-            return Err(Error::data(message![
-                format!(
-                    "{}, line {}: these rising numbers may be column names: pass ",
-                    self.name, record.line
-                ),
-                Message::setting_to("header", record.line),
-                " or ",
-                Message::setting_to("header", "none"),
-            ]));
         }
         let is_mixed = |record: &&Record| {
             let (numbers, texts) = self.tally(record);
@@ -279,6 +283,8 @@ impl<'a> Head<'a> {
     }
 
     fn without_header(&self, first_line: usize) -> Top {
+        // Bare delimiters above the first record are rows of missing values.
+        let first_line = if first_line == self.records[0].line { 0 } else { first_line };
         Top { labels: None, width: self.usual_length, first_line, notices: Vec::new() }
     }
 
@@ -287,25 +293,14 @@ impl<'a> Head<'a> {
         let (record, below) = (&self.records[header], &self.records[last_skipped + 1..]);
         let mut labels = record.cells.clone();
         labels[0] = labels[0].strip_prefix("# ").unwrap_or(&labels[0]).to_owned();
-        let firsts: HashSet<&String> = below.iter().map(|record| &record.cells[0]).collect();
-        // R leaves the row names out of the header, and quotes or counts them.
-        let is_row_name = |(index, row): (usize, &Record)| {
-            row.extent() <= labels.len() + 1
-                && row.cells.len() == labels.len() + 1
-                && (!is_number(&row.cells[0]) || row.cells[0] == (index + 1).to_string())
-        };
-        let overflows = below.iter().any(|row| row.extent() > labels.len());
-        if overflows
-            && below.len() > 1
-            && firsts.len() == below.len()
-            && below.iter().enumerate().all(is_row_name)
-        {
+        let mut notices = Vec::from_iter(self.skipped_above(header));
+        if self.has_row_names(labels.len(), below) {
+            notices.push("the header is one cell short, so the first column is taken for row names".into());
             labels.insert(0, String::new());
         } else {
             let filled = below.iter().map(Record::extent).max().unwrap_or(0);
             labels.truncate(record.extent().max(filled));
         }
-        let mut notices = Vec::from_iter(self.skipped_above(header));
         let units = &self.records[header + 1..=last_skipped];
         notices
             .extend(units.iter().map(|row| format!("skipped line {}, which holds units", row.line).into()));
@@ -315,6 +310,23 @@ impl<'a> Head<'a> {
             first_line: self.records[last_skipped].line + 1,
             notices,
         }
+    }
+
+    /// Whether these rows start with names that a header of this `length` leaves out, as R writes them.
+    fn has_row_names(&self, length: usize, rows: &[Record]) -> bool {
+        let firsts: HashSet<&String> = rows.iter().map(|row| &row.cells[0]).collect();
+        let counts = Vec::from_iter(rows.iter().filter_map(|row| row.cells[0].parse::<u64>().ok()));
+        let are_words_or_counts = counts.len() == firsts.iter().filter(|first| is_number(first)).count();
+        // Otherwise the extra cell may be the fraction of a number with a decimal comma.
+        let is_uncut = !self.is_cut_at_commas
+            || counts.is_sorted()
+            || rows.iter().flat_map(Record::filled).any(|cell| cell.contains('.'));
+        rows.len() > 1
+            && firsts.len() == rows.len()
+            && rows.iter().all(|row| row.cells.len() == length + 1)
+            && rows.iter().any(|row| row.extent() > length)
+            && are_words_or_counts
+            && is_uncut
     }
 
     fn skipped_above(&self, start: usize) -> Option<Message> {
