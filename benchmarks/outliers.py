@@ -54,9 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("setting", choices=["clean", "dirty"])
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE.npz")
-    parser.add_argument(
-        "--jobs", type=int, default=-1, help="realbm's threads"
-    )
+    parser.add_argument("--jobs", type=int, default=-1, help="realbm's threads")
     arguments = parser.parse_args()
     print_table(table(arguments.files, arguments.setting == "clean", arguments.jobs))
 

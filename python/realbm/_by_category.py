@@ -73,7 +73,7 @@ class ByCategory(TasksMixin, DensityMixin, BaseEstimator):
         settings["categories"] = as_setting(self.model._categories, X)
         table = self._table(X) if start else first_table(X, settings["categories"], by=self.by)
         valid = None if X_val is None else _matching(X_val, "X_val", table.columns or [], table.types)
-        with self._call().fitting(checkpoint, self.random_state) as call:
+        with self._call().fitting(self, checkpoint, self.random_state) as call:
             state = _native.fit(table.weighted(sample_weight), valid, start, settings, call)
             return self._adopt(state, table.backend, table.types.as_in(X, table.columns))
 

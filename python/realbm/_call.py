@@ -35,17 +35,24 @@ class Call:
         self._raised: BaseException | None = None
 
     @contextmanager
-    def fitting(self, checkpoint: FilePath | None, random_state: RandomState) -> Iterator["Call"]:
-        """For a fit. With a checkpoint, Ctrl-C lets the block end with the model so far, then raises."""
+    def fitting(
+        self, estimator: object, checkpoint: FilePath | None, random_state: RandomState
+    ) -> Iterator["Call"]:
+        """For a fit. With a checkpoint, Ctrl-C lets the block end with the model so far, then raises.
+
+        That model does not replace one which the estimator had.
+        """
         if checkpoint is not None and not isinstance(random_state, Integral):
             raise ValueError(
                 "a checkpoint needs a whole number for random_state, so that the fit can be repeated"
             )
-        self.checkpoint = checkpoint
+        self.checkpoint, before = checkpoint, dict(vars(estimator))
         try:
             yield self
         finally:
             if self._raised is not None:
+                if "_state" in before:
+                    estimator.__dict__ = before
                 raise self._raised from None
 
     def put_off(self, raised: BaseException) -> None:

@@ -9,7 +9,7 @@ from ._call import Call, FilePath, draw_seed
 from ._conv import ConvSpikeSlabRBM
 from ._dense import DenseRBM
 from ._input import Data, Table, as_count
-from ._pictures import Images, as_images
+from ._pictures import Images
 from ._rows import RowEstimator
 
 _Fitted: TypeAlias = RowEstimator | ByCategory | ConvSpikeSlabRBM
@@ -54,7 +54,7 @@ def cost(
 def _shown(model: _Fitted, X: Data) -> Table | Images | None:
     if not isinstance(model, ConvSpikeSlabRBM):
         return model._table(X)
-    images, channels = as_images(X), model._model.channels
+    images, channels = model._images(X), model._model.channels
     if images.shape[2] != channels:
         raise ValueError(f"X has {images.shape[2]} channels, but the model has {channels}")
     # The page has pictures only of grey and colour.

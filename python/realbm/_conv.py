@@ -13,15 +13,15 @@ from . import _native
 from ._call import Call, FilePath, RandomState, draw_seed
 from ._fitted import Estimator
 from ._input import Floats, as_count, as_floats
-from ._pictures import Images, as_images
+from ._pictures import Images, as_images, as_stacks
 from ._spike_slab import Validity, Witness
 
 #: The longest side of a sample whose size is not given.
 _USUAL_SIDE = 512
 
 
-def _training_images(X: ArrayLike) -> Images:
-    images = as_images(X)
+def _training_images(X: ArrayLike, like_files: bool) -> Images:
+    images = as_images(X, "X", like_files)
     height, width, _ = images.shape
     if not images.has_channels and width in (3, 4) and height >= 4 * width:
         Call.warn(f"X is read as grey images {width} pixels wide: for one colour image, pass X[None]")
@@ -44,6 +44,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
     """The convolutional spike and slab RBM: a model of textures and whole images, of any size.
 
     Images are arrays of shape (n, height, width) or (n, height, width, channels), in any units.
+    A model that the command line fitted to files reads uint8 and uint16 as it reads their levels.
     Training keeps the model valid. One from `from_params` may not be: see `validity`.
 
     Parameters
@@ -76,7 +77,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         Taken for the sake of the other estimators: this one always runs its whole budget on every image.
     estimate_log_z : bool, default=True
         If the images have 4,096 pixels or fewer, end `fit` by estimating their log Z.
-        Otherwise, and for other sizes, it is estimated on first need.
+        Otherwise it is estimated on first need. All other sizes share a few estimates.
     warm_start : bool, default=False
         Have `fit` go on from the fitted model, keeping its preprocessing and sizes.
     random_state : int, RandomState or Generator, optional
@@ -110,6 +111,8 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
     _kind = "conv-ssrbm"
     _state: _native.ConvModel | _native.ConvOnline
     _has_channels: bool
+    #: Whether the model learned levels on the 0 to 1 scale, from the command line.
+    _like_files = False
 
     def __init__(
         self,
@@ -191,16 +194,16 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         The free energy of the images `X_val` is recorded in `history_`.
         `sample_weight` has an entry for each image.
         `checkpoint` is a file to keep progress in until the fit ends, and to go on from if it exists.
-        Ctrl-C then leaves the estimator with the model so far.
+        Ctrl-C then leaves an estimator that had no model with the model so far.
         """
-        images, valid = _training_images(X), None if X_val is None else as_images(X_val, "X_val")
-        images, start = (
-            replace(images, table=images.table.weighted(sample_weight)),
-            self._model if self._goes_on(self) else None,
-        )
-        with self._call().fitting(checkpoint, self.random_state) as call:
+        start = self._model if self._goes_on(self) else None
+        like_files = start is not None and self._like_files
+        images = _training_images(X, like_files)
+        images = replace(images, table=images.table.weighted(sample_weight))
+        valid = None if X_val is None else as_images(X_val, "X_val", like_files)
+        with self._call().fitting(self, checkpoint, self.random_state) as call:
             self._state = _native.ConvModel.fit(images, valid, start, self._settings(), call)
-            self._has_channels = images.has_channels
+            self._has_channels, self._like_files = images.has_channels, like_files
         return self
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -209,7 +212,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         The first 65,536 pixels are only kept, and fitted together when the model is next used. After that,
         or after `fit` or `realbm.load`, each chunk makes updates in proportion to its pixels.
         """
-        images, state = _training_images(X), vars(self).get("_state")
+        images, state = _training_images(X, self._like_files), vars(self).get("_state")
         if not isinstance(state, _native.ConvOnline):
             state = _native.ConvOnline.start(self._settings(), state)
         state.learn(images, self._call())
@@ -217,8 +220,8 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         return self
 
     def score_samples(self, X: ArrayLike) -> Floats:
-        """The log density of each image, in nats and in X's units. A new size has its log Z estimated."""
-        return self._model.score(as_images(X), self._call())
+        """The log density of each image, in nats and in the model's units. A list may hold several sizes."""
+        return self._model.score(as_stacks(X, self._like_files), self._call())
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean of `score_samples`."""
@@ -226,16 +229,16 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
 
     def evaluate(self, X: ArrayLike) -> dict[str, Any]:
         """The mean log density with its errors, beside a stationary Gaussian's, as `realbm evaluate`."""
-        return self._model.evaluate(as_images(X), self._call())
+        return self._model.evaluate(as_stacks(X, self._like_files), self._call())
 
     def grad_log_density(self, X: ArrayLike) -> Floats:
         """The gradient of `score_samples`, in the shape of X."""
-        images = as_images(X)
-        return images.like_these(self._model.grad_log_density(images, self._call()))
+        images = self._images(X)
+        return images.like_these(self._model.grad_log_density(images, self._call())) / images.unit
 
     def transform(self, X: ArrayLike) -> NDArray[np.float32]:
         """The feature maps: each spike's probability, with shape (n, rows, columns, n_components)."""
-        return self._model.transform(as_images(X), self._call())
+        return self._model.transform(self._images(X), self._call())
 
     def sample(
         self,
@@ -264,7 +267,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
 
     def to_model_space(self, X: ArrayLike) -> Floats:
         """Map images to z, of the same shape."""
-        images = as_images(X)
+        images = self._images(X)
         return images.like_these(self._model.to_model_space(images, self._call()))
 
     def from_model_space(self, Z: ArrayLike) -> Floats:
@@ -338,6 +341,9 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         check_is_fitted(self)
         return self._state.model(self._call()) if isinstance(self._state, _native.ConvOnline) else self._state
 
+    def _images(self, X: ArrayLike) -> Images:
+        return as_images(X, "X", self._like_files)
+
     def _training_size(self) -> tuple[int, int]:
         training = self._model.training()
         if training is None:
@@ -349,6 +355,7 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         """A fitted estimator whose constructor arguments describe `model`."""
         estimator = cls._described_by(model.training(), model.sizes())
         estimator._state, estimator._has_channels = model, model.channels > 1
+        estimator._like_files = model.was_fitted_to_files
         return estimator
 
 

@@ -21,7 +21,7 @@ class PatchFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     """Runs a model of patches over whole images, and averages its hidden units over the cells of a grid.
 
     X is an array of shape (n, height, width[, channels]), or a list of images of any sizes: uint8,
-    uint16, or floats on the 0 to 1 scale.
+    uint16, or floats on the 0 to 1 scale. Floats far outside it are scaled to it.
 
     Parameters
     ----------

@@ -89,11 +89,11 @@ class GaussianRBM(DenseRBM):
         """
         return cls._from_arrays(
             random_state,
+            self_term,
             weights=weights,
             hidden_bias=hidden_bias,
             precision=precision,
             visible_bias=visible_bias,
-            self_term=self_term,
             **levels,
         )
 

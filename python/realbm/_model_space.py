@@ -57,7 +57,7 @@ class ModelSpaceMixin(FittedModel):
 
     @classmethod
     def _from_arrays(
-        cls, random_state: RandomState, *, self_term: bool = False, **arrays: ArrayLike | None
+        cls, random_state: RandomState, self_term: bool = False, /, **arrays: ArrayLike | None
     ) -> Self:
         given = {name: as_floats(values, name) for name, values in arrays.items() if values is not None}
         estimator = cls._from_model(_native.Model.from_params(cls._kind, given, self_term), None)

@@ -8,6 +8,7 @@ from scipy import stats
 
 from . import _native
 from ._call import RandomState
+from ._frames import collected
 from ._input import Data, as_count
 from ._one_step import fresh_model
 from ._rows import RowEstimator
@@ -29,7 +30,7 @@ def multiple_impute(
     >>> low < 0 < high
     True
     """
-    count, fitted = as_count(n, "n"), fresh_model(model, random_state)
+    table, count, fitted = collected(table), as_count(n, "n"), fresh_model(model, random_state)
     rows = fitted.fit(table)._table(table)
     tables = _native.multiple_impute(fitted._model, rows, count, fitted._seed(None), fitted._call())
     return [fitted._filled(table, rows, values) for values in tables]

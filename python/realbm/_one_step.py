@@ -60,7 +60,7 @@ def synthesize(
     ((5, 9), True)
     """
     fitted, frame = fresh_model(model, random_state), collected(frame)
-    settings = fitted._settings_for(frame) | {"keep_gaps": True}
+    settings: dict[str, Any] = fitted._settings_for(frame) | {"keep_gaps": True}
     table = first_table(frame, settings["categories"], name="frame", placeholders=True)
     count = len(table.values) if n is None else as_count(n, "n")
     fitted._fit(table, settings)

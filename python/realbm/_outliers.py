@@ -11,6 +11,7 @@ from sklearn.base import OutlierMixin
 from . import _dask, _native
 from ._call import RandomState
 from ._choosing import first_table
+from ._frames import collected
 from ._input import Data, Floats, installed_backend
 from ._rows import RowEstimator
 from ._wrappers import Wrapper
@@ -49,6 +50,7 @@ class OutlierDetector(OutlierMixin, Wrapper):
 
     #: None in a pickle of format 1, and for a Dask collection. The model's own p-values then serve.
     _detector: _native.Detector | None = None
+    offset_: float
 
     def __init__(
         self, model: RowEstimator | None = None, *, alpha: float = 0.01, random_state: RandomState = None
@@ -61,7 +63,7 @@ class OutlierDetector(OutlierMixin, Wrapper):
         """Fit the model to the ordinary rows of X. A Dask collection is taken to be clean."""
         if not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
             raise ValueError(f"alpha must be between 0 and 1, not {self.alpha!r}")
-        model, detector = self._unfitted(), None
+        X, model, detector = collected(X), self._unfitted(), None
         if _dask.is_collection(X):
             model.fit(X)
         else:
@@ -104,7 +106,7 @@ def outliers(
     >>> bool(found["outlier"][300]), found["cause"][300][:13]
     (True, 'column_2 is 9')
     """
-    rows = rows.compute() if _dask.is_collection(rows) else rows
+    rows = rows.compute() if _dask.is_collection(rows) else collected(rows)
     fitted = OutlierDetector(model, alpha=alpha, random_state=random_state).fit(rows)
     table = fitted._table(rows)
     assert fitted._detector is not None

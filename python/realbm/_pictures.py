@@ -23,7 +23,7 @@ def as_pixels(image: ArrayLike, name: str) -> NDArray[Any]:
     _check_mode(image, name)
     pixels = np.asarray(image)
     if not (pixels.dtype.kind == "f" or (pixels.dtype.kind == "u" and pixels.itemsize <= 2)):
-        raise ValueError(f"{name} must be uint8, uint16 or floats on the 0 to 1 scale, not {pixels.dtype}")
+        raise ValueError(f"{name} must be uint8, uint16 or floats, not {pixels.dtype}")
     if not (pixels.size and (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4))):
         raise ValueError(f"{name} must have shape (height, width[, 1 to 4 channels]), not {pixels.shape}")
     return pixels
@@ -61,13 +61,18 @@ class Images:
     shape: tuple[int, ...]
     #: Whether the array had an axis of channels.
     has_channels: bool
+    #: The array's units in one of the table's.
+    unit: int = 1
 
     def like_these(self, values: Floats) -> Floats:
         return values if self.has_channels else values[..., 0]
 
 
-def as_images(data: ArrayLike, name: str = "X") -> Images:
-    """Images of one size for the convolutional model, which takes any units and any number of channels."""
+def as_images(data: ArrayLike, name: str = "X", like_files: bool = False) -> Images:
+    """Images of one size for the convolutional model, which takes any units and any number of channels.
+
+    With `like_files`, uint8 and uint16 go to the 0 to 1 scale, as the command line reads a file's levels.
+    """
     for index, image in enumerate(data if isinstance(data, list | tuple) else ()):
         _check_mode(image, f"{name}, image index {index}")
     try:
@@ -80,7 +85,20 @@ def as_images(data: ArrayLike, name: str = "X") -> Images:
             + (f": for one grey image, pass {name}[None]" if array.ndim == 2 else "")
         )
     shape = (*array.shape[1:], 1)[:3]
-    return Images(as_table(array.reshape(len(array), -1), name), shape, array.ndim == 4)
+    unit = 256**array.itemsize if like_files and array.dtype.kind == "u" and array.itemsize <= 2 else 1
+    values = array if unit == 1 else (array + np.float32(0.5)) / np.float32(unit)
+    return Images(as_table(values.reshape(len(array), -1), name), shape, array.ndim == 4, unit)
+
+
+def as_stacks(data: ArrayLike, like_files: bool) -> list[Images]:
+    """The same, or one for each image of a list whose images differ in size or type."""
+    if not isinstance(data, list | tuple) or len({_form(np.asarray(image)) for image in data}) < 2:
+        return [as_images(data, "X", like_files)]
+    return [as_images([image], f"X[{index}]", like_files) for index, image in enumerate(data)]
+
+
+def _form(image: NDArray[Any]) -> tuple[object, ...]:
+    return image.shape, image.dtype
 
 
 def _check_mode(image: object, name: str) -> None:

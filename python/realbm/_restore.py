@@ -64,7 +64,7 @@ def denoise(
     Parameters
     ----------
     image : array of shape (height, width[, channels])
-        uint8, uint16, or floats on the 0 to 1 scale, which they may stray outside.
+        uint8, uint16, or floats on the 0 to 1 scale. Floats far outside it are scaled to it, and back.
         The last of 2 or 4 channels is alpha, and is kept.
     sigma : float, optional
         The noise's standard deviation, in the image's units. By default, `estimate_noise(image)`.

@@ -53,7 +53,7 @@ class RowEstimator(DensityMixin, _Transformer, TasksMixin, auto_wrap_output_keys
             Rows to monitor, in place of a `validation_fraction` of X.
         checkpoint : path, optional
             A file to keep progress in until the fit ends, and to go on from if it exists.
-            Ctrl-C then leaves the estimator with the model so far.
+            Ctrl-C then leaves an estimator that had no model with the model so far.
         sample_weight : array of shape (n_samples,), optional
             How much each row counts. Only the ratios matter, and 0 leaves a row out.
         """
@@ -88,7 +88,7 @@ class RowEstimator(DensityMixin, _Transformer, TasksMixin, auto_wrap_output_keys
                 sample_weight
             )
         valid = None if X_val is None else self._validation_table(X_val, table)
-        with self._call().fitting(checkpoint, self._random_state) as call:
+        with self._call().fitting(self, checkpoint, self._random_state) as call:
             if blocks:
                 model = self._fit_blocks(blocks, valid, start, settings, call)
             else:

@@ -185,9 +185,8 @@ def _condition(value: Any) -> str | tuple[Any, Any] | list[Any]:
         return plain(value[0]), plain(value[1])
     if isinstance(value, str):
         return value or []
-    cells = (
-        list(value) if isinstance(value, Iterable) and getattr(value, "ndim", 1) else [np.asarray(value)[()]]
-    )
+    is_several = isinstance(value, Iterable) and getattr(value, "ndim", None) != 0
+    cells = list(value) if is_several else [np.asarray(value)[()]]
     if not cells:
         raise ValueError("given has a column with no values to choose from")
     return [cell for cell in map(plain, cells) if cell is not None and cell == cell]

@@ -26,6 +26,9 @@ except ModuleNotFoundError as cause:
 
 __all__ = ["density", "ellipse", "filters", "learning_curve", "samples"]
 
+#: A column's name is no formula, whatever dollar signs it has.
+_AS_WRITTEN: dict[str, Any] = {"parse_math": False, "usetex": False}
+
 
 def filters(
     model: DenseRBM,
@@ -53,7 +56,7 @@ def filters(
         ax = _axes(ax)
         ax.imshow(rows, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
         if model.n_features_in_ <= 40:
-            ax.set_xticks(range(model.n_features_in_), _labels(model), rotation=90)
+            ax.set_xticks(range(model.n_features_in_), _labels(model), rotation=90, **_AS_WRITTEN)
         ax.set_ylabel("unit")
     ax.set_title(bank)
     return ax
@@ -169,7 +172,8 @@ def _pair(model: RowEstimator, columns: tuple[int | str, int | str]) -> list[int
 
 def _plane(model: RowEstimator, pair: list[int], ax: Axes | None) -> Axes:
     ax, labels = _axes(ax), _labels(model)
-    ax.set(xlabel=labels[pair[0]], ylabel=labels[pair[1]])
+    ax.set_xlabel(labels[pair[0]], **_AS_WRITTEN)
+    ax.set_ylabel(labels[pair[1]], **_AS_WRITTEN)
     return ax
 
 

@@ -65,3 +65,14 @@ def test_flat_pictures_need_two_columns(quick, table):
         plot.density(quick)
     with pytest.raises(ValueError, match="2 columns"):
         plot.ellipse(quick, [1, 0], [1, 0, 1])
+
+
+def test_names_with_dollar_signs_are_drawn_as_written(quick, table):
+    names = ["cost_$_in_$", "$USD$", "c"]
+    quick.fit(pd.DataFrame(table, columns=names))
+    plane, heat_map = plot.samples(quick, n_samples=5), plot.filters(quick)
+    for ax in (plane, heat_map):
+        ax.figure.canvas.draw()
+    labels = [plane.xaxis.label, plane.yaxis.label, *heat_map.get_xticklabels()]
+    assert [label.get_text() for label in labels] == names[:2] + names
+    assert not any(label.get_parse_math() for label in labels)

@@ -93,6 +93,22 @@ def test_with_a_checkpoint_ctrl_c_keeps_the_model_and_the_fit_goes_on(table, tmp
     assert not path.exists()
 
 
+@posix_only
+@pytest.mark.usefixtures("watchdog")
+def test_the_model_so_far_does_not_replace_a_finished_one(table, tmp_path, monkeypatch):
+    model = realbm.GaussianRBM(2, n_updates=50, estimate_log_z=False, random_state=1).fit(table)
+    monkeypatch.setattr("realbm._call.Progress", lambda _: interrupt_training)
+    finished, interrupt_training.done = model._model, False
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.warns(realbm.ModelWarning, match="interrupted"), pytest.raises(KeyboardInterrupt):
+            model.set_params(n_updates=15_000, verbose=1).fit(table, checkpoint=tmp_path / "fit")
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert model._model is finished
+    assert (tmp_path / "fit").exists()
+
+
 def fit_and_score(model, rows):
     return model.fit(rows).score(rows)
 

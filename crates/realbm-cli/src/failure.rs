@@ -35,7 +35,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Setting { .. } => Self::Usage(error.message().worded(&Flags)),
+            Error::Setting { .. } | Error::TooLarge { .. } => Self::Usage(error.message().worded(&Flags)),
             error => Self::Library(error),
         }
     }

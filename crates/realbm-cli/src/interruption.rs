@@ -13,8 +13,9 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use crate::console::Console;
+use crate::failure::Outcome;
 use crate::input::is_standard_stream;
-use crate::output::is_same_place;
+use crate::output::{Destination, is_same_place};
 
 const POLL: Duration = Duration::from_millis(20);
 /// `timeout` and the like send a signal twice, which must not count as a second Ctrl-C.
@@ -26,6 +27,9 @@ pub struct CheckpointFlags {
     /// Go on from the checkpoint, if there is one. Give the same data and flags as before
     #[arg(long)]
     resume: bool,
+    /// Start afresh, and give up the checkpoint of an unfinished fit
+    #[arg(long, conflicts_with = "resume")]
+    restart: bool,
     /// Where to keep progress until the fit ends [default: MODEL.checkpoint]
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
@@ -49,9 +53,11 @@ impl CheckpointFlags {
             let path = file.path().display();
             match (file.exists()?, self.resume) {
                 (false, true) => console.notice(format_args!("there is no {path}, so the fit starts afresh")),
-                (true, false) => console.warn(&format!(
-                    "{path} holds an unfinished fit, which this one will replace; --resume goes on from it"
-                )),
+                (true, false) if !self.restart => {
+                    return Err(Error::System(format!(
+                        "{path} holds an unfinished fit: pass --resume to go on from it, or --restart to give it up"
+                    )));
+                }
                 _ => {}
             }
             context = context.with_checkpoint(file.clone());
@@ -106,14 +112,32 @@ impl Lifeline {
         Ok(&self.context)
     }
 
-    /// Call once the model is written. A fit that was cut short is a failure, and keeps its checkpoint.
-    pub fn end(self, output: &Path) -> Result<()> {
+    /// Write the model, if it is to be kept. A fit that was cut short is a failure: it keeps its checkpoint, and its
+    /// model replaces no file.
+    pub fn end(self, kept: Option<(&Path, &Destination, &[u8])>) -> Outcome {
         if self.context.check().is_ok() {
-            return self.checkpoint.iter().try_for_each(CheckpointFile::remove);
+            kept.map(|(_, destination, model)| destination.write_bytes(model)).transpose()?;
+            return Ok(self.checkpoint.iter().try_for_each(CheckpointFile::remove)?);
         }
+        let place = match kept {
+            Some((path, _, model)) if is_taken(path) => {
+                let beside = path.with_added_extension("unfinished");
+                Destination::new(Some(&beside), &[], &self.console)?.write_bytes(model)?;
+                format!(": {} holds the model so far, and {} is as it was", beside.display(), path.display())
+            }
+            Some((path, destination, model)) => {
+                destination.write_bytes(model)?;
+                format!(": {} holds the model so far", path.display())
+            }
+            None => String::new(),
+        };
         let advice = if self.checkpoint.is_some() { "; the same command with --resume goes on" } else { "" };
-        Err(Error::System(format!("interrupted: {} holds the model so far{advice}", output.display())))
+        Err(Error::System(format!("interrupted{place}{advice}")).into())
     }
+}
+
+fn is_taken(path: &Path) -> bool {
+    !is_standard_stream(path) && is_replaceable(path) && path.metadata().is_ok_and(|file| file.len() > 0)
 }
 
 fn duration(word: &str) -> std::result::Result<Duration, &'static str> {

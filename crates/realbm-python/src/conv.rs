@@ -5,13 +5,13 @@ use std::sync::{Mutex, MutexGuard};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
-use realbm::conv::{self, ImageRows, Images};
-use realbm::{Context, Error, FitOptions, Kind};
+use realbm::conv::{self, ImageRows, Images, Scoring};
+use realbm::{Context, Error, Evaluation, FitOptions, Kind};
 
 use crate::call::Call;
 use crate::errors::guard;
 use crate::table::Table;
-use crate::values::{Object, gaussian, numpy, plain, validity};
+use crate::values::{Object, array, gaussian, numpy, plain, validity};
 use crate::{params, settings};
 
 /// Python's `realbm._conv.Images`: a row for each image, and their shape.
@@ -37,6 +37,26 @@ impl Stack<'_> {
 /// The library's model. It pickles as the bytes of its file.
 #[pyclass(frozen, module = "realbm._native")]
 pub struct ConvModel(pub conv::ConvModel);
+
+impl ConvModel {
+    fn scores(
+        &self,
+        py: Python<'_>,
+        x: &[Stack<'_>],
+        gaussian: bool,
+        call: &Call,
+    ) -> PyResult<(Vec<f64>, Evaluation)> {
+        let stacks = Vec::from_iter(x.iter().map(|stack| (stack.table.rows(), stack.shape)));
+        let stacks = &stacks;
+        call.run(py, |context| {
+            let (mut scoring, mut scores) = (Scoring::new(&self.0, gaussian, context)?, Vec::new());
+            for (rows, shape) in stacks {
+                scores.extend(scoring.add(&ImageRows::new(&**rows, *shape)?)?);
+            }
+            Ok((scores, scoring.finish()?))
+        })
+    }
+}
 
 #[pymethods]
 impl ConvModel {
@@ -101,6 +121,11 @@ impl ConvModel {
         self.0.sweeps()
     }
 
+    #[getter]
+    fn was_fitted_to_files(&self) -> bool {
+        self.0.was_fitted_to_files()
+    }
+
     fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let dict = params::write(py, Kind::ConvSsrbm, self.0.params())?;
         dict.set_item("stride", self.0.stride())?;
@@ -120,12 +145,14 @@ impl ConvModel {
         call.run(py, |context| self.0.log_z(size, context)).map(|log_z| (log_z.value, log_z.error))
     }
 
-    fn score<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
-        Ok(numpy(py, x.run(py, &call, |x, context| self.0.score(x, context))?))
+    fn score<'py>(&self, py: Python<'py>, x: Vec<Stack<'_>>, call: Call) -> PyResult<Object<'py>> {
+        let (scores, _) = self.scores(py, &x, false, &call)?;
+        let count = scores.len();
+        array(py, scores, &[count])
     }
 
-    fn evaluate<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
-        plain(py, &x.run(py, &call, |x, context| self.0.evaluate(x, context))?)
+    fn evaluate<'py>(&self, py: Python<'py>, x: Vec<Stack<'_>>, call: Call) -> PyResult<Object<'py>> {
+        plain(py, &self.scores(py, &x, true, &call)?.1)
     }
 
     fn transform<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {

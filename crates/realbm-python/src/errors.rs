@@ -29,7 +29,7 @@ fn exception(error: Error) -> PyErr {
             }
             _ => std::io::Error::new(cause.kind(), message).into(),
         },
-        Error::Memory(_) => PyMemoryError::new_err(message),
+        Error::Memory(_) | Error::TooLarge { .. } => PyMemoryError::new_err(message),
         Error::System(_) => PyOSError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         _ => PyValueError::new_err(message),

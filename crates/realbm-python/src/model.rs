@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use numpy::Element;
 use numpy::ndarray::{Array, Array1, Dimension};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 use realbm::data::{Field, Layout, Rows};
@@ -54,6 +54,14 @@ impl Model {
         call.run_sized(py, brief, |context| work(&*rows, context))
     }
 
+    /// `MemoryError` unless there is room for `width` results for each of so many rows, and for the work behind them.
+    pub fn check_room<T>(&self, rows: usize, width: usize) -> PyResult<()> {
+        // A row with gaps is listed. Among several parts it also has a label, and a few numbers for each part.
+        let words = if self.0.single().is_some() { 2 } else { 6 + 3 * self.0.parts().len() };
+        check_room::<T>(&[rows, width.saturating_add(words * size_of::<f64>() / size_of::<T>())])
+            .map_err(|_| PyMemoryError::new_err(format!("the result for {rows} rows does not fit in memory")))
+    }
+
     /// As [`over`](Self::over), for work that gives `width` values for each row.
     fn each_row<'py, T: Element, D: Dimension>(
         &self,
@@ -63,7 +71,7 @@ impl Model {
         width: usize,
         work: impl FnOnce(&dyn Rows, &Context) -> realbm::Result<Array<T, D>> + Send,
     ) -> PyResult<Object<'py>> {
-        check_room::<T>(&[table.rows().len(), width])?;
+        self.check_room::<T>(table.rows().len(), width)?;
         Ok(numpy(py, self.over(py, table, call, work)?))
     }
 }
@@ -191,6 +199,7 @@ impl Model {
     }
 
     fn evaluate<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
+        self.check_room::<f64>(x.rows().len(), 3)?;
         plain(py, &self.over(py, &x, &call, |rows, context| self.0.evaluate(rows, context))?)
     }
 

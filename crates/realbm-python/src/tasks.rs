@@ -16,11 +16,14 @@ use crate::values::{Object, numpy, plain};
 
 #[pyfunction]
 pub fn p_values<'py>(py: Python<'py>, model: &Model, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
+    model.check_room::<f64>(x.rows().len(), 1)?;
     x.run(py, &call, |rows, context| model.0.p_values(rows, context)).map(|p_values| numpy(py, p_values))
 }
 
 #[pyfunction]
 pub fn explain<'py>(py: Python<'py>, model: &Model, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
+    // A row has a list in the library, in JSON and in Python.
+    model.check_room::<f64>(x.rows().len(), 16)?;
     plain(py, &x.run(py, &call, |rows, context| model.0.explain(rows, context))?)
 }
 
@@ -31,6 +34,7 @@ pub fn impute<'py>(
     x: Table<'_>,
     call: Call,
 ) -> PyResult<(Object<'py>, Object<'py>)> {
+    model.check_room::<f64>(x.rows().len(), 2 * model.0.width())?;
     let filled = x.run(py, &call, |rows, context| model.0.impute(rows, context))?;
     Ok((numpy(py, filled.values), numpy(py, filled.deviations)))
 }
@@ -44,6 +48,7 @@ pub fn impute_draws<'py>(
     seed: u64,
     call: Call,
 ) -> PyResult<Object<'py>> {
+    model.check_room::<f64>(x.rows().len().saturating_mul(count.saturating_add(1)), model.0.width())?;
     let tables = x.run(py, &call, |rows, context| model.0.impute_draws(rows, count, seed, context))?;
     Ok(numpy(py, tables))
 }
@@ -102,6 +107,7 @@ pub fn sample<'py>(
         .enumerate()
         .map(|(column, own)| own.condition(model, column))
         .collect::<PyResult<Vec<_>>>()?;
+    model.check_room::<f64>(count, model.0.width())?;
     let values = call.run(py, |context| model.0.sample_where(&given, count, seed, context))?;
     Ok(numpy(py, values))
 }
@@ -116,6 +122,8 @@ pub fn predict<'py>(
     quantiles: Vec<f64>,
     call: Call,
 ) -> PyResult<(Vec<f64>, Object<'py>, Object<'py>, Object<'py>, Object<'py>)> {
+    let levels = (target < model.0.width()).then(|| model.0.layout().labels(target)).flatten();
+    model.check_room::<f64>(x.rows().len(), 2 + quantiles.len() + levels.map_or(0, |levels| levels.len()))?;
     let found = x.run(py, &call, |rows, context| model.0.predict(rows, target, &quantiles, context))?;
     Ok((
         found.levels,
@@ -136,6 +144,7 @@ pub fn synthesize<'py>(
     call: Call,
 ) -> PyResult<Object<'py>> {
     let weights = x.weights()?;
+    model.check_room::<f64>(count, model.0.width())?;
     x.run(py, &call, |rows, context| model.0.synthesize(rows, weights, count, seed, context))
         .map(|copy| numpy(py, copy))
 }

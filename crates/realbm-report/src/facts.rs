@@ -6,6 +6,7 @@ use realbm::{
     AnyModel, Cause, Choice, Comparison, Kind, LogZ, Mixing, Model, Settings, TableModel, Training,
 };
 
+use crate::flags::{flag_for, flag_with};
 use crate::picture::short;
 
 /// A share of nearer rows that is well past chance.
@@ -218,7 +219,7 @@ fn choice(Choice { topic, chosen, reason, .. }: &Choice) -> (&'static str, Strin
 fn of_training(training: &Training, layout: &Layout) -> Vec<(&'static str, String)> {
     let mut facts = vec![
         ("training", format!("{} updates on {} rows", training.updates, training.rows)),
-        ("settings", as_flags(&training.settings)),
+        ("settings", as_flags(&training.settings, layout.names().is_some())),
     ];
     facts.extend(training.choices.iter().map(choice));
     facts.extend(held_out_in(training, layout).map(|nats| ("held out", nats)));
@@ -320,7 +321,7 @@ pub fn of_conv(model: &ConvModel) -> Vec<(&'static str, String)> {
             "training",
             format!("{} updates on {}", training.updates, images(training.images, model.channels())),
         ));
-        facts.push(("settings", as_flags(&training.settings)));
+        facts.push(("settings", as_flags(&training.settings, false)));
         facts.extend(training.choices.iter().map(choice));
     }
     let known = model
@@ -347,11 +348,16 @@ fn log_z(log_z: LogZ) -> String {
     }
 }
 
-/// The settings as `fit`'s flags.
-fn as_flags(settings: &Settings) -> String {
+/// The settings as `fit`'s flags, for pasting into a shell.
+fn as_flags(settings: &Settings, has_names: bool) -> String {
+    // Settings count columns from 0, and these flags from 1.
+    let column = |key: &str| match key.parse::<usize>() {
+        Ok(index) if !has_names => index.saturating_add(1).to_string(),
+        _ => key.to_owned(),
+    };
     let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(settings) else { return String::new() };
     let flag = |(name, value): (String, serde_json::Value)| {
-        let flag = crate::flags::flag_for(&name);
+        let (flag, with) = (flag_for(&name), |value: &str| flag_with(&name, value));
         match (name.as_str(), value) {
             (_, serde_json::Value::Null) => None,
             ("precision", _) if settings.kind != Kind::Grbm => None,
@@ -361,16 +367,18 @@ fn as_flags(settings: &Settings) -> String {
                 None
             }
             ("legal", _) => {
-                let rules = settings.legal.iter().map(|(column, rule)| format!("{flag} \"{column}={rule}\""));
+                let rules = settings.legal.iter().map(|(column, rule)| with(&format!("{column}={rule}")));
                 rules.reduce(|before, rule| format!("{before} {rule}"))
             }
             ("keep_gaps", _) => Some(flag),
             ("categories", serde_json::Value::Array(names)) => names
                 .iter()
-                .map(|name| format!("{flag} {name}"))
+                .filter_map(|name| name.as_str().map(|key| with(&column(key))))
                 .reduce(|before, next| format!("{before} {next}")),
             ("self_term", _) => settings.self_term.then_some(flag),
-            (_, value) => Some(format!("{flag} {}", value.to_string().trim_matches('"'))),
+            ("target", serde_json::Value::String(key)) => Some(with(&column(&key))),
+            (_, serde_json::Value::String(text)) => Some(with(&text)),
+            (_, value) => Some(with(&value.to_string())),
         }
     };
     fields.into_iter().filter_map(flag).collect::<Vec<_>>().join(" ")

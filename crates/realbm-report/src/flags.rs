@@ -7,7 +7,7 @@ pub struct Flags;
 
 impl Vocabulary for Flags {
     fn setting(&self, name: &str, value: Option<&str>) -> String {
-        value.map_or_else(|| flag_for(name), |value| format!("{} {value}", flag_for(name)))
+        value.map_or_else(|| flag_for(name), |value| flag_with(name, value))
     }
 }
 
@@ -20,4 +20,12 @@ pub(crate) fn flag_for(name: &str) -> String {
         "max_time" => "--time".to_owned(),
         _ => format!("--{}", name.replace('_', "-")),
     }
+}
+
+/// That flag with a value, as a shell needs it.
+pub(crate) fn flag_with(name: &str, value: &str) -> String {
+    // Only a NUL cannot be quoted, and no command line holds one.
+    let word = shlex::try_quote(value).unwrap_or(value.into());
+    // A word of its own that starts with a dash would be taken for a flag.
+    format!("{}{}{word}", flag_for(name), if value.starts_with('-') { '=' } else { ' ' })
 }

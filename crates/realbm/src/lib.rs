@@ -37,6 +37,8 @@ pub use infer::normalizer::LogZ;
 pub use infer::samplers::draw::Mixing;
 #[doc(hidden)]
 pub use infer::samplers::trace::Step;
+#[cfg(feature = "images")]
+pub use io::image::Pages;
 #[doc(hidden)]
 pub use io::output;
 #[cfg(feature = "clock")]
@@ -67,7 +69,7 @@ pub use train::{FitOptions, fit};
 /// ```
 pub mod conv {
     pub use crate::data::images::{ImageRows, Images};
-    pub use crate::fitted::conv::{ConvModel, Measurement, Training};
+    pub use crate::fitted::conv::{ConvModel, Measurement, Scoring, Training};
     pub use crate::train::conv::{Online, fit};
 }
 

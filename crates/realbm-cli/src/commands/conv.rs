@@ -1,14 +1,16 @@
 //! What the commands do with a convolutional model, which reads and writes whole images.
 
+use std::path::PathBuf;
+
 use clap::Args;
-use realbm::conv::ConvModel;
-use realbm::data::Image;
+use realbm::conv::{ConvModel, Scoring};
 use realbm::{Error, Result};
 use realbm_report::facts;
 use realbm_report::picture::{Contrast, Mosaic};
 
 use crate::console::Console;
 use crate::failure::Outcome;
+use crate::input::Reader;
 use crate::output::{Destination, RowFormat, RowWriter};
 
 /// The longest side of a sample whose size is not given.
@@ -104,41 +106,41 @@ fn add_grid<T: crate::output::Number>(
 /// A row for each image.
 pub fn score(
     model: &ConvModel,
-    images: Vec<Image>,
+    reader: Reader<'_>,
+    paths: &[PathBuf],
     writer: &mut RowWriter<'_>,
-    console: &Console,
 ) -> Result<()> {
-    let name = |index: usize| vec![images[index].name().to_owned()];
-    writer.add(
-        (&["image".to_owned()], &name),
-        &["log_density".to_owned()],
-        &model.score(&images, &console.context())?.to_vec(),
-    )
+    let context = reader.console.context();
+    let mut scoring = Scoring::new(model, false, &context)?;
+    reader.image_batches(paths, model, &mut |images| {
+        let name = |index: usize| vec![images[index].name().to_owned()];
+        writer.add((&["image".to_owned()], &name), &["log_density".to_owned()], scoring.add(&images)?)
+    })?;
+    scoring.finish().map(drop)
 }
 
 /// A row for each position in each image; in an array, the feature maps in their own shape.
 pub fn transform(
     model: &ConvModel,
-    images: Vec<Image>,
+    reader: Reader<'_>,
+    paths: &[PathBuf],
     writer: &mut RowWriter<'_>,
-    console: &Console,
 ) -> Result<()> {
-    let (names, count, first) =
-        (facts::numbered("hidden", model.n_kernels()), images.len(), images[0].shape());
-    if let Some(other) = images.iter().find(|image| writer.is_array() && image.shape() != first) {
-        let problem = format!(
-            "can be an array only for images of one size, and {} differs from the first",
-            other.name()
-        );
-        return Err(Error::setting("output", problem));
-    }
-    for (index, image) in images.into_iter().enumerate() {
-        let name = image.name().to_owned();
-        let maps = model.transform(&vec![image], &console.warning_context())?;
-        let (_, rows, cols, _) = maps.dim();
-        writer.stack_as(&[rows, cols, names.len()]);
-        add_grid(writer, &name, cols, &names, &Vec::from_iter(maps))?;
-        console.progress("working", (index + 1) as f64 / count as f64);
-    }
-    Ok(())
+    let (names, context) = (facts::numbered("hidden", model.n_kernels()), reader.console.warning_context());
+    let mut first = None;
+    reader.image_batches(paths, model, &mut |images| {
+        for image in images {
+            let name = image.name().to_owned();
+            if writer.is_array() && *first.get_or_insert(image.shape()) != image.shape() {
+                let problem =
+                    format!("can be an array only for images of one size, and {name} differs from the first");
+                return Err(Error::setting("output", problem));
+            }
+            let maps = model.transform(&vec![image], &context)?;
+            let (_, rows, cols, _) = maps.dim();
+            writer.stack_as(&[rows, cols, names.len()]);
+            add_grid(writer, &name, cols, &names, &Vec::from_iter(maps))?;
+        }
+        Ok(())
+    })
 }

@@ -18,16 +18,27 @@ pub struct Denoise {
 
 impl Denoise {
     pub fn run(self, console: &Console) -> Outcome {
-        self.restore.run(console, None, |restorer, image| {
+        let mut estimates = Vec::new();
+        self.restore.run(console, None, |restorer, image, _| {
             let sigma = self.sigma.map_or_else(|| estimate_noise(image), Ok)?;
-            let restored = restorer.denoise(image, Some(sigma), &console.context())?;
-            if self.sigma.is_none() {
+            estimates.push(sigma);
+            restorer.denoise(image, Some(sigma), &console.context())
+        })?;
+        estimates.sort_by(f64::total_cmp);
+        let short = |sigma: f64| format!("{sigma:.*}", if sigma < 1.0 { 4 } else { 1 });
+        match estimates[..] {
+            [sigma] if self.sigma.is_none() => {
+                console.notice(format_args!("estimated the noise as --sigma {}", short(sigma)));
+            }
+            [least, .., most] if self.sigma.is_none() => {
                 console.notice(format_args!(
-                    "estimated the noise as --sigma {sigma:.*}",
-                    if sigma < 1.0 { 4 } else { 1 }
+                    "estimated each page's noise, from {} to {}",
+                    short(least),
+                    short(most)
                 ));
             }
-            Ok(restored)
-        })
+            _ => {}
+        }
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use crate::failure::Outcome;
 use crate::input::{Reader, ReadingFlags};
 use crate::output::Destination;
 use realbm::AnyModel;
+use realbm::conv::Scoring;
 
 #[derive(Args)]
 pub struct Evaluate {
@@ -39,8 +40,9 @@ impl Evaluate {
                 (model.evaluate(&rows, &context)?, ["rows", "per row", "a full Gaussian"])
             }
             AnyModel::Conv(model) => {
-                let images = reader.whole_images(&self.data, model.channels())?;
-                (model.evaluate(&images, &context)?, ["images", "per image", "a stationary Gaussian"])
+                let mut scoring = Scoring::new(&model, true, &context)?;
+                reader.image_batches(&self.data, &model, &mut |images| scoring.add(&images).map(drop))?;
+                (scoring.finish()?, ["images", "per image", "a stationary Gaussian"])
             }
         };
         if json {

@@ -43,7 +43,7 @@ impl Fit {
             Destination::new(Some(&self.output), &[&self.data[..], &self.flags.valid].concat(), console)?;
         let lifeline = self.flags.checkpoints.lifeline(&self.output, console)?;
         let reader = Reader { flags: &self.reading, console };
-        destination.write_bytes(&match settings.kind {
+        let model = match settings.kind {
             Kind::ConvSsrbm => self.of_images(reader, conv, &settings, &lifeline)?.to_bytes(),
             _ => {
                 let training = reader.training_rows(&self.data, &self.patches, self.flags.wanted(table))?;
@@ -51,8 +51,8 @@ impl Fit {
                     .fit::<realbm::TableModel>(reader, &training, table, settings, || lifeline.start())?
                     .to_bytes()
             }
-        })?;
-        lifeline.end(&self.output)?;
+        };
+        lifeline.end(Some((&self.output, &destination, &model)))?;
         console.notice(format_args!("wrote {}", self.output.display()));
         Ok(())
     }
@@ -67,11 +67,13 @@ impl Fit {
         if let Some(flag) = self.flags.for_tables_only() {
             return Err(Error::setting(flag, "is for tables, and the conv-ssrbm is a model of images"));
         }
-        let images =
-            reader.training_images(&self.data, &self.patches, warm_start.map(ConvModel::channels))?;
+        let images = reader.training_images(&self.data, &self.patches, warm_start)?;
         let channels = images[0].shape()[2];
         let valid = (!self.flags.valid.is_empty())
-            .then(|| reader.whole_images(&self.flags.valid, channels))
+            .then(|| match warm_start {
+                Some(model) => reader.whole_images(&self.flags.valid, model),
+                None => reader.images_like(&self.flags.valid, &images[0]),
+            })
             .transpose()?;
         reader.console.notice(format_args!(
             "fitting the {} to {}",

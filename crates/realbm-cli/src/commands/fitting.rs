@@ -256,8 +256,8 @@ impl OneStep {
         let (lifeline, plain) = (self.fit.checkpoints.lifeline(kept, console)?, console.context());
         let context = || if lifeline.has_checkpoint() { lifeline.start() } else { Ok(&plain) };
         let model: F = self.fit.fit(reader, &training, start.as_ref(), settings, context)?;
-        save.map(|file| file.write_bytes(&model.model().to_bytes())).transpose()?;
-        lifeline.end(kept)?;
+        let saved = save.map(|file| (file, model.model().to_bytes()));
+        lifeline.end(saved.as_ref().map(|(file, bytes)| (kept, file, &bytes[..])))?;
         Ok(Fitted { model, training, report })
     }
 }

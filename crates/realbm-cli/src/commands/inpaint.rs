@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::restore::{Restore, read_image};
+use super::restore::Restore;
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -12,19 +12,24 @@ use crate::failure::Outcome;
 pub struct Inpaint {
     #[command(flatten)]
     restore: Restore,
-    /// An image of the same size, which is white where pixels are missing
+    /// An image of the same size, which is white, or 1, where pixels are missing. For a stack, one or one a page
     #[arg(long, value_name = "MASK")]
     mask: PathBuf,
 }
 
 impl Inpaint {
     pub fn run(self, console: &Console) -> Outcome {
-        self.restore.run(console, Some(&self.mask), |restorer, image| {
-            let missing = read_image(&self.mask)?.marks_on(image)?;
-            if !missing.contains(&true) {
-                console.warn(&format!("{}: no pixel is white, so nothing is filled", self.mask.display()));
-            }
-            restorer.inpaint(image, &missing, &console.context())
-        })
+        let mut has_filled = false;
+        self.restore.run(console, Some(&self.mask), |restorer, image, missing| {
+            has_filled |= missing.contains(&true);
+            restorer.inpaint(image, missing, &console.context())
+        })?;
+        if !has_filled {
+            console.warn(&format!(
+                "{}: it is black or transparent all over, so nothing is filled",
+                self.mask.display()
+            ));
+        }
+        Ok(())
     }
 }

@@ -36,7 +36,7 @@ impl Report {
         let model = match AnyModel::load(&self.model)? {
             AnyModel::Table(model) => model,
             AnyModel::Conv(model) => {
-                let images = reader.whole_images(&self.data, model.channels())?;
+                let images = reader.whole_images(&self.data, &model)?;
                 return destination.write_bytes(page::of_images(name, &model, &images, sampling)?.as_bytes());
             }
         };

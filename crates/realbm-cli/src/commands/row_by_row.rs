@@ -17,7 +17,7 @@ use crate::output::{Destination, Number, RowFormat, RowWriter};
 pub type Explain = fn(&TableModel, &dyn Rows, &Context) -> Result<Vec<String>>;
 
 /// Writes a convolutional model's results.
-pub type Convolutional = fn(&ConvModel, Vec<Image>, &mut RowWriter<'_>, &Console) -> Result<()>;
+pub type Convolutional = fn(&ConvModel, Reader<'_>, &[PathBuf], &mut RowWriter<'_>) -> Result<()>;
 
 type OfImages<'a, T> = dyn Fn(&TableModel, Vec<Image>, &Context) -> Result<Vec<T>> + 'a;
 
@@ -95,9 +95,8 @@ impl RowByRow {
                 if let Some(flag) = textual.or(whole.and_then(|whole| whole.asked_by)) {
                     return Err(Error::setting(flag, "does not apply to the conv-ssrbm").into());
                 }
-                let images = reader.whole_images(&self.data, model.channels())?;
                 return destination
-                    .write_rows(format, |writer| convolutional(&model, images, writer, console));
+                    .write_rows(format, |writer| convolutional(&model, reader, &self.data, writer));
             }
         };
         let names = prepare(&model)?;

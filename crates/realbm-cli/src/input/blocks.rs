@@ -12,8 +12,6 @@ use super::{Input, Reader, name_of};
 const BATCH_ROWS: usize = 8192;
 /// Wide rows come in smaller batches.
 const BATCH_CELLS: usize = 1 << 20;
-/// Whole images come in batches of at least this many pixels.
-const BATCH_PIXELS: usize = 1 << 16;
 
 /// Some consecutive rows, with the cells that go to the output beside each row's result.
 pub struct Batch<'a> {
@@ -85,39 +83,28 @@ impl Reader<'_> {
                         format!("is for tables, and {} is not one", name_of(path)),
                     ));
                 }
-                Input::Pictures(pictures) if whole_images => {
-                    let (mut images, mut pixels) = (Vec::new(), 0);
-                    for (done, image) in (1..).zip(pictures.decode()?) {
-                        let image = image?;
-                        self.warn_if_grey(path, &image, layout);
-                        pixels += image.shape()[0] * image.shape()[1];
-                        images.push(image);
-                        if pixels >= BATCH_PIXELS || done == pictures.count() {
-                            pixels = 0;
-                            take_piece(
-                                Piece::Images(std::mem::take(&mut images)),
-                                done as f64 / pictures.count() as f64,
-                            )?;
-                        }
-                    }
-                }
+                Input::Pictures(pictures) if whole_images => pictures.in_batches(&mut |images, done| {
+                    images.iter().for_each(|image| self.warn_if_grey(path, image, layout));
+                    take_piece(Piece::Images(images), done)
+                })?,
                 Input::Pictures(pictures) => {
                     let label_names = &["image", "x", "y"].map(str::to_owned);
-                    for (before, image) in pictures.decode()?.enumerate() {
-                        let patches = self.grid(path, vec![image?], layout)?;
+                    pictures.each(&mut |image, place| {
+                        let patches = self.grid(path, vec![image], layout)?;
                         for start in (0..patches.len()).step_by(BATCH_ROWS) {
                             let rows = &Span::new(&patches, start..start + BATCH_ROWS);
                             let labels = &|row| {
                                 let (image, x, y) = patches.position(start + row);
                                 vec![image.name().to_owned(), x.to_string(), y.to_string()]
                             };
-                            let done = before as f64 + (start + rows.len()) as f64 / patches.len() as f64;
+                            let done = (start + rows.len()) as f64 / patches.len() as f64;
                             take(
                                 Batch { rows, label_names, labels, places: &[], columns: &[] },
-                                done / pictures.count() as f64,
+                                place.start + done * (place.end - place.start),
                             )?;
                         }
-                    }
+                        Ok(())
+                    })?;
                 }
             }
         }

@@ -19,7 +19,7 @@ use realbm_report::Flags;
 
 pub use blocks::{Batch, Piece};
 pub use flags::ReadingFlags;
-use pictures::Pictures;
+pub use pictures::Pictures;
 pub use rows::Stack;
 pub use training::{PatchFlags, Training, Wanted};
 

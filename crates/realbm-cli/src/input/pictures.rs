@@ -1,14 +1,19 @@
-//! Images, decoded one at a time: a file, a folder of them, or an array.
+//! Images, decoded one at a time: a file's pages, a folder of files, or an array.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use realbm::data::{Image, NpyArray};
-use realbm::{Error, Result};
+use realbm::{Error, Pages, Result};
 
+use super::{name_of, seekable};
 use crate::console::Console;
 
 const ENDINGS: [&str; 5] = ["png", "jpg", "jpeg", "tif", "tiff"];
+/// Small images come in batches of this many pixels, to keep every core busy.
+const BATCH_PIXELS: usize = 1 << 16;
 
 pub enum Pictures {
     Encoded { name: String, bytes: Vec<u8> },
@@ -32,20 +37,66 @@ impl Pictures {
         Ok(Self::Files(images))
     }
 
-    pub fn count(&self) -> usize {
-        match self {
-            Self::Files(paths) => paths.len(),
-            Self::Array(array) if !matches!(array.shape(), [_, _, 3]) => array.shape()[0],
-            _ => 1,
+    /// A file that can only be of images, so that an array of two axes is one.
+    pub fn in_file(path: &Path) -> Result<Self> {
+        let (name, mut bytes) = (name_of(path), Vec::new());
+        let mut read = || -> io::Result<Option<File>> {
+            let mut file = seekable(path)?;
+            io::Seek::rewind(&mut file)?;
+            (&file).take(6).read_to_end(&mut bytes)?;
+            if bytes == b"\x93NUMPY" { Ok(Some(file)) } else { file.read_to_end(&mut bytes).map(|_| None) }
+        };
+        match read().map_err(|cause| Error::io(&name, cause))? {
+            Some(file) => NpyArray::from_file(&file, &name).map(Self::Array),
+            None => Ok(Self::Encoded { name, bytes }),
         }
     }
 
-    pub fn decode(&self) -> Result<Box<dyn Iterator<Item = Result<Image>> + '_>> {
+    /// The images of one of the files.
+    pub fn pages(&self, file: usize) -> Result<Box<dyn ExactSizeIterator<Item = Result<Image>> + '_>> {
         Ok(match self {
-            Self::Encoded { name, bytes } => Box::new(std::iter::once(Image::from_bytes(name, bytes))),
-            Self::Files(paths) => Box::new(paths.iter().map(Image::open)),
+            Self::Encoded { name, bytes } => Box::new(Pages::from_bytes(name, bytes)?),
+            Self::Files(paths) => Box::new(Pages::open(&paths[file])?),
             Self::Array(array) => Box::new(array.images()?.inspect(|_| array.release())),
         })
+    }
+
+    /// Hand `take` each image, and its place among them all, from 0 to 1.
+    pub fn each(&self, take: &mut dyn FnMut(Image, Range<f64>) -> Result<()>) -> Result<()> {
+        let files = if let Self::Files(paths) = self { paths.len() } else { 1 };
+        for file in 0..files {
+            let pages = self.pages(file)?;
+            let count = pages.len() as f64;
+            let place = |page: usize| (file as f64 + page as f64 / count) / files as f64;
+            for (page, image) in pages.enumerate() {
+                take(image?, place(page)..place(page + 1))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Hand `take` one large image or a few small ones at a time, and the share that is then done.
+    pub fn in_batches(&self, take: &mut dyn FnMut(Vec<Image>, f64) -> Result<()>) -> Result<()> {
+        let (mut images, mut pixels) = (Vec::new(), 0);
+        self.each(&mut |image, place| {
+            pixels += image.shape()[0] * image.shape()[1];
+            images.push(image);
+            if pixels < BATCH_PIXELS {
+                return Ok(());
+            }
+            pixels = 0;
+            take(std::mem::take(&mut images), place.end)
+        })?;
+        if images.is_empty() { Ok(()) } else { take(images, 1.0) }
+    }
+
+    pub fn all(&self) -> Result<Vec<Image>> {
+        let mut images = Vec::new();
+        self.each(&mut |image, _| {
+            images.push(image);
+            Ok(())
+        })?;
+        Ok(images)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use realbm::conv::ConvModel;
 use realbm::data::{Image, Layout, Patches, Placement, Rows, Selection, Table};
 use realbm::{Categories, Error, Result};
 
@@ -75,7 +76,7 @@ impl Reader<'_> {
                 {
                     return Err(not_for(flag, "tables", &paths[0]));
                 }
-                let mut images = pictures.decode()?.collect::<Result<Vec<_>>>()?;
+                let mut images = pictures.all()?;
                 images.extend(self.images(&paths[1..])?);
                 let rows = Stack::new(Box::new(self.training_patches(&paths[0], images, flags, wanted)?));
                 return Ok(Training { rows, weights: None, categories: Categories::Auto });
@@ -155,26 +156,30 @@ impl Reader<'_> {
             Input::Pictures(_) if wanted.weights.is_some() => Err(not_for("weights", "tables", path)),
             Input::Pictures(pictures) => {
                 let layout = wanted.like.map_or(&Layout::Unnamed, |like| like.0);
-                let rows = Box::new(self.grid(path, pictures.decode()?.collect::<Result<_>>()?, layout)?);
+                let rows = Box::new(self.grid(path, pictures.all()?, layout)?);
                 Ok(Training { rows, weights: None, categories: Categories::Auto })
             }
         }
     }
 
-    /// Every image of `paths`, for a convolutional model to be fitted to, which has these `channels` if it exists.
+    /// Every image of `paths`, for a convolutional model to be fitted to, which goes on from `start` if there is one.
     pub fn training_images(
         self,
         paths: &[PathBuf],
         flags: &PatchFlags,
-        channels: Option<usize>,
+        start: Option<&ConvModel>,
     ) -> Result<Vec<Image>> {
         if flags.patch.is_some() {
             return Err(Error::setting("patch", "does not apply to the conv-ssrbm, which takes --kernel"));
         }
-        if let Some(channels) = channels.filter(|_| !flags.grey) {
-            return self.whole_images(paths, channels);
+        if let Some(model) = start.filter(|model| !flags.grey || model.channels() == 1) {
+            return self.whole_images(paths, model);
         }
-        let images = self.images(paths)?;
+        let mut images = self.images(paths)?;
+        // Floats keep their own units, unless they must share those of levels.
+        if images.iter().any(|image| image.levels().is_some()) {
+            images = images.into_iter().map(Image::on_unit_scale).collect();
+        }
         let colour = self.in_colour(&images, flags);
         images.into_iter().map(|image| image.into_colour(colour)).collect()
     }

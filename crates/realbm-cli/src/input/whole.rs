@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use realbm::conv::ConvModel;
 use realbm::data::{Image, Layout, Patches, Placement, Rows};
 use realbm::{Error, Result};
 
 use super::rows::{Picked, Stack};
-use super::{Input, Reader, name_of};
+use super::{Input, Pictures, Reader, name_of};
 
 impl Reader<'_> {
     /// The rows of `paths` as a model of this layout and width reads them. Images are cut on a grid.
@@ -50,31 +51,61 @@ impl Reader<'_> {
                 picked.check(0..picked.len())?;
                 Box::new(picked)
             }
-            Input::Pictures(pictures) => {
-                Box::new(self.grid(path, pictures.decode()?.collect::<Result<_>>()?, layout)?)
-            }
+            Input::Pictures(pictures) => Box::new(self.grid(path, pictures.all()?, layout)?),
         })
+    }
+
+    fn pictures(self, path: &Path) -> Result<Pictures> {
+        match self.open(path)? {
+            Input::Pictures(pictures) => Ok(pictures),
+            _ => Err(Error::data(format!("{}: expected images, but it holds a table", name_of(path)))),
+        }
     }
 
     /// Every image of `paths`.
     pub fn images(self, paths: &[PathBuf]) -> Result<Vec<Image>> {
         let mut images = Vec::new();
         for path in paths {
-            let Input::Pictures(pictures) = self.open(path)? else {
-                return Err(Error::data(format!("{}: expected images, but it holds a table", name_of(path))));
-            };
-            images.extend(pictures.decode()?.collect::<Result<Vec<_>>>()?);
+            images.extend(self.pictures(path)?.all()?);
         }
         Ok(images)
     }
 
-    /// Every image of `paths`, as a convolutional model of these channels reads it.
-    pub fn whole_images(self, paths: &[PathBuf], channels: usize) -> Result<Vec<Image>> {
-        let images = self.images(paths)?;
-        if let Some(grey) = images.iter().find(|image| channels == 3 && image.shape()[2] == 1) {
-            self.console
-                .warn(&format!("{}: the model is of colour images, and is given a grey one", grey.name()));
+    /// The same, with the colours of another, and on the 0 to 1 scale if that has levels.
+    pub fn images_like(self, paths: &[PathBuf], other: &Image) -> Result<Vec<Image>> {
+        let alike = |image: Image| {
+            if other.levels().is_some() { image.on_unit_scale() } else { image }
+                .into_colour(other.shape()[2] == 3)
+        };
+        self.images(paths)?.into_iter().map(alike).collect()
+    }
+
+    /// Every image of `paths`, as a convolutional model reads it.
+    pub fn whole_images(self, paths: &[PathBuf], model: &ConvModel) -> Result<Vec<Image>> {
+        self.images(paths)?.into_iter().map(|image| self.adapted(image, model)).collect()
+    }
+
+    /// The same, with only one large image or a few small ones in memory at a time.
+    pub fn image_batches(
+        self,
+        paths: &[PathBuf],
+        model: &ConvModel,
+        take: &mut dyn FnMut(Vec<Image>) -> Result<()>,
+    ) -> Result<()> {
+        for (index, path) in paths.iter().enumerate() {
+            self.pictures(path)?.in_batches(&mut |images, done| {
+                take(images.into_iter().map(|image| self.adapted(image, model)).collect::<Result<_>>()?)?;
+                self.console.progress("working", (index as f64 + done) / paths.len() as f64);
+                Ok(())
+            })?;
         }
-        images.into_iter().map(|image| image.into_colour(channels == 3)).collect()
+        Ok(())
+    }
+
+    fn adapted(self, image: Image, model: &ConvModel) -> Result<Image> {
+        if model.channels() == 3 && image.shape()[2] == 1 {
+            self.console.warn("the model is of colour images, and is given grey ones");
+        }
+        model.adapt(image)
     }
 }

@@ -1,6 +1,7 @@
 //! Where results go: whole or not at all, and never over an input.
 
 mod csv;
+mod pictures;
 mod rows;
 
 use std::fmt::Display;
@@ -11,6 +12,7 @@ use realbm::output::{check_writable, write_atomically};
 use realbm::{Error, Result};
 use serde::Serialize;
 
+pub use pictures::PictureFormat;
 pub use rows::{Number, RowFormat, RowWriter};
 
 use crate::console::Console;

@@ -4,7 +4,7 @@
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use crate::support::{Folder, assert_has, cloud, csv, waves};
+use crate::support::{Folder, SMALL, assert_has, cloud, csv, waves};
 
 /// Start a fit that checkpoints often, and wait until it has changed its checkpoint.
 fn under_way(folder: &Folder, fit: &str) -> Child {
@@ -79,6 +79,25 @@ fn ctrl_c_leaves_a_usable_model_and_a_checkpoint() {
         assert_eq!(folder.ok("sample model -n 5").stdout.lines().count(), 6);
         folder.fails("info model.checkpoint", 1, &["checkpoint of an unfinished fit"]);
     }
+}
+
+#[test]
+fn ctrl_c_and_a_second_run_lose_neither_a_finished_model_nor_the_checkpoint() {
+    let (folder, fit) = (Folder::with_model(), "fit data.csv --kind grbm --n-components 4 --updates 9999999");
+    let (finished, child) = (folder.read("model"), under_way(&folder, fit));
+    send("INT", &child);
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["model.unfinished holds", "--resume"]);
+    assert_has(&folder.ok("info model.unfinished").stdout, &["interrupted"]);
+
+    let checkpoint = folder.read("model.checkpoint");
+    for again in [format!("{fit} -o model"), format!("synthesize data.csv --save model {SMALL}")] {
+        folder.fails(&again, 1, &["model.checkpoint", "--resume", "--restart"]);
+    }
+    assert!(folder.read("model") == finished && folder.read("model.checkpoint") == checkpoint);
+    folder.ok(&format!("fit data.csv -o model {SMALL} --seed 1 --restart"));
+    assert!(folder.read("model") != finished && !folder.path("model.checkpoint").exists());
 }
 
 #[test]

@@ -14,7 +14,9 @@ mod interruption;
 mod limits;
 mod mixtures;
 mod output;
+mod picture_files;
 mod restore;
+mod shell;
 mod support;
 mod tables;
 #[cfg(target_os = "linux")]

@@ -40,6 +40,13 @@ pub enum Error {
     },
     /// The work would not fit in memory.
     Memory(String),
+    /// The same, because a setting or an argument is too large.
+    TooLarge {
+        /// Its name.
+        name: String,
+        /// What does not fit.
+        problem: String,
+    },
     /// The system refused a resource, such as a thread.
     System(String),
     /// [`Context::stop`](crate::Context::stop) was called.
@@ -68,6 +75,9 @@ impl Error {
             Self::Io { path, cause } => format!("{}: {cause}", path.display()).into(),
             Self::Data(message) => message.clone(),
             Self::Setting { name, problem } => message![Message::setting(name), " ", problem.clone()],
+            Self::TooLarge { name, problem } => {
+                message![Message::setting(name), format!(" is too large: {problem}")]
+            }
             Self::Diverged { learning_rate } => message![
                 format!(
                     "training diverged at learning rate {learning_rate}, and at lower ones: choose a lower "

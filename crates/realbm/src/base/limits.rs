@@ -1,11 +1,10 @@
 //! The largest inputs and models that are accepted, and whether there is memory for one.
 
 use std::fmt::Display;
-use std::sync::OnceLock;
 
 use serde::Serialize;
 
-use super::{Error, Result};
+use super::{Error, Result, cgroup};
 
 /// Columns of a model. Its whitening has the square of this many entries, and takes the cube to fit.
 pub const MODEL_COLUMNS: usize = 1 << 13;
@@ -45,7 +44,7 @@ pub const PARQUET_CELLS_PER_BYTE: u64 = 64;
 #[doc(hidden)]
 pub fn fits_in_memory(bytes: usize) -> bool {
     const NOT_WORTH_ASKING: usize = 1 << 22;
-    bytes <= NOT_WORTH_ASKING || (bytes <= container_memory() && can_reserve(bytes))
+    bytes <= NOT_WORTH_ASKING || (bytes <= cgroup::spare_memory() && can_reserve(bytes))
 }
 
 /// A mapping that is never touched costs nothing, and is refused where an allocation would be.
@@ -57,14 +56,6 @@ fn can_reserve(bytes: usize) -> bool {
 #[cfg(target_family = "wasm")]
 fn can_reserve(bytes: usize) -> bool {
     Vec::<u8>::new().try_reserve_exact(bytes).is_ok()
-}
-
-/// A container's limit refuses nothing: it kills the process that passes it.
-fn container_memory() -> usize {
-    static LIMIT: OnceLock<usize> = OnceLock::new();
-    let read = |path: &&str| std::fs::read_to_string(path).ok()?.trim().parse().ok();
-    let paths = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    *LIMIT.get_or_init(|| paths.iter().find_map(read).unwrap_or(usize::MAX))
 }
 
 pub(crate) fn megabytes(bytes: usize) -> String {
@@ -85,7 +76,7 @@ pub(crate) fn room(setting: &str, count: usize, size: usize) -> Result<Vec<f64>>
     if fits_in_memory(wanted.saturating_mul(size_of::<f64>())) && values.try_reserve_exact(wanted).is_ok() {
         return Ok(values);
     }
-    Err(Error::setting(setting, format!("is too large: {count} do not fit in memory")))
+    Err(Error::TooLarge { name: setting.to_owned(), problem: format!("{count} do not fit in memory") })
 }
 
 /// Refuse an image of this size, which messages call `name`, if it is too large to hold at `bytes` per pixel.

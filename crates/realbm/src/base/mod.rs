@@ -1,6 +1,7 @@
 //! What every other folder speaks in: errors, limits, settings, and the context of a long call.
 
 mod categories;
+mod cgroup;
 mod checkpoint_file;
 mod choice;
 mod clock;

@@ -1,5 +1,6 @@
-//! An image, with its depth, alpha and colour profile kept.
+//! An image, with its depth, alpha, colour profile and resolution kept.
 
+use super::scale::{Scale, are_levels};
 use crate::base::{Error, Result};
 
 /// An upright image, grey or colour, with or without alpha.
@@ -17,6 +18,24 @@ pub struct Image {
     /// An ICC profile, which is only carried along.
     #[cfg_attr(not(feature = "images"), allow(dead_code))]
     pub(crate) profile: Option<Vec<u8>>,
+    /// So is this.
+    pub(crate) resolution: Option<Resolution>,
+    /// That of [`value`](Self::value), which only floats can have another of.
+    pub(crate) scale: Scale,
+}
+
+/// Pixels per unit of length, across and down. With no unit, files still give their ratio a meaning.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Resolution {
+    pub pixels: [f64; 2],
+    pub per: Option<Length>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "images"), allow(dead_code))]
+pub(crate) enum Length {
+    Inch,
+    Centimetre,
 }
 
 /// Values by row, then column, then channel.
@@ -27,8 +46,14 @@ pub enum Pixels {
     Eight(Vec<u8>),
     /// 65,536 levels.
     Sixteen(Vec<u16>),
-    /// On the 0 to 1 scale, which they may stray outside.
+    /// On the 0 to 1 scale, which they may stray outside. If they lie far outside, see [`Image::on_unit_scale`].
     Float(Vec<f32>),
+}
+
+impl Pixels {
+    fn scale(&self) -> Scale {
+        if let Self::Float(values) = self { Scale::of(values) } else { Scale::Unit }
+    }
 }
 
 impl Image {
@@ -64,7 +89,62 @@ impl Image {
                 "{name}: {count} values do not make a grey or colour image of shape {shape:?}"
             )));
         }
-        Ok(Self { name: name.to_owned(), height, width, channels, pixels, alpha: None, profile: None })
+        let (name, scale) = (name.to_owned(), pixels.scale());
+        Ok(Self {
+            name,
+            height,
+            width,
+            channels,
+            pixels,
+            alpha: None,
+            profile: None,
+            resolution: None,
+            scale,
+        })
+    }
+
+    /// The image on the 0 to 1 scale, as models of patches read it. Floats that are whole numbers up to 255 or 65,535
+    /// become those levels. Others that lie far outside 0 to 1 are scaled from 0 to 255 if they fit that, and otherwise
+    /// from their own range.
+    pub fn on_unit_scale(mut self) -> Self {
+        let scale = std::mem::replace(&mut self.scale, Scale::Unit);
+        let Pixels::Float(values) = &mut self.pixels else { return self };
+        match scale {
+            Scale::Unit => {}
+            Scale::Levels(256) if are_levels(values, 256) => {
+                self.pixels = Pixels::Eight(values.iter().map(|&level| level as u8).collect());
+            }
+            Scale::Levels(65536) if are_levels(values, 65536) => {
+                self.pixels = Pixels::Sixteen(values.iter().map(|&level| level as u16).collect());
+            }
+            _ => values.iter_mut().for_each(|value| *value = scale.shade(*value)),
+        }
+        self
+    }
+
+    /// Tell the scale afresh, once values have been replaced.
+    pub(crate) fn find_scale(&mut self) {
+        self.scale = self.pixels.scale();
+    }
+
+    /// A picture of differences in the image's own levels, one for each value, at its depth and with its resolution.
+    pub fn picture_of(&self, differences: Vec<f32>) -> Result<Self> {
+        let pixels = match self.pixels {
+            Pixels::Eight(_) => Pixels::Eight(differences.iter().map(|value| value.round() as u8).collect()),
+            Pixels::Sixteen(_) => {
+                Pixels::Sixteen(differences.iter().map(|value| value.round() as u16).collect())
+            }
+            Pixels::Float(_) => Pixels::Float(differences),
+        };
+        let scale = match self.scale {
+            Scale::Own { span, .. } => Scale::Own { black: 0.0, span },
+            scale => scale,
+        };
+        Ok(Self {
+            scale,
+            resolution: self.resolution,
+            ..Self::from_pixels(&self.name, self.shape(), pixels)?
+        })
     }
 
     /// What messages call it.
@@ -114,15 +194,29 @@ impl Image {
         };
         let image =
             Self::from_values(&self.name, [self.height, self.width, channels], self.levels(), &values)?;
-        Ok(Self { alpha: self.alpha, ..image })
+        Ok(Self { alpha: self.alpha, resolution: self.resolution, scale: self.scale, ..image })
     }
 
-    /// The values as they are stored.
+    /// The values as they are stored: levels, or floats.
+    pub fn stored_values(&self) -> Vec<f32> {
+        (0..self.height * self.width * self.channels).map(|at| self.stored(at)).collect()
+    }
+
+    fn stored(&self, at: usize) -> f32 {
+        match &self.pixels {
+            Pixels::Eight(levels) => levels[at].into(),
+            Pixels::Sixteen(levels) => levels[at].into(),
+            Pixels::Float(values) => values[at],
+        }
+    }
+
+    /// The same, in their own type.
     pub fn into_pixels(self) -> Pixels {
         self.pixels
     }
 
-    /// As a mask for `image`: whether each pixel is nearer white than black, and not transparent.
+    /// As a mask for `image`: whether each pixel is nearer white than black, and not transparent. A mask with no such
+    /// pixel, as one of 0s and 1s, marks those that are not black.
     pub fn marks_on(&self, image: &Self) -> Result<Vec<bool>> {
         if (self.height, self.width) != (image.height, image.width) {
             return Err(Error::data(format!(
@@ -130,13 +224,20 @@ impl Image {
                 self.name, self.width, self.height, image.name, image.width, image.height
             )));
         }
-        let is_marked = |pixel: usize| {
-            let sum: f32 =
-                (0..self.channels).map(|channel| self.value(pixel * self.channels + channel)).sum();
-            2.0 * sum > self.channels as f32
-                && self.alpha.as_ref().is_none_or(|alpha| alpha[pixel] > u16::MAX / 2)
+        let marks = |is_light: &dyn Fn(std::ops::Range<usize>) -> bool| {
+            let is_marked = |pixel: usize| {
+                is_light(pixel * self.channels..(pixel + 1) * self.channels)
+                    && self.alpha.as_ref().is_none_or(|alpha| alpha[pixel] > u16::MAX / 2)
+            };
+            Vec::from_iter((0..self.height * self.width).map(is_marked))
         };
-        Ok((0..self.height * self.width).map(is_marked).collect())
+        let white =
+            marks(&|values| 2.0 * values.map(|at| self.shade(at)).sum::<f32>() > self.channels as f32);
+        Ok(if white.contains(&true) {
+            white
+        } else {
+            marks(&|mut values| values.any(|at| self.stored(at) > 0.0))
+        })
     }
 
     /// Whether it has an alpha channel.
@@ -152,6 +253,11 @@ impl Image {
             Pixels::Sixteen(levels) => (f32::from(levels[at]) + 0.5) / 65536.0,
             Pixels::Float(values) => values[at],
         }
+    }
+
+    /// The same on the 0 to 1 scale, even if it is a float on another.
+    pub(crate) fn shade(&self, at: usize) -> f32 {
+        self.scale.shade(self.value(at))
     }
 
     #[inline]

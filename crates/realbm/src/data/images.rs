@@ -3,7 +3,7 @@
 use super::picture::{Picture, Size};
 use super::{Image, Rows};
 use crate::base::message;
-use crate::base::{Error, Message, Result};
+use crate::base::{Error, Message, Result, limits};
 
 /// Images, which may differ in size.
 pub trait Images: Sync {
@@ -86,6 +86,8 @@ pub fn sizes(images: &dyn Images, channels: usize, kernel: usize) -> Result<Vec<
     if images.is_empty() {
         return Err(Error::data("there are no images"));
     }
+    // What is kept of each image: its size, its score and its log Z.
+    limits::check_memory(images.len().saturating_mul(128), "the result for these images")?;
     let size = |index| {
         let [height, width, found] = images.shape(index);
         let problem = if found != channels {

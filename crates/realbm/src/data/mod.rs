@@ -12,6 +12,7 @@ mod patches;
 pub(crate) mod picture;
 pub(crate) mod preprocess;
 mod rows;
+mod scale;
 mod subset;
 pub(crate) mod table;
 
@@ -31,5 +32,7 @@ pub use table::{
 };
 
 pub use self::image::{Image, Pixels};
+#[cfg(feature = "images")]
+pub(crate) use self::image::{Length, Resolution};
 mod turned;
 pub(crate) use turned::{Square, Turn, Turned};

@@ -62,7 +62,10 @@ impl Patches {
         if images.is_empty() {
             return Err(Error::data("there are no images to cut into patches".to_owned()));
         }
-        let images = images.into_iter().map(|image| image.into_colour(colour)).collect::<Result<Vec<_>>>()?;
+        let images = images
+            .into_iter()
+            .map(|image| image.on_unit_scale().into_colour(colour))
+            .collect::<Result<Vec<_>>>()?;
         let pixels: usize = images.iter().map(|image| image.shape()[0] * image.shape()[1]).sum();
         let (stride, block) = match placement {
             Placement::Grid => (side, usize::MAX),

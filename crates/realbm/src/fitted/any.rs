@@ -18,6 +18,7 @@ use crate::io::container::Container;
 /// # Ok::<(), realbm::Error>(())
 /// ```
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant)] // There is one for each file that is opened.
 pub enum AnyModel {
     /// A model of rows or patches.
     Table(TableModel),

@@ -32,7 +32,7 @@ pub fn guarded<T, E: Display>(
     let cause = match outcome {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(cause)) => cause.to_string().replace('\n', " "),
-        Err(_) => "it is damaged, or has a type of column that is not supported".to_owned(),
+        Err(_) => "it is damaged, or has a feature that is not supported".to_owned(),
     };
     Err(Error::data(format!("{name}: the {format} cannot be read: {cause}")))
 }

@@ -6,10 +6,10 @@ mod checkpoint_file;
 pub mod container;
 #[cfg(any(feature = "text", feature = "npy", feature = "images", feature = "parquet", feature = "archives"))]
 mod formats;
-#[cfg(any(feature = "parquet", feature = "workbooks"))]
+#[cfg(any(feature = "images", feature = "parquet", feature = "workbooks"))]
 mod guard;
 #[cfg(feature = "images")]
-mod image;
+pub mod image;
 #[cfg(feature = "npy")]
 mod npy;
 pub mod output;

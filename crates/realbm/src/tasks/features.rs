@@ -116,8 +116,10 @@ impl Pooling {
                 return Err(Error::setting(name, "must be at least 1"));
             }
         }
-        let images =
-            images.into_iter().map(|image| image.into_colour(channels == 3)).collect::<Result<Vec<_>>>()?;
+        let images = images
+            .into_iter()
+            .map(|image| image.on_unit_scale().into_colour(channels == 3))
+            .collect::<Result<Vec<_>>>()?;
         let mut cells = Vec::new();
         for image in &images {
             cells.extend(self.cells(image, side)?);

@@ -119,7 +119,7 @@ fn one_gross_row_among_the_held_out_does_not_hide_the_groups() {
 
 #[test]
 fn a_sample_of_a_large_table_keeps_a_rare_group_and_finds_the_heavy_rows() {
-    let far = |row: usize| row % 250 == 0;
+    let far = |row: usize| row.is_multiple_of(250);
     let mut values = table(200_000, moved(1), |dice| [dice.normal(), dice.normal()]);
     values.chunks_mut(2).step_by(250).for_each(|row| row[0] += 40.0);
     let weights = Vec::from_iter((0..200_000).map(|row| if far(row) { 3.0 * 249.0 } else { 1.0 }));

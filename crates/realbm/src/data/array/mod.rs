@@ -49,10 +49,11 @@ impl NpyArray {
     }
 
     /// The images of an array of shape (n, height, width), (n, height, width, channels) or, for one
-    /// colour image, (height, width, 3). Unsigned 8 and 16 bit values are levels; floats are kept as they are.
-    pub fn images(&self) -> Result<impl Iterator<Item = Result<Image>> + '_> {
+    /// image, (height, width) or (height, width, 3). Unsigned 8 and 16 bit values are levels; floats are kept as they are.
+    pub fn images(&self) -> Result<impl ExactSizeIterator<Item = Result<Image>> + '_> {
         let refuse = |problem: &str| Err(Error::data(format!("{}: {problem}", self.name)));
         let (count, height, width, channels) = match *self.shape() {
+            [height, width] => (1, height, width, 1),
             [height, width, 3] => (1, height, width, 3),
             [count, height, width] => (count, height, width, 1),
             [count, height, width, channels @ (1 | 3)] => (count, height, width, channels),
@@ -65,8 +66,8 @@ impl NpyArray {
         let levels = match (self.form.dtype.family, self.form.dtype.size) {
             ('u', 1) => Some(1 << 8),
             ('u', 2) => Some(1 << 16),
-            ('f', _) => None,
-            _ => return refuse("images must be uint8, uint16 or floats on the 0 to 1 scale"),
+            ('f' | 'b', _) => None,
+            _ => return refuse("images must be uint8, uint16 or floats"),
         };
         check_image(&self.name, width, height, channels * (size_of::<f64>() + size_of::<f32>()))?;
         let rows_each = self.len() / count;

@@ -1,7 +1,6 @@
-//! What a model computes for each image: densities, their gradients and feature maps.
+//! What a model computes for each image: free energies, gradients and feature maps.
 
 use ndarray::{Array1, Array4};
-use std::collections::BTreeMap;
 
 use super::{ConvModel, LONGEST_SIDE};
 use crate::base::message;
@@ -9,8 +8,6 @@ use crate::base::{Context, Error, Result, limits};
 use crate::data::images::{self, Images};
 use crate::data::picture::{Picture, Size};
 use crate::data::shaped;
-use crate::fitted::dense::Evaluation;
-use crate::kernels::linalg::mean_and_variance;
 use crate::kernels::parallel;
 
 fn narrow(z: &Picture<f64>) -> Picture {
@@ -18,47 +15,6 @@ fn narrow(z: &Picture<f64>) -> Picture {
 }
 
 impl ConvModel {
-    /// Each image's log density in nats. log Z is estimated for each size that is new.
-    pub fn score(&self, images: &dyn Images, context: &Context) -> Result<Array1<f64>> {
-        self.validity.require()?;
-        let mut scores =
-            self.one_each(images, context, |image| -self.whole_free_energy(&self.encode(image)))?;
-        self.warn_of_other_units(images, context)?;
-        let mut constants = BTreeMap::new();
-        for (score, size) in scores.iter_mut().zip(self.sizes(images)?) {
-            if let std::collections::btree_map::Entry::Vacant(slot) = constants.entry(size) {
-                let log_jacobian = self.whitening().map_or(0.0, |map| map.log_jacobian(size, self.border()));
-                slot.insert(log_jacobian - self.log_z(size, context)?.value);
-            }
-            *score += constants[&size];
-        }
-        Ok(scores.into())
-    }
-
-    /// The mean log density, in nats per image, beside that of a stationary Gaussian with the training data's
-    /// spectrum. With several sizes, the figures for log Z are means too.
-    pub fn evaluate(&self, images: &dyn Images, context: &Context) -> Result<Evaluation> {
-        let (log_likelihood, variance) = mean_and_variance(&self.score(images, context)?.to_vec());
-        let log_z = self
-            .sizes(images)?
-            .into_iter()
-            .map(|size| self.log_z(size, context))
-            .collect::<Result<Vec<_>>>()?;
-        let mean = |values: &mut dyn Iterator<Item = f64>| values.sum::<f64>() / images.len() as f64;
-        let gaussian = self.whitening().map(|whitening| {
-            self.one_each(images, context, |image| whitening.gaussian_log_density(image, self.border()))
-        });
-        Ok(Evaluation {
-            rows: images.len(),
-            log_likelihood,
-            standard_error: (variance / images.len() as f64).sqrt(),
-            log_z_forward: mean(&mut log_z.iter().map(|log_z| log_z.forward)),
-            log_z_reverse: mean(&mut log_z.iter().map(|log_z| log_z.reverse)),
-            log_z_error: mean(&mut log_z.iter().map(|log_z| log_z.error)),
-            gaussian_log_likelihood: gaussian.transpose()?.map(|scores| mean(&mut scores.into_iter())),
-        })
-    }
-
     /// The feature maps of images of one size: each spike's probability, by image, then [position](Self::positions), then kernel.
     pub fn transform(&self, images: &dyn Images, context: &Context) -> Result<Array4<f32>> {
         let [rows, cols] = self.definition.geometry.positions(self.common_size(images)?);
@@ -96,19 +52,8 @@ impl ConvModel {
         self.one_each(z, context, |z| self.whole_free_energy(&z)).map(Array1::from)
     }
 
-    fn whole_free_energy(&self, z: &Picture<f64>) -> f64 {
+    pub(super) fn whole_free_energy(&self, z: &Picture<f64>) -> f64 {
         self.network.free_energy(&narrow(z)) + self.definition.free_energy_constant(z.size)
-    }
-
-    /// Levels from 0 to 255 and values from 0 to 1 are easily confused.
-    fn warn_of_other_units(&self, images: &dyn Images, context: &Context) -> Result<()> {
-        let Some([low, high]) = self.training().map(|training| training.range) else { return Ok(()) };
-        let [least, most] = range(&images::read(images, 0)?.values);
-        let ratio = least.abs().max(most.abs()) / low.abs().max(high.abs());
-        if !(1.0 / 64.0..=64.0).contains(&ratio) {
-            context.warn(message![images.describe(0), format!(": its values run from {least:.3} to {most:.3}, and the training images' from {low:.3} to {high:.3}: are they in the same units?")]);
-        }
-        Ok(())
     }
 
     pub(crate) fn sizes(&self, images: &dyn Images) -> Result<Vec<Size>> {
@@ -125,7 +70,7 @@ impl ConvModel {
         }
     }
 
-    fn one_each(
+    pub(super) fn one_each(
         &self,
         images: &dyn Images,
         context: &Context,

@@ -3,26 +3,30 @@
 pub(crate) mod density;
 mod filter;
 mod inspect;
+mod normalizer;
 pub(crate) mod sampling;
+mod scoring;
 mod stored;
 #[cfg(test)]
 mod tests;
 mod training;
+mod units;
 mod whitening;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use normalizer::SMALL_IMAGE;
+pub use scoring::Scoring;
 pub use training::{Measurement, Texture, Training};
 pub(crate) use whitening::Whitening;
 
-use crate::base::{Border, Context, Error, Params, Result};
+use crate::base::{Border, Error, Params, Result};
 use crate::data::picture::{Picture, Size};
 use crate::energy::Validity;
 use crate::energy::conv::definition::Definition;
 use crate::energy::conv::network::Network;
-use crate::infer::conv::annealing;
-use crate::infer::normalizer::{DEFAULT_BUDGET, LogZ};
+use crate::infer::normalizer::LogZ;
 
 /// The longest side of an image that is scored, transformed or drawn. Training takes any size.
 const LONGEST_SIDE: usize = 8192;
@@ -38,13 +42,21 @@ pub struct ConvModel {
     validity: Validity,
     /// A model that was built by hand has `z = x`.
     pub(crate) trained: Option<(Whitening, Training)>,
-    log_z: Arc<Mutex<BTreeMap<Size, LogZ>>>,
+    log_z: Estimates<Size>,
+    /// By size, whether it wraps around, and budget.
+    anchors: Estimates<(Size, bool, u64)>,
+}
+
+type Estimates<K> = Arc<Mutex<BTreeMap<K, LogZ>>>;
+
+fn locked<K>(estimates: &Estimates<K>) -> MutexGuard<'_, BTreeMap<K, LogZ>> {
+    estimates.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl ConvModel {
     pub(crate) fn new(definition: Definition, trained: Option<(Whitening, Training)>) -> Self {
         let (network, validity) = (Network::new(&definition), definition.validity());
-        Self { definition, network, validity, trained, log_z: Arc::default() }
+        Self { definition, network, validity, trained, log_z: Arc::default(), anchors: Arc::default() }
     }
 
     /// A model with `z = x`, and the parameters of an ssRBM in which `weights` and `penalty` have the shape
@@ -97,36 +109,6 @@ impl ConvModel {
     /// `eigenvalue` is the precision along that image.
     pub fn validity(&self) -> &Validity {
         &self.validity
-    }
-
-    /// log Z for each size that has been asked for.
-    pub fn known_log_z(&self) -> Vec<([usize; 2], LogZ)> {
-        self.log_z_cache().iter().map(|(&size, &log_z)| (size, log_z)).collect()
-    }
-
-    /// log Z for images of this size, estimated on first need and then kept. Its error grows with the size.
-    pub fn log_z(&self, size: [usize; 2], context: &Context) -> Result<LogZ> {
-        if let Some(&known) = self.log_z_cache().get(&size) {
-            return Ok(known);
-        }
-        let found = context.install(|| self.estimate_log_z(size, DEFAULT_BUDGET / 2.0, context))?;
-        found.warning().inspect(|warning| context.warn(warning.as_str()));
-        Ok(found)
-    }
-
-    pub(crate) fn estimate_log_z(&self, size: Size, budget: f64, context: &Context) -> Result<LogZ> {
-        self.validity.require()?;
-        self.check_size(size)?;
-        let seed = self.training().map_or(0, |training| training.settings.seed);
-        let found = annealing::log_z(&self.network, size, budget, seed, context)?;
-        Ok(*self
-            .log_z_cache()
-            .entry(size)
-            .or_insert(found.shifted(-self.definition.free_energy_constant(size))))
-    }
-
-    fn log_z_cache(&self) -> MutexGuard<'_, BTreeMap<Size, LogZ>> {
-        self.log_z.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn check_size(&self, size: Size) -> Result<()> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ConvModel, Training, Whitening};
+use super::{ConvModel, Training, Whitening, locked};
 use crate::base::{Border, Error, Kind, Result};
 use crate::data::picture::Size;
 use crate::energy::conv::definition::Definition;
@@ -62,7 +62,7 @@ impl ConvModel {
         let model = Self::new(definition, trained);
         // An invalid model has no log Z, whatever the file says.
         if model.validity.require().is_ok() {
-            model.log_z_cache().extend(log_z);
+            locked(&model.log_z).extend(log_z);
         }
         Ok(model)
     }

@@ -3,6 +3,7 @@
 use rand::RngExt;
 
 use super::*;
+use crate::base::Context;
 use crate::data::Dense;
 use crate::data::images::ImageRows;
 use crate::data::picture::Picture;
@@ -258,5 +259,38 @@ fn whitening_has_its_stated_jacobian_inverse_and_transpose() {
         assert_close([whitening.log_jacobian([4, 5], border)], &[log_determinant], 1e-9);
         let expected = Vec::from_iter(columns.iter().map(|column| dot(column, &gradient.values)));
         assert_close(whitening.pull_back(gradient, border).values, &expected, 1e-9);
+    }
+}
+
+#[test]
+fn log_z_from_the_anchors_agrees_with_annealing_at_the_size_itself() {
+    let context = Context::new();
+    for (border, stride, size) in [
+        (Border::Periodic, 1, [11, 14]),
+        (Border::Periodic, 2, [13, 12]),
+        (Border::Valid, 1, [15, 12]),
+        (Border::Valid, 2, [5, 14]),
+    ] {
+        let model =
+            || ConvModel::new(example(3, Geometry { kernel: 3, channels: 1, stride, border }, true), None);
+        let (found, direct) =
+            (model().log_z(size, &context).unwrap(), model().estimate_log_z(size, 2e10, &context).unwrap());
+        assert!(found.error < 0.5, "{found:?}");
+        assert!(
+            (found.value - direct.value).abs() < found.error + direct.error,
+            "{found:?} against {direct:?}"
+        );
+    }
+}
+
+#[test]
+fn many_sizes_share_a_few_annealing_runs() {
+    for (border, runs) in [(Border::Periodic, 2), (Border::Valid, 5)] {
+        let model =
+            ConvModel::new(example(1, Geometry { kernel: 2, channels: 1, stride: 1, border }, true), None);
+        for size in (0..64).map(|index| [9 + index / 8, 9 + index % 8]) {
+            model.log_z(size, &Context::new()).unwrap();
+        }
+        assert_eq!((model.known_log_z().len(), locked(&model.anchors).len()), (64, runs));
     }
 }

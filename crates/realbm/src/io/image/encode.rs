@@ -1,114 +1,87 @@
 //! Writing an image, with one copy of its pixels at most.
 
-use std::io::Cursor;
 use std::path::Path;
 
-use bytemuck::Pod;
-use image::codecs::jpeg::JpegEncoder;
-use image::codecs::png::PngEncoder;
-use image::codecs::tiff::TiffEncoder;
-use image::{ExtendedColorType as Pixel, ImageEncoder, ImageFormat, ImageResult};
-
-use super::FORMATS;
+use super::{Attempt, jpeg, png, tiff};
 use crate::base::{Error, Result};
-use crate::data::Image;
+use crate::data::{Image, Resolution};
 use crate::io::output::write_atomically;
-
-const JPEG_QUALITY: u8 = 95;
 
 impl Image {
     /// Write the image in the format that `path` ends in.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let format = ImageFormat::from_path(path).ok().filter(|format| FORMATS.contains(format));
-        let unknown =
-            || Error::data(format!("{}: an image's name ends in .png, .jpg or .tif", path.display()));
-        let bytes = self.encode(format.ok_or_else(unknown)?)?;
+        let bytes = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            "png" => self.to_png(),
+            "jpg" | "jpeg" | "jfif" => self.to_jpeg(),
+            "tif" | "tiff" => self.to_tiff(),
+            _ => Err(Error::data(format!("{}: an image's name ends in .png, .jpg or .tif", path.display()))),
+        }?;
         write_atomically(path, |out| out.write_all(&bytes))
     }
 
-    /// The bytes of a PNG file. Floats get 16 bits.
+    /// The bytes of a PNG file. Floats get 16 bits, or 8 if they run from 0 to 255.
     pub fn to_png(&self) -> Result<Vec<u8>> {
-        self.encode(ImageFormat::Png)
+        self.encoded(png::write(self))
     }
 
-    /// The bytes of a JPEG file, which has 8 bits and no alpha.
+    /// The bytes of a JPEG file, which has 8 bits. An image with alpha is laid on white.
     pub fn to_jpeg(&self) -> Result<Vec<u8>> {
-        self.encode(ImageFormat::Jpeg)
+        self.encoded(jpeg::write(self))
     }
 
-    /// The bytes of a TIFF file. Grey floats get 16 bits, and grey with alpha gets three channels.
+    /// The bytes of a TIFF file, which loses nothing.
     pub fn to_tiff(&self) -> Result<Vec<u8>> {
-        self.encode(ImageFormat::Tiff)
+        Self::stack_to_tiff(std::slice::from_ref(self))
     }
 
-    fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
-        let refuse = |problem: String| Error::data(format!("{}: cannot be encoded: {problem}", self.name()));
-        let [height, width, _] = self.shape();
-        if u32::try_from(width.max(height)).is_err() {
-            return Err(refuse("it is too large".to_owned()));
-        }
-        let mut bytes = Cursor::new(Vec::new());
-        let written = match format {
-            ImageFormat::Jpeg => self.write(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY), format),
-            ImageFormat::Tiff => self.write(TiffEncoder::new(&mut bytes), format),
-            _ => self.write(PngEncoder::new(&mut bytes), format),
-        };
-        written.map_err(|cause| refuse(cause.to_string()))?;
-        Ok(bytes.into_inner())
+    /// The bytes of a TIFF file with a page for each image.
+    pub fn stack_to_tiff(pages: &[Self]) -> Result<Vec<u8>> {
+        pages.first().ok_or_else(|| Error::data("there are no images to write"))?.encoded(tiff::write(pages))
     }
 
-    fn write(&self, mut encoder: impl ImageEncoder, format: ImageFormat) -> ImageResult<()> {
+    fn encoded(&self, bytes: Attempt<Vec<u8>>) -> Result<Vec<u8>> {
+        bytes.map_err(|cause| Error::data(format!("{}: cannot be encoded: {cause}", self.name())))
+    }
+
+    /// The ICC profile, if it is for these colours. That of a CMYK file is not, once it is decoded.
+    pub(super) fn fitting_profile(&self) -> Option<&[u8]> {
+        let space = if self.shape()[2] == 3 { b"RGB " } else { b"GRAY" };
+        self.profile.as_deref().filter(|profile| profile.get(16..20) == Some(space))
+    }
+
+    pub(super) fn shows_in_eight_bits(&self) -> bool {
+        self.levels().map_or(self.scale.span(), f64::from) == 256.0
+    }
+
+    pub(super) fn in_eight_bits(&self) -> Vec<u8> {
+        self.interleaved(|at| (self.shade(at) * 256.0) as u8, |alpha| (alpha >> 8) as u8)
+    }
+
+    pub(super) fn in_sixteen_bits(&self) -> Vec<u16> {
+        self.interleaved(|at| (self.shade(at) * 65536.0) as u16, |alpha| alpha)
+    }
+
+    pub(super) fn in_floats(&self) -> Vec<f32> {
+        self.interleaved(|at| self.value(at), |alpha| f32::from(alpha) / 65535.0)
+    }
+
+    /// Each pixel's values, and then its alpha.
+    fn interleaved<T>(&self, value: impl Fn(usize) -> T, convert_alpha: impl Fn(u16) -> T) -> Vec<T> {
         let [height, width, channels] = self.shape();
-        let alpha = self.alpha.as_deref().filter(|_| format != ImageFormat::Jpeg);
-        // The TIFF encoder takes alpha and floats only with colour.
-        let colours = if alpha.is_some() && format == ImageFormat::Tiff { 3 } else { channels };
-        if let Some(profile) = self.profile.as_ref().filter(|profile| describes(profile, colours)) {
-            encoder.set_icc_profile(profile.clone()).map_err(image::ImageError::Unsupported)?;
-        }
-        let (extra, width, height) = (usize::from(alpha.is_some()), width as u32, height as u32);
-        let write = |bytes: &[u8], pixel| encoder.write_image(bytes, width, height, pixel);
-        if self.levels() == Some(256) || format == ImageFormat::Jpeg {
-            let pixel = [Pixel::L8, Pixel::La8, Pixel::Rgb8, Pixel::Rgba8][colours + extra - 1];
-            let values =
-                self.interleaved(colours, alpha, |value| (value * 256.0) as u8, |alpha| (alpha >> 8) as u8);
-            write(&values, pixel)
-        } else if self.levels().is_none() && format == ImageFormat::Tiff && colours == 3 {
-            let values = self.interleaved(
-                colours,
-                alpha,
-                |value| value,
-                |alpha| f32::from(alpha) / f32::from(u16::MAX),
-            );
-            write(bytemuck::cast_slice(&values), [Pixel::Rgb32F, Pixel::Rgba32F][extra])
-        } else {
-            let pixel = [Pixel::L16, Pixel::La16, Pixel::Rgb16, Pixel::Rgba16][colours + extra - 1];
-            let values = self.interleaved(colours, alpha, |value| (value * 65536.0) as u16, |alpha| alpha);
-            write(bytemuck::cast_slice(&values), pixel)
-        }
-    }
-
-    /// Each pixel's `colours` values, converted from the 0 to 1 scale, and then its alpha.
-    fn interleaved<T: Pod>(
-        &self,
-        colours: usize,
-        alpha: Option<&[u16]>,
-        convert: impl Fn(f32) -> T,
-        convert_alpha: impl Fn(u16) -> T,
-    ) -> Vec<T> {
-        let [height, width, channels] = self.shape();
-        let pixels = height * width;
-        let mut out = Vec::with_capacity(pixels * (colours + usize::from(alpha.is_some())));
-        for pixel in 0..pixels {
-            let at = |colour: usize| pixel * channels + colour.min(channels - 1);
-            out.extend((0..colours).map(|colour| convert(self.value(at(colour)))));
-            out.extend(alpha.map(|alpha| convert_alpha(alpha[pixel])));
+        let mut out = Vec::with_capacity(height * width * (channels + usize::from(self.has_alpha())));
+        for pixel in 0..height * width {
+            out.extend((pixel * channels..(pixel + 1) * channels).map(&value));
+            out.extend(self.alpha.as_ref().map(|alpha| convert_alpha(alpha[pixel])));
         }
         out
     }
 }
 
-/// Whether an ICC profile is for pixels of this many colours. That of a CMYK file is not, once it is decoded.
-fn describes(profile: &[u8], colours: usize) -> bool {
-    profile.get(16..20) == Some(if colours == 3 { b"RGB " } else { b"GRAY" })
+impl Resolution {
+    /// What makes a bare ratio fit for whole numbers of 16 bits.
+    pub(super) fn ratio_factor(self) -> f64 {
+        let fits = self.pixels.iter().all(|&count| count.fract() == 0.0 && count < 65536.0);
+        if fits { 1.0 } else { 10_000.0 / self.pixels[0].max(self.pixels[1]) }
+    }
 }

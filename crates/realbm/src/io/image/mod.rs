@@ -1,103 +1,109 @@
-//! Reading PNG, JPEG and TIFF files.
+//! PNG, JPEG and TIFF files.
 
 mod encode;
+mod jpeg;
+mod png;
+mod raster;
+mod tiff;
 
-use std::io::Cursor;
+use std::borrow::Cow;
 use std::path::Path;
 
-use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
-
-use crate::base::limits::check_image;
+use super::guard::guarded;
 use crate::base::{Error, Result};
-use crate::data::{Image, Pixels};
+use crate::data::Image;
 
-const FORMATS: [ImageFormat; 3] = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tiff];
+/// Why a decoder or an encoder gave up: its own error, one of ours, or the rest of a sentence.
+type Cause = Box<dyn std::error::Error>;
+type Attempt<T> = std::result::Result<T, Cause>;
 
-impl Image {
-    /// Read the file at `path`, and turn it as its EXIF orientation says.
+/// The images of a file, upright and decoded one at a time. Only a TIFF has more than one.
+pub struct Pages<'a> {
+    name: String,
+    source: Source<'a>,
+    count: usize,
+    done: usize,
+}
+
+enum Source<'a> {
+    Png(Cow<'a, [u8]>),
+    Jpeg(Cow<'a, [u8]>),
+    Tiff(Box<tiff::Stack<'a>>),
+}
+
+impl<'a> Pages<'a> {
+    /// Those of the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
-        Self::from_bytes(&path.display().to_string(), &bytes)
+        Self::from_bytes(&path.display().to_string(), bytes)
+    }
+
+    /// Those of a file's bytes, which messages call `name`.
+    pub fn from_bytes(name: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Result<Self> {
+        let bytes = bytes.into();
+        let source = match *bytes {
+            [0x89, b'P', b'N', b'G', ..] => Source::Png(bytes),
+            [0xff, 0xd8, 0xff, ..] => Source::Jpeg(bytes),
+            [b'I', b'I', b'*' | b'+', 0, ..] | [b'M', b'M', 0, b'*' | b'+', ..] => {
+                Source::Tiff(Box::new(decoding(name, || tiff::Stack::new(bytes))?))
+            }
+            _ => return Err(Error::data(format!("{name}: this is not a PNG, JPEG or TIFF image"))),
+        };
+        let count = if let Source::Tiff(stack) = &source { stack.pages() } else { 1 };
+        Ok(Self { name: name.to_owned(), source, count, done: 0 })
+    }
+
+    fn only(mut self) -> Result<Image> {
+        let (name, count) = (self.name.clone(), self.count);
+        let image = (count == 1).then(|| self.next()).flatten();
+        image.unwrap_or_else(|| {
+            Err(Error::data(format!("{name}: it has {count} pages, and one image is needed")))
+        })
+    }
+}
+
+impl Iterator for Pages<'_> {
+    type Item = Result<Image>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.done == self.count {
+            return None;
+        }
+        self.done += 1;
+        let name =
+            &if self.count == 1 { self.name.clone() } else { format!("{}, page {}", self.name, self.done) };
+        Some(decoding(name, || match &mut self.source {
+            Source::Png(bytes) => png::read(name, bytes),
+            Source::Jpeg(bytes) => jpeg::read(name, bytes),
+            Source::Tiff(stack) => stack.next_page(name),
+        }))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.count - self.done, Some(self.count - self.done))
+    }
+}
+
+impl ExactSizeIterator for Pages<'_> {}
+
+impl Image {
+    /// Read the file at `path`, and turn it as its EXIF orientation says. A stack is refused: see [`Pages`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Pages::open(path)?.only()
     }
 
     /// Read a file's bytes. Messages call the image `name`.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        let refuse = |problem: &str| Error::data(format!("{name}: {problem}"));
-        let format = format_of(bytes).ok_or_else(|| refuse("this is not a PNG, JPEG or TIFF image"))?;
-        if format == ImageFormat::Jpeg && !jpeg_is_whole(bytes) {
-            return Err(refuse("the image is cut off"));
-        }
-        let (decoded, profile) = decode(name, bytes, format)?;
-        let (height, width, colour) = (decoded.height() as usize, decoded.width() as usize, decoded.color());
-        let alpha =
-            colour.has_alpha().then(|| decoded.to_luma_alpha16().pixels().map(|pixel| pixel[1]).collect());
-        let pixels = match (colour.bytes_per_pixel() / colour.channel_count(), colour.has_color()) {
-            (1, false) => Pixels::Eight(decoded.into_luma8().into_raw()),
-            (1, true) => Pixels::Eight(decoded.into_rgb8().into_raw()),
-            (2, false) => Pixels::Sixteen(decoded.into_luma16().into_raw()),
-            (2, true) => Pixels::Sixteen(decoded.into_rgb16().into_raw()),
-            _ => Pixels::Float(decoded.into_rgb32f().into_raw()),
-        };
-        let channels = if colour.has_color() { 3 } else { 1 };
-        let mut image = Self::from_pixels(name, [height, width, channels], pixels)?;
-        (image.alpha, image.profile) = (alpha, profile);
-        Ok(image)
+        Pages::from_bytes(name, bytes)?.only()
     }
 }
 
-fn format_of(start: &[u8]) -> Option<ImageFormat> {
-    // The decoder reads BigTIFF, but `guess_format` does not know it.
-    if start.starts_with(b"II+\0") || start.starts_with(b"MM\0+") {
-        return Some(ImageFormat::Tiff);
-    }
-    image::guess_format(start).ok().filter(|format| FORMATS.contains(format))
-}
-
-/// The upright image, and its colour profile.
-fn decode(name: &str, bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Option<Vec<u8>>)> {
-    const MOST_BYTES: u64 = 4 << 30;
-
-    let unreadable = |cause: ImageError| {
-        let advice = match cause {
-            ImageError::Unsupported(_) => "; save it as a PNG, or as a TIFF of unsigned grey or RGB levels",
-            _ => "",
-        };
-        Error::data(format!(
-            "{name}: the image cannot be read: {}{advice}",
-            cause.to_string().trim().replace('\n', " ")
-        ))
-    };
-    let mut limits = image::Limits::default();
-    limits.max_alloc = Some(MOST_BYTES);
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    reader.limits(limits);
-    let mut decoder = reader.into_decoder().map_err(unreadable)?;
-    // A damaged header can claim any size. Turning or converting the pixels takes a second copy.
-    let ((width, height), depth) = (decoder.dimensions(), decoder.color_type().bytes_per_pixel());
-    check_image(name, width as usize, height as usize, 2 * usize::from(depth))?;
-    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let profile = decoder.icc_profile().ok().flatten();
-    let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
-    image.apply_orientation(orientation);
-    Ok((image, profile))
-}
-
-/// Whether the end marker follows the first scan. The decoder would fill a missing part with grey.
-fn jpeg_is_whole(bytes: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xda;
-
-    let mut rest = &bytes[2..];
-    loop {
-        rest = match *rest {
-            [0xff, START_OF_SCAN, ..] => return rest.windows(2).any(|pair| pair == [0xff, 0xd9]),
-            // A segment is stepped over whole, since it may hold a thumbnail with markers of its own.
-            [0xff, 0xc0..=0xfe, high, low, ..] => {
-                rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
-            }
-            [_, ..] => &rest[1..],
-            [] => return false,
-        };
-    }
+/// Run a decoder. Our own errors name the file already.
+fn decoding<T>(name: &str, decode: impl FnOnce() -> Attempt<T>) -> Result<T> {
+    guarded(name, "image", || match decode().map_err(|cause| cause.downcast::<Error>()) {
+        Ok(value) => Ok(Ok(value)),
+        Err(Ok(own)) => Ok(Err(*own)),
+        Err(Err(cause)) => Err(cause.to_string().trim().to_owned()),
+    })?
 }

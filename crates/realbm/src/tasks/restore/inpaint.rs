@@ -137,6 +137,7 @@ impl Restorer<'_> {
         for at in (0..missing.len() * channels).filter(|at| missing[at / channels]) {
             blanked.set_value(at, image.value(known * channels + at % channels));
         }
+        blanked.find_scale();
         let (job, mut restored) = (Job::new(self, &blanked, context)?, self.start_from(blanked));
         context.install(|| {
             Inpainter { job: &job, axes: job.prior.pixel_axes() }.fill(&mut restored.image, missing, 1.0)?;

@@ -103,8 +103,9 @@ impl<'a> Job<'a> {
             _ => vec![Plane::Whole],
         };
         let (low, high) = image.extremes();
-        let range = if high > low { high - low } else { prior.scale };
-        let gain = (range / prior.scale).clamp(USUAL_RANGE.0, USUAL_RANGE.1) / range;
+        let usual = prior.scale * image.scale.span();
+        let range = if high > low { high - low } else { usual };
+        let gain = (range / usual).clamp(USUAL_RANGE.0, USUAL_RANGE.1) / range;
         Ok(Self { prior, context, planes, middle: low.midpoint(high), gain })
     }
 

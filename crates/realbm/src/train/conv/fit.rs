@@ -8,15 +8,13 @@ use crate::base::{Choice, Clock, Context, Result, Settings};
 use crate::data::images::{self, Images};
 use crate::data::picture::Size;
 use crate::fitted::conv::density::range;
-use crate::fitted::conv::{ConvModel, Training, Whitening};
+use crate::fitted::conv::{ConvModel, SMALL_IMAGE, Training, Whitening};
 use crate::infer::normalizer::DEFAULT_BUDGET;
 use crate::train::FitOptions;
 use crate::train::checkpoints::{Checkpoints, Fingerprints};
 use crate::train::run::{Ending, Run};
 use crate::train::schedule::LOG_Z_SHARE;
 
-/// The most pixels in an image whose log Z a fit ends by estimating.
-const SMALL_IMAGE: usize = 64 * 64;
 /// Multiply-adds per second, by which log Z's share of a budget in seconds is sized.
 const SPEED: f64 = 2e10;
 

@@ -31,13 +31,10 @@ impl Plan {
         let sizes = demands.map(|(name, entries, bytes)| (entries * bytes, name));
         let total = sizes.iter().map(|size| size.0).sum();
         match sizes.into_iter().max() {
-            Some((_, name)) if !fits_in_memory(total) => Err(Error::setting(
-                name,
-                format!(
-                    "is too large: the fit needs about {}, which does not fit in memory",
-                    megabytes(total)
-                ),
-            )),
+            Some((_, name)) if !fits_in_memory(total) => Err(Error::TooLarge {
+                name: name.to_owned(),
+                problem: format!("the fit needs about {}, which does not fit in memory", megabytes(total)),
+            }),
             _ => Ok(()),
         }
     }
