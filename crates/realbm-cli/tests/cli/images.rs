@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use realbm::data::{Image, Patches, Placement, Rows};
 
-use crate::support::{Folder, assert_has, fixture, values_of, waves};
+use crate::support::{Folder, SMALL, assert_has, fixture, values_of, waves};
 
 #[test]
 fn saving_keeps_depth_and_colour() {
@@ -103,4 +103,17 @@ fn many_images_give_every_position_and_are_held_out_whole() {
     assert_eq!(patches.len(), 70 * 27 * 37);
     // The last image is a copy of the first.
     assert_eq!((0..patches.len()).map(|row| patches.group(row)).collect::<HashSet<_>>().len(), 69);
+}
+
+#[test]
+fn a_patch_model_holds_no_patch_and_shows_real_ones_only_when_given_them() {
+    let folder = Folder::new();
+    waves([40, 40, 1], 256, 0).save(folder.path("x.png")).unwrap();
+    folder.ok(&format!("fit x.png --patch 4 -o model {SMALL}"));
+    let file = folder.read("model");
+    let header =
+        String::from_utf8_lossy(&file[8..][..u64::from_le_bytes(file[..8].try_into().unwrap()) as usize]);
+    assert!(header.contains("data.samples") && !header.contains("data.examples"), "{header}");
+    assert!(!folder.ok("report model").stdout.contains("Real patches"));
+    assert_has(&folder.ok("report model x.png").stdout, &["Real patches"]);
 }

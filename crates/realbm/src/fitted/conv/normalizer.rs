@@ -38,22 +38,20 @@ impl ConvModel {
     /// log Z for images of this size. All sizes share a few annealing runs, which are made on first need and then
     /// kept. Its error grows with the size.
     pub fn log_z(&self, size: [usize; 2], context: &Context) -> Result<LogZ> {
-        let (found, is_new) = self.quiet_log_z(size, context)?;
-        found.warning().filter(|_| is_new).into_iter().for_each(|warning| context.warn(warning));
+        let found = self.quiet_log_z(size, context)?;
+        found.warning().into_iter().for_each(|warning| context.warn(warning));
         Ok(found)
     }
 
-    /// With no warning. Beside it comes whether this is the first call for the size.
-    pub(super) fn quiet_log_z(&self, size: Size, context: &Context) -> Result<(LogZ, bool)> {
+    pub(super) fn quiet_log_z(&self, size: Size, context: &Context) -> Result<LogZ> {
         if let Some(&known) = locked(&self.log_z).get(&size) {
-            return Ok((known, false));
+            return Ok(known);
         }
         let is_own = self.training().is_some_and(|own| own.size == size && size[0] * size[1] <= SMALL_IMAGE);
-        let found = context.install(|| match is_own {
+        context.install(|| match is_own {
             true => self.estimate_log_z(size, BUDGET, context),
             false => self.keep_log_z(size, || self.extended(size, context)),
-        })?;
-        Ok((found, true))
+        })
     }
 
     /// By annealing at this very size.

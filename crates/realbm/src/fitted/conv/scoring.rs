@@ -15,7 +15,6 @@ pub struct Scoring<'a> {
     context: &'a Context,
     scores: Vec<f64>,
     log_z: Vec<LogZ>,
-    /// Of those that were not known before.
     loosest: Option<LogZ>,
     /// The sum of the Gaussian's scores, if they are wanted.
     gaussian: Option<f64>,
@@ -41,8 +40,8 @@ impl<'a> Scoring<'a> {
             model.warn_of_other_units(images, context)?;
         }
         for (score, size) in unnormalised.into_iter().zip(model.sizes(images)?) {
-            let (log_z, is_new) = model.quiet_log_z(size, context)?;
-            if is_new && log_z.warning().is_some() && self.loosest.is_none_or(|own| own.error < log_z.error) {
+            let log_z = model.quiet_log_z(size, context)?;
+            if log_z.warning().is_some() && self.loosest.is_none_or(|own| own.error < log_z.error) {
                 self.loosest = Some(log_z);
             }
             self.scores.push(score - log_z.value);
