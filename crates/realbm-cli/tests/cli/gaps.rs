@@ -43,7 +43,7 @@ fn score_explains_and_sample_obeys() {
     assert!(cells(&scores, 1)[1].parse::<f64>().unwrap() > 0.1 && cells(&scores, 1)[2].is_empty());
     assert_near(cells(&scores, 2)[1], 0.0, 1e-4);
     assert!(cells(&scores, 2)[2].starts_with("c is 900 (expected "), "{scores}");
-    assert_has(&folder.ok("report model new.csv").stdout, &["c is 900 (expected "]);
+    assert_has(&folder.ok("report model new.csv").stdout, &["<mark>900</mark><small>expected "]);
 
     let drawn = numbers_in(&folder.ok("sample model -n 200 --given a=11,c=-3").stdout);
     assert!(drawn.chunks(3).all(|row| (row[0], row[2]) == (11.0, -3.0)));

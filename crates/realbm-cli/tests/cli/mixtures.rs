@@ -53,7 +53,10 @@ fn a_mixture_of_patches_is_a_prior_and_gives_features() {
     folder.ok("fit waves.png -o model --patch 4 --mixture 2 --kind mpot --updates 40 --no-estimate-log-z");
     folder.ok("denoise waves.png --prior model --sigma 5 -o clean.png");
     assert_eq!(folder.ok("transform model waves.png").stdout.lines().count(), 2);
-    assert_has(&folder.ok("report model").stdout, &["Part 2, ", "Filters of part 1", "Real patches"]);
+    assert_has(
+        &folder.ok("report model waves.png").stdout,
+        &["Part 2, ", "Filters of part 1", "Real patches"],
+    );
 }
 
 #[test]

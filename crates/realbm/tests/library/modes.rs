@@ -11,14 +11,21 @@ const APART: f64 = 12.0;
 const ROWS: usize = 2000;
 const SAMPLES: usize = 6000;
 
-/// The first is at 0, and the others along two directions that are at right angles and favour no column.
-fn centres(dim: usize) -> [Vec<f64>; 3] {
+/// The cosine of the angle between the small clusters, as the large one sees them.
+const RIGHT: f64 = 0.0;
+const ACUTE: f64 = 0.5;
+const IN_A_ROW: f64 = -1.0;
+
+/// The first is at 0, and the others along two directions that favour no column.
+fn centres(dim: usize, cosine: f64) -> [Vec<f64>; 3] {
     let along = |wave: f64| {
         let entries = (0..dim).map(|at| (wave * std::f64::consts::PI * (at as f64 + 0.5) / dim as f64).cos());
         let length = entries.clone().map(|entry| entry * entry).sum::<f64>().sqrt();
-        entries.map(|entry| APART * entry / length).collect()
+        entries.map(|entry| APART * entry / length).collect::<Vec<_>>()
     };
-    [vec![0.0; dim], along(0.0), along(1.0)]
+    let sine = (1.0 - cosine * cosine).sqrt();
+    let third = along(0.0).into_iter().zip(along(1.0)).map(|(first, second)| cosine * first + sine * second);
+    [vec![0.0; dim], along(0.0), third.collect()]
 }
 
 fn around(centre: &[f64], count: usize, dice: &mut Dice) -> Vec<f64> {
@@ -29,21 +36,22 @@ fn squared_distance(row: &[f64], centre: &[f64]) -> f64 {
     row.iter().zip(centre).map(|(x, c)| (x - c) * (x - c)).sum()
 }
 
-fn fit_clusters(kind: Kind, dim: usize, seed: u64) -> Model {
+fn fit_clusters(kind: Kind, dim: usize, cosine: f64, seed: u64) -> Model {
     let mut dice = Dice::new(seed);
-    let each = centres(dim).into_iter().zip(WEIGHTS);
+    let each = centres(dim, cosine).into_iter().zip(WEIGHTS);
     let values =
         each.flat_map(|(centre, weight)| around(&centre, (weight * ROWS as f64).round() as usize, &mut dice));
     Model::from_bytes(&fit(&Vec::from_iter(values), dim, &defaults(kind, seed)).to_bytes()).unwrap()
 }
 
-fn check_weights(kind: Kind, dim: usize, seed: u64) {
-    let (model, centres, mut shares) = (fit_clusters(kind, dim, seed), centres(dim), [0.0; 3]);
+fn check_weights(kind: Kind, dim: usize, cosine: f64, seed: u64) {
+    let (model, centres, mut shares) =
+        (fit_clusters(kind, dim, cosine, seed), centres(dim, cosine), [0.0; 3]);
     for row in sample(&model, SAMPLES).chunks(dim) {
         let [a, b, c] = centres.each_ref().map(|centre| squared_distance(row, centre));
         shares[if a < b.min(c) { 0 } else { 1 + usize::from(c < b) }] += 1.0 / SAMPLES as f64;
     }
-    let case = format!("{kind}, D = {dim}, seed {seed}: {shares:?}");
+    let case = format!("{kind}, D = {dim}, cosine {cosine}, seed {seed}: {shares:?}");
     assert!(shares.iter().zip(WEIGHTS).all(|(share, weight)| (share - weight).abs() < 0.02), "{case}");
     assert!((0.004..0.02).contains(&shares[2]), "{case}");
     for (centre, weight) in centres.iter().zip(WEIGHTS) {
@@ -63,16 +71,18 @@ fn check_weights(kind: Kind, dim: usize, seed: u64) {
 
 #[test]
 fn far_clusters_get_their_shares() {
-    check_weights(Kind::Mcrbm, 13, 0);
-    check_weights(Kind::Grbm, 5, 0);
+    check_weights(Kind::Mcrbm, 13, ACUTE, 0);
+    check_weights(Kind::Grbm, 5, RIGHT, 0);
+    check_weights(Kind::Grbm, 40, IN_A_ROW, 0);
 }
 
 #[test]
 #[ignore = "many fits"]
 fn far_clusters_get_their_shares_at_any_width_and_seed() {
     for dim in [2, 5, 13, 40] {
-        (1..=5).for_each(|seed| check_weights(Kind::Mcrbm, dim, seed));
-        KINDS.into_iter().filter(|&kind| kind != Kind::Mcrbm).for_each(|kind| check_weights(kind, dim, 1));
+        for (seed, cosine) in (1..).zip([RIGHT, ACUTE, IN_A_ROW, RIGHT, ACUTE]) {
+            KINDS.into_iter().for_each(|kind| check_weights(kind, dim, cosine, seed));
+        }
     }
 }
 

@@ -18,6 +18,7 @@ pub use moments::{LARGEST_TRAINING_VALUE, Standardizer, read_finite, spread_over
 pub use repeats::Tally;
 pub use spectrum::{Source, Spectrum};
 pub use tiles::Tiles;
+pub use warp::has_long_tail;
 pub use whitening::{Axes, Shape, kurtosis_axes};
 
 use std::sync::Arc;

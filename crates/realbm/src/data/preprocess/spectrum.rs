@@ -129,11 +129,11 @@ pub struct Spectrum {
     /// A row for each direction of u in which an exact linear rule leaves no spread.
     pub ties: Mat64,
     /// A row for each other principal direction, over its standard deviation.
-    pub(super) white: Mat64,
+    pub white: Mat64,
     /// The same for each direction that is modelled apart: a patch's mean, or a constant column.
     pub(super) aside: Mat64,
     /// A column for each of some rows, mapped by `white`.
-    pub(super) sample: Mat64,
+    pub sample: Mat64,
 }
 
 impl Spectrum {

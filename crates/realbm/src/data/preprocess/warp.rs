@@ -125,17 +125,20 @@ fn search(
     (loss(None) - best.0 > LEAST_GAIN.max((count.ln() + 1.0) / count)).then_some(best.1)
 }
 
-/// The warp that makes one column likeliest under a Gaussian.
-fn fit_alone(column: &Candidate) -> Option<Warp> {
-    let values: Vec<f64> = column.values.iter().copied().filter(|value| !value.is_nan()).collect();
-    let ((mean, variance), count) = (mean_and_variance(&values), values.len() as f64);
+pub fn has_long_tail(values: &[f64]) -> bool {
+    let ((mean, variance), count) = (mean_and_variance(values), values.len() as f64);
     let moment = |power| {
         values.iter().map(|value| ((value - mean) / variance.sqrt()).powi(power)).sum::<f64>() / count
     };
     let (skew, kurtosis) = (moment(3).abs(), (moment(4) - 3.0).max(0.0));
     let surprise = skew.powi(2) * count / 6.0 + kurtosis.powi(2) * count / 24.0;
-    let long_tailed = surprise > 8.0 && (skew > LEAST_SKEW || kurtosis > LEAST_KURTOSIS);
-    search(&values, column.least_width.filter(|_| long_tailed)?, None, |warp| {
+    surprise > 8.0 && (skew > LEAST_SKEW || kurtosis > LEAST_KURTOSIS)
+}
+
+/// The warp that makes one column likeliest under a Gaussian.
+fn fit_alone(column: &Candidate) -> Option<Warp> {
+    let values: Vec<f64> = column.values.iter().copied().filter(|value| !value.is_nan()).collect();
+    search(&values, column.least_width.filter(|_| has_long_tail(&values))?, None, |warp| {
         let (warped, log_slope) = centred(warp, &values);
         0.5 * dot(&warped, &warped).ln() - log_slope
     })

@@ -83,20 +83,20 @@ fn full_gaussian(source: Source<'_>, spectrum: &Spectrum, context: &Context) -> 
 }
 
 impl Shape {
-    /// `spectrum` is that of `source`.
+    /// `spectrum` is that of `source`. A given `turn` overrules `axes`.
     pub fn new(
         source: Source<'_>,
         spectrum: &Spectrum,
         constant: &[usize],
-        axes: Axes,
+        (axes, turn): (Axes, Option<Mat64>),
         context: &Context,
     ) -> Result<Self> {
         let Spectrum { rotation, ties, white, aside, sample, .. } = spectrum;
         let (layout, width, dim) = (source.rows.layout(), source.rows.width(), spectrum.dim());
-        let turn = match axes {
+        let turn = turn.or_else(|| match axes {
             Axes::Independent if dim <= MOST_INDEPENDENT => kurtosis_axes(sample),
             _ => (ties.nrows() == 0).then(|| rotation.clone()),
-        };
+        });
         let white = turn.map_or_else(|| white.clone(), |turn| product(turn.as_ref(), white.as_ref()));
         let entry = |row: usize, col: usize| match row.checked_sub(dim) {
             None => white[(row, col)],

@@ -3,7 +3,7 @@
 use crate::fitted::dense::Training;
 
 /// With fewer unseen rows, their tail says nothing. With more than the second, it is trusted in full.
-const UNSEEN: [usize; 2] = [8, 50];
+const UNSEEN: [usize; 2] = [8, 100];
 /// A model that held nothing out is trusted if it had so many rows, and so many for each column.
 const AMPLE_ROWS: usize = 50;
 const AMPLE_ROWS_PER_COLUMN: usize = 20;

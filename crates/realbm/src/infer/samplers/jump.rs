@@ -117,7 +117,11 @@ impl Jump {
     pub fn new(network: &Network) -> Option<Self> {
         let modes = network.modes.clone()?;
         let chance = CHANCES[usize::from(modes.groups().count() < 2)];
-        Some(Self { proposer: Proposer::new(modes), proposed: network.batch(), chance })
+        Some(Self::between(modes, network, chance))
+    }
+
+    pub fn between(modes: Arc<Modes>, network: &Network, chance: f32) -> Self {
+        Self { proposer: Proposer::new(modes), proposed: network.batch(), chance }
     }
 }
 

@@ -41,7 +41,7 @@ impl ChainState {
 }
 
 /// A move that leaves the network's distribution at this λ unchanged.
-trait Transition: Send + Sync {
+pub trait Transition: Send + Sync {
     /// Move every chain once. Gives 1 in the lanes that accepted, and 0 in the others.
     fn apply(&mut self, network: &Network, lambda: f32, state: &mut ChainState) -> Lanes;
 

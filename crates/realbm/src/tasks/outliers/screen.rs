@@ -6,15 +6,18 @@ use crate::data::preprocess::spread_over;
 
 const MOST_COMPARED: usize = 2048;
 /// A group with a greater share of the rows vouches for itself.
-const LARGEST_ODD_GROUP: f64 = 0.03;
+const LARGEST_ODD_GROUP: f64 = 0.04;
 const FEWEST_NEIGHBOURS: usize = 5;
 /// The share at each end of a column that has no say in its spread.
 const TAIL: f64 = 0.05;
 /// The share of the rows that can be told apart, and the share of those that may be ordinary.
 const MOST_APART: f64 = 0.1;
 const FALSE_DISCOVERIES: f64 = 0.05;
+/// How many times its usual width a gap must have. In a hundred gaps, one has that by chance once in 200 tables.
+const WIDE_GAP: f64 = 10.0;
 
-/// The values that are too great for an exponential tail on the others, by Benjamini and Hochberg's rule.
+/// The values that are too great for an exponential tail on the others, by Benjamini and Hochberg's rule, or that lie
+/// beyond a gap which such a tail would not leave.
 pub fn apart(values: &[f64]) -> Vec<bool> {
     let mut sorted = values.to_vec();
     sorted.sort_by(|a, b| b.total_cmp(a));
@@ -24,7 +27,14 @@ pub fn apart(values: &[f64]) -> Vec<bool> {
         MOST_APART * ((edge - sorted[rank]) / scale).exp()
             < FALSE_DISCOVERIES * (rank + 1) as f64 / values.len() as f64
     };
-    let least = (0..most).rfind(is_apart).filter(|_| scale > 0.0).map_or(f64::INFINITY, |rank| sorted[rank]);
+    let is_before_gap = |&rank: &usize| {
+        // The values beyond may show a longer tail than the others do.
+        let own_scale =
+            sorted[..rank].iter().map(|value| value - sorted[rank]).sum::<f64>() / rank.max(1) as f64;
+        (rank + 1) as f64 * (sorted[rank] - sorted[rank + 1]) > WIDE_GAP * scale.max(own_scale)
+    };
+    let last = (0..most).rfind(is_apart).max((0..most).rfind(is_before_gap));
+    let least = last.filter(|_| scale > 0.0).map_or(f64::INFINITY, |rank| sorted[rank]);
     values.iter().map(|&value| value >= least).collect()
 }
 

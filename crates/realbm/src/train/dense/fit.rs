@@ -35,7 +35,8 @@ pub fn fit_part(
 pub fn finish(run: &mut Run<DenseLearner>, ending: Ending, context: &Context) -> Result<Model> {
     context.install(|| {
         let planned = if ending == Ending::Hurried { run.updates } else { run.schedule.expected_updates };
-        let (kept, choice) = run.learner.choose(run.updates, planned, context)?;
+        let (mut kept, choice) = run.learner.choose(run.updates, planned, context)?;
+        run.learner.settle(&mut kept, planned, context)?;
         let mut model =
             run.learner.export(&kept, run.updates, &run.warnings).ok_or_else(|| run.diverged())?;
         model.record_choices(choice);

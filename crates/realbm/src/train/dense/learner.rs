@@ -5,6 +5,7 @@ use super::coordinates::Coordinates;
 use super::held_out::HeldOut;
 use super::monitor::Monitor;
 use super::plan::Plan;
+use super::shares;
 use super::symmetry::{symmetries, turns_choice};
 use super::target::Target;
 use super::update::Updater;
@@ -198,6 +199,20 @@ impl DenseLearner {
         let reason = format!("on the held-out rows it led the last by over {chance:.2} nats, beyond chance");
         let choice = Choice::new("model kept", format!("that of update {}", best.snapshot.update), reason);
         Ok((best.snapshot.clone(), Some(choice)))
+    }
+
+    /// Give each far group its share, if the recipe asks for that. The effort suits `planned` updates.
+    pub fn settle(&self, kept: &mut Snapshot, planned: u64, context: &Context) -> Result<()> {
+        if !self.plan.recipe.settles_shares {
+            return Ok(());
+        }
+        shares::settle(
+            kept,
+            self.moves,
+            planned as usize,
+            derive_seed(self.record.settings.seed, 99),
+            context,
+        )
     }
 
     /// `None` if the parameters are out of range.

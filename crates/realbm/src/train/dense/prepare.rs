@@ -75,14 +75,14 @@ fn schedule(DenseLearner { plan, record, expected_updates, .. }: &DenseLearner, 
 type Start = Result<(DenseLearner, Vec<Message>)>;
 
 fn cold(data: Data<'_>, valid: Option<&dyn Rows>, settings: &Settings, context: &Context) -> Start {
-    let Survey { frame, split, held, profile, sample, warnings } =
+    let Survey { frame, split, held, profile, sample, has_discriminants, warnings } =
         Survey::new(data, valid, settings, context)?;
     // Parts of the survey end early when they are interrupted, and say nothing.
     context.check()?;
-    let plan = Plan::new(settings, profile)?;
+    let mut plan = Plan::new(settings, profile)?;
     let seen =
         if profile.is_scale_mixture() { Vec::new() } else { seen_rows(&frame.preprocessor, data, split)? };
-    let network = start::network(
+    let mut network = start::network(
         settings.kind,
         &plan,
         &sample,
@@ -90,6 +90,9 @@ fn cold(data: Data<'_>, valid: Option<&dyn Rows>, settings: &Settings, context: 
         &frame.preprocessor,
         &mut scalar_random(settings.seed, 1),
     );
+    if has_discriminants && plan.suit_groups(&network, settings) {
+        start::clusters::place(&mut network, plan.recipe.resting);
+    }
     let mut learner = DenseLearner::new(frame, network, plan, settings)?;
     learner.record.choices.extend(learner.frame.preprocessor.coding.choices(&learner.frame.layout));
     watch(&mut learner, split, &held, data, valid)?;

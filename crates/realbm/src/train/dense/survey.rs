@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::batches::map_rows;
 use super::filled::Filled;
+use super::groups::Grouping;
 use super::held_out::{HeldOut, MOST_ROWS, unheld};
 use super::learner::Data;
 use super::plan::Profile;
@@ -35,6 +36,8 @@ pub struct Survey {
     pub held: Vec<usize>,
     /// Some training rows in the model's space, with a row for each.
     pub sample: Matrix,
+    /// Whether the last entries of z are those that tell the rows' groups apart.
+    pub has_discriminants: bool,
     pub warnings: Vec<Message>,
 }
 
@@ -189,18 +192,20 @@ impl Survey {
             survey(&mut standardizer, &Mat64::zeros(0, rows.width()))?;
         let mut profile = Profile::new(rows, &spectrum, &coding, settings.layout)?;
         let (ties, plain) = (spectrum.ties.clone(), patches || profile.is_scale_mixture());
-        standardizer.columns = columns::learn(
-            [rows, &filled],
-            &standardizer,
-            &spectrum.tied_columns(1e-3),
-            plain,
-            &settings.legal,
-            context,
-        )?;
+        let mut grouping = if plain { None } else { Grouping::new(&spectrum) };
+        let mut straight = spectrum.tied_columns(1e-3);
+        let false_tails = grouping.iter().flat_map(|own| &own.false_tails);
+        straight.iter_mut().zip(false_tails).for_each(|(straight, is_false)| *straight |= is_false);
+        standardizer.columns =
+            columns::learn([rows, &filled], &standardizer, &straight, plain, &settings.legal, context)?;
         if !standardizer.is_plain() {
             (split, held, spectrum, filled) = survey(&mut standardizer, &ties)?;
             profile.dim = spectrum.dim();
+            grouping = grouping.and_then(|_| Grouping::new(&spectrum));
         }
+        // Where there are levels, they carry the groups.
+        let turn = grouping.and_then(|own| own.axes).filter(|_| coding.is_real());
+        let has_discriminants = turn.is_some();
         let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
         let source = Source {
             rows: &filled,
@@ -209,7 +214,7 @@ impl Survey {
             ties: &ties,
         };
         let Shape { preprocessor, gaussian, mut warnings } =
-            Shape::new(source, &spectrum, &constant, axes(settings.kind, rows), context)?;
+            Shape::new(source, &spectrum, &constant, (axes(settings.kind, rows), turn), context)?;
         warnings.extend(placeholders.iter().map(|own| own.warning(&data.rows.layout())));
 
         let [preprocessor, gaussian] = [preprocessor, gaussian].map(|map| map.with_coding(coding.clone()));
@@ -227,6 +232,7 @@ impl Survey {
             frame: Frame { layout: data.rows.layout(), preprocessor, gaussian: Some(gaussian) },
             split,
             held,
+            has_discriminants,
             warnings,
         })
     }

@@ -12,6 +12,7 @@ pub use profile::Profile;
 use super::target::Target;
 use crate::base::{Choice, Result, Sampler};
 use crate::base::{Form, Kind, Method, Precision, Settings};
+use crate::energy::Network;
 use crate::kernels::LANES;
 
 /// Multiply-adds per second that sizes are planned for, given a budget in seconds: two ordinary cores.
@@ -63,6 +64,8 @@ pub struct Recipe {
     pub smoothing: f32,
     /// The precision of the Gaussian prior on the softmax units' weights, over the rows.
     pub prior: f32,
+    /// Whether the model ends by [giving each group its share](super::shares).
+    pub settles_shares: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -148,6 +151,25 @@ impl Plan {
                 .chain(picked.map(|sizes| Choice::new("sizes", sizes, sizes_because))),
         );
         plan.check_memory(profile.dim).map(|()| plan)
+    }
+
+    /// Adapt to the far groups of a network. False if it has none, or lacks the parameters to follow them.
+    pub fn suit_groups(&mut self, network: &Network, settings: &Settings) -> bool {
+        const SLOWER: f64 = 0.2;
+        let (recipe, count) = (&mut self.recipe, network.groups().len());
+        if count < 2 || recipe.precision != Precision::Diagonal || recipe.multipliers.visible_bias == 0.0 {
+            return false;
+        }
+        recipe.settles_shares = true;
+        // A step moves a far group's mass by its squared distance, and without tempering the chains lag behind that.
+        if settings.learning_rate.is_none() && self.moves(network, settings).0.sampler != Sampler::Tempering {
+            self.rate *= SLOWER;
+            self.update_range = *self.update_range.start()..=2 * self.update_range.end();
+            let reason =
+                format!("the rows fall in {count} far groups, whose weights a higher one would upset");
+            self.choices.push(Choice::new("learning rate", format!("{:.3}", self.rate), reason));
+        }
+        true
     }
 
     /// The settings with every default filled in.

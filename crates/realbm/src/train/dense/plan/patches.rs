@@ -16,6 +16,8 @@ const USUAL_UPDATES: f64 = 20_000.0;
 const WORK_PER_NUMBER: f64 = 2e5;
 /// Rows for each filter or spike, below which a model would overfit.
 const ROWS_PER_FILTER: usize = 60;
+/// With 5, units that turn each other on freeze into modes of high contrast, which chains cannot leave and log Z misses.
+const GRBM_UNITS_PER_ENTRY: usize = 4;
 /// Many pools make log Z slow to pin down, and a shorter budget in seconds leaves little for that.
 const BRIEF_SECONDS: f64 = 180.0;
 
@@ -77,8 +79,10 @@ pub fn plan(settings: &Settings, profile @ Profile { rows, dim, .. }: Profile) -
     let sizes = Sizes {
         hidden: if covariance {
             filters / 16
+        } else if kind == Kind::Grbm {
+            grown(768.0).min((GRBM_UNITS_PER_ENTRY * dim).next_multiple_of(LANES))
         } else {
-            grown(if kind == Kind::Grbm { 1536.0 } else { 512.0 } / if is_part { 2.0 } else { 1.0 })
+            grown(if is_part { 256.0 } else { 512.0 })
         },
         units: filters * if kind == Kind::Mcrbm { pools } else { 1 },
         filters,
@@ -111,9 +115,13 @@ pub fn plan(settings: &Settings, profile @ Profile { rows, dim, .. }: Profile) -
         averaging: 0.0,
         restart: 0.0,
         prior: 0.0,
+        settles_shares: false,
     };
     let mut reason =
         format!("they grow with the budget, up to one filter or unit per {ROWS_PER_FILTER} rows");
+    if kind == Kind::Grbm {
+        reason += &format!(", and {GRBM_UNITS_PER_ENTRY} per dimension, past which chains get stuck");
+    }
     if kind == Kind::Mcrbm && settings.max_time.is_some() && !is_part {
         reason += &if brief {
             format!(

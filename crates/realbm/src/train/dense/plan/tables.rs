@@ -79,6 +79,7 @@ pub fn plan(settings: &Settings, profile: Profile) -> (Plan, String) {
         averaging: 0.1,
         restart: 0.0,
         prior: 0.0,
+        settles_shares: false,
     };
     let smoothed = (recipe.smoothing > 0.0).then(|| {
         let chosen = format!("noise of {:.2} times the spread of a row's neighbours", recipe.smoothing);

@@ -1,5 +1,6 @@
 //! Starting values.
 
+pub mod clusters;
 pub mod modes;
 mod patches;
 mod ridges;
