@@ -54,6 +54,9 @@ class DenseRBM(RowEstimator, ModelSpaceMixin, auto_wrap_output_keys=None):  # ty
         settings = self._settings_for(rows)
         table, online = first_table(rows, settings["categories"]), _native.Online.start(settings, None)
         online.learn(table, self._call())
+        if isinstance(old := self.__dict__.get("_state"), _native.Online) and old.has_fitted():
+            # Or the rows would be back in pickles.
+            online.model(self._call())
         self._adopt(online, table.values.shape[1], table.columns, table.backend, table.types)
         if table.types.fields is not None and len(table.values) < _AMPLE:
             self._first_chunks = [nw.from_native(rows, eager_only=True).clone().to_native()]

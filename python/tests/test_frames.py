@@ -1,5 +1,8 @@
 """Every kind of frame is matched to a model by its labels, and large Parquet files cost only what is used."""
 
+import subprocess
+import sys
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -106,7 +109,7 @@ def test_long_whole_numbers_are_never_called_constant(quick):
 
 
 def run(line):
-    return realbm._native.run_command(["realbm", *line.split()])
+    return subprocess.run([sys.executable, "-m", "realbm", *line.split()]).returncode
 
 
 @pytest.mark.usefixtures("scratch_folder")

@@ -110,6 +110,7 @@ def test_every_constructor_argument_reaches_the_library_and_the_docstring(estima
         "estimate_log_z": False,
         "legal": {"0": "-9..9,whole"},
         "categories": "none",
+        "layout": "table",
         "target": "1",
         "random_state": 11,
         "n_cov": 5,

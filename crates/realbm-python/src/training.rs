@@ -127,6 +127,10 @@ impl Online {
         call.run(py, |context| self.lock()?.learn(&*rows, context))
     }
 
+    fn has_fitted(&self, py: Python<'_>) -> PyResult<bool> {
+        py.detach(|| guard(|| Ok(self.lock()?.has_fitted())))
+    }
+
     fn settle(&self, py: Python<'_>, call: Call) -> PyResult<bool> {
         call.run(py, |context| self.lock()?.settle(context))
     }

@@ -100,6 +100,17 @@ impl Mode {
     }
 }
 
+/// Whether so little of each mode is nearer to another that its share can be counted by where points lie.
+pub fn are_far_apart(modes: &[Mode]) -> bool {
+    const DEVIATIONS: f64 = 7.0;
+    let dim = modes.first().map_or(0, |first| first.centre.len());
+    let centres = Mat64::from_fn(dim, modes.len(), |at, mode| modes[mode].centre[at]);
+    let near = |mode: &Mode| {
+        mode.squared_distances(&centres).into_iter().filter(|square| square.sqrt() < DEVIATIONS).count()
+    };
+    modes.iter().all(|mode| near(mode) == 1)
+}
+
 /// Two or more modes, laid out for tiles.
 #[derive(Debug)]
 pub struct Modes {

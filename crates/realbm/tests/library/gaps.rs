@@ -254,12 +254,15 @@ fn neither_threads_nor_neighbours_change_a_result() {
 
 #[test]
 fn empty_columns_and_infinities_are_named_and_far_rows_are_finite() {
-    let (mut values, context) = (chain(100, 2, 0.5, moved(9)), Context::new());
+    let (mut values, context) = (chain(150, 2, 0.5, moved(9)), Context::new());
     let model = fit(&rows(&values, 2), None, &small(Kind::Mpot, 50), &context).unwrap();
     let odd = rows(&[NAN, NAN, 1e4, NAN, NAN, -1e300], 2);
     let (scores, p_values) = (model.score(&odd, &context).unwrap(), model.p_values(&odd, &context).unwrap());
     assert_eq!((scores[0], p_values[0]), (0.0, 1.0));
-    assert!(scores[2].is_finite() && scores[2] < scores[1] && p_values[1] < 1e-4 && p_values[2] > 0.0);
+    assert!(
+        scores[2].is_finite() && scores[2] < scores[1] && p_values[1] < 1e-4 && p_values[2] > 0.0,
+        "{p_values}"
+    );
     assert!(
         Vec::from_iter(model.impute(&odd, &context).unwrap().values).iter().all(|value| value.is_finite())
     );

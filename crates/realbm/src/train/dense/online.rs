@@ -140,6 +140,12 @@ impl Online {
         Ok(model)
     }
 
+    /// Whether there has been a model to use.
+    #[doc(hidden)]
+    pub fn has_fitted(&self) -> bool {
+        self.has_fitted
+    }
+
     /// Call before [`to_bytes`](Self::to_bytes). Once there has been a model, this brings it up to date, so that it can
     /// stand for every row. Gives whether it does.
     pub fn settle(&mut self, context: &Context) -> Result<bool> {

@@ -15,7 +15,8 @@ const TILES: usize = 4;
 const JUMPS: usize = 4;
 /// The sweeps of each round, for each update of training. Short rounds find a group that has almost no mass.
 const ROUNDS: [f64; 8] = [0.02, 0.02, 0.02, 0.02, 0.02, 0.05, 0.1, 0.3];
-const MOST_UPDATES: usize = 8000;
+/// The fewest and most updates that count toward that.
+const UPDATES: [usize; 2] = [1000, 8000];
 const MOST_CHANGE: f64 = 3.0;
 
 /// Add about `changes` to the groups' log masses, through the visible units, with the least change within the groups.
@@ -61,7 +62,7 @@ pub fn settle(kept: &mut Snapshot, moves: Moves, updates: usize, seed: u64, cont
         .zip(samples.iter().cycle())
         .for_each(|(ladder, tile)| ladder.top_mut().place(network, tile));
     for share in ROUNDS {
-        let sweeps = (share * updates.min(MOST_UPDATES) as f64).ceil() as usize;
+        let sweeps = (share * updates.clamp(UPDATES[0], UPDATES[1]) as f64).ceil() as usize;
         let visits = |ladder: &mut Ladder| {
             let (mut proposer, mut visits) = (Proposer::new(modes.clone()), vec![0.0; modes.each.len()]);
             let mut jump = Jump::between(modes.clone(), network, 1.0);

@@ -13,6 +13,7 @@ use super::target::Target;
 use crate::base::{Choice, Result, Sampler};
 use crate::base::{Form, Kind, Method, Precision, Settings};
 use crate::energy::Network;
+use crate::energy::modes::are_far_apart;
 use crate::kernels::LANES;
 
 /// Multiply-adds per second that sizes are planned for, given a budget in seconds: two ordinary cores.
@@ -156,8 +157,15 @@ impl Plan {
     /// Adapt to the far groups of a network. False if it has none, or lacks the parameters to follow them.
     pub fn suit_groups(&mut self, network: &Network, settings: &Settings) -> bool {
         const SLOWER: f64 = 0.2;
-        let (recipe, count) = (&mut self.recipe, network.groups().len());
-        if count < 2 || recipe.precision != Precision::Diagonal || recipe.multipliers.visible_bias == 0.0 {
+        let (recipe, groups) = (&mut self.recipe, network.groups());
+        let count = groups.len();
+        if !(2..=network.hidden_units()).contains(&count)
+            || recipe.precision != Precision::Diagonal
+            || recipe.multipliers.visible_bias == 0.0
+        {
+            return false;
+        }
+        if !are_far_apart(&groups) {
             return false;
         }
         recipe.settles_shares = true;
