@@ -92,6 +92,9 @@ impl ConvModel {
         {
             return Ok(combined(&[for_pixels(size[0] * size[1])?]));
         }
+        if down + across == 0 {
+            return self.anchor(size, border, BUDGET / 4.0, context);
+        }
         // The border depends on what the stride leaves over of each side, so the anchors keep that.
         let (corner, step) = ([size[0] - down, size[1] - across], long - short);
         let shares = [down, across].map(|length| length as f64 / step as f64);

@@ -77,6 +77,17 @@ fn refined(white: &Mat64, line: &Line, merit: Merit) -> Line {
     Line::new(&Vec::from_iter((0..count).map(own)))
 }
 
+/// Whether the few points at one end of a line are no more alike than the likest few among many normal draws would be.
+fn is_chance(white: &Mat64, line: &Line) -> bool {
+    let (before, after) = line.order.split_at(line.best_cut(valley).1);
+    let side = select(white, if before.len() < after.len() { before } else { after });
+    let (dim, count, few) = (white.nrows() as f64, white.ncols() as f64, side.ncols() as f64);
+    let sums = side.row_iter().map(|entries| entries.sum().powi(2)).sum::<f64>();
+    let mean_product = (sums - side.squared_norm_l2()) / (few * (few - 1.0));
+    side.ncols() < 5 * FEWEST_ROWS
+        && mean_product < 2.0 * (dim * (1.0 + (count / few).ln()) / (few - 1.0)).sqrt()
+}
+
 pub fn select(points: &Mat64, chosen: &[usize]) -> Mat64 {
     Mat64::from_fn(points.nrows(), chosen.len(), |at, point| points[(at, chosen[point])])
 }
@@ -113,7 +124,7 @@ fn split(points: &Mat64, to_columns: &Mat64) -> Option<[Vec<usize>; 2]> {
         let turned = parallel::map(Vec::from_iter(starts), |(line, merit)| {
             (1..REFINEMENTS).fold(refined(&white, line, merit), |line, _| refined(&white, &line, merit))
         });
-        found.extend(turned);
+        found.extend(turned.into_iter().filter(|line| !is_chance(&white, line)));
     }
     let cuts = found.iter().map(|line| (line.best_cut(valley), &line.order));
     let ((clearness, cut), order) = cuts.max_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
@@ -168,5 +179,24 @@ impl Grouping {
             false_tails: overall.iter().zip(&within).map(|(&overall, &within)| overall && !within).collect(),
             axes: (!within.contains(&true)).then_some(axes),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use rand_distr::StandardNormal;
+
+    use super::*;
+    use crate::kernels::random::scalar_random;
+
+    #[test]
+    fn in_many_dimensions_a_few_points_are_a_group_only_if_they_are_one() {
+        for (seed, shift, wanted) in [(0, 0.0, 1), (1, 0.0, 1), (2, 0.0, 1), (3, 1.5, 2)] {
+            let mut random = scalar_random(seed, 0);
+            let entry =
+                |_, point| random.sample::<f64, _>(StandardNormal) + if point < 12 { shift } else { 0.0 };
+            assert_eq!(partition(&Mat64::from_fn(150, 900, entry), &Mat64::identity(150, 150)).len(), wanted);
+        }
     }
 }

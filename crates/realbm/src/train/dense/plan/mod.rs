@@ -156,7 +156,7 @@ impl Plan {
 
     /// Adapt to the far groups of a network. False if it has none, or lacks the parameters to follow them.
     pub fn suit_groups(&mut self, network: &Network, settings: &Settings) -> bool {
-        const SLOWER: f64 = 0.2;
+        const SLOWER: f64 = 5.0;
         let (recipe, groups) = (&mut self.recipe, network.groups());
         let count = groups.len();
         if !(2..=network.hidden_units()).contains(&count)
@@ -171,7 +171,7 @@ impl Plan {
         recipe.settles_shares = true;
         // A step moves a far group's mass by its squared distance, and without tempering the chains lag behind that.
         if settings.learning_rate.is_none() && self.moves(network, settings).0.sampler != Sampler::Tempering {
-            self.rate *= SLOWER;
+            self.rate /= SLOWER;
             self.update_range = *self.update_range.start()..=2 * self.update_range.end();
             let reason =
                 format!("the rows fall in {count} far groups, whose weights a higher one would upset");
