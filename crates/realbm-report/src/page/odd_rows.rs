@@ -11,6 +11,8 @@ const LEAST_LIKELY: usize = 10;
 const MOST_OUTLIERS: usize = 200;
 /// Those with a marked cell come first, so that a wide table hides none of them.
 const MOST_COLUMNS: usize = 12;
+/// With more, the table scrolls, so the columns with the most marks move to its front.
+const COLUMNS_IN_VIEW: usize = 7;
 
 /// The numbers of the rows with the least p-values, the least first.
 fn oddest(p_values: &[f64], count: usize) -> Vec<usize> {
@@ -23,11 +25,15 @@ fn oddest(p_values: &[f64], count: usize) -> Vec<usize> {
 /// `shown` has each row's number, p-value and causes.
 fn table(model: &TableModel, rows: &dyn Rows, shown: &[(usize, f64, &[Cause])]) -> String {
     let (layout, names) = (model.layout(), facts::column_names(model.layout(), model.width()));
-    let is_marked = |column: usize| shown.iter().flat_map(|own| own.2).any(|cause| cause.column == column);
+    let marks =
+        |column: usize| shown.iter().flat_map(|own| own.2).filter(|cause| cause.column == column).count();
     let (mut columns, others): (Vec<usize>, Vec<usize>) =
-        (0..names.len()).partition(|&column| is_marked(column));
+        (0..names.len()).partition(|&column| marks(column) > 0);
     columns.extend(others.into_iter().take(MOST_COLUMNS.saturating_sub(columns.len())));
     columns.sort_unstable();
+    if columns.len() > COLUMNS_IN_VIEW {
+        columns.sort_by_key(|&column| std::cmp::Reverse(marks(column)));
+    }
     let line = |&(row, p_value, causes): &(usize, f64, &[Cause])| {
         let values = values_of(rows, [row].into_iter());
         let cell = |&column: &usize| {

@@ -195,7 +195,7 @@ impl Rounds {
         (facts.record.training.updates, facts.record.training.kept_update) = (updates, updates);
         let mut next = Self { facts, whole: None, parts, best_parts: self.best_parts.clone() };
         next.steady(watched, context)?;
-        if let Some(point) = measure(&next.mixture(), updates, watched, context)? {
+        if let Some(point) = measure(&next.mixture(), updates, watched, &context.silent())? {
             context.tell(Event::HeldOut { update: updates, log_likelihood: point.held_out_log_likelihood });
             next.note(point);
         }
@@ -205,7 +205,8 @@ impl Rounds {
     pub(super) fn steady(&mut self, watched: &Watched, context: &Context) -> Result<()> {
         let mixture = self.mixture();
         let joint = mixture.rough_joint(&Dense::new(&watched.seen, mixture.width())?, &context.silent())?;
-        let found = self.parts.iter().map(|part| part.log_z(context)).collect::<Result<Vec<_>>>()?;
+        let found =
+            self.parts.iter().map(|part| part.log_z(&context.silent())).collect::<Result<Vec<_>>>()?;
         let (shifts, shares) =
             steady(&joint, &self.facts.shares, &Vec::from_iter(found.iter().map(|own| own.error)));
         for ((part, found), shift) in self.parts.iter_mut().zip(found).zip(shifts) {
