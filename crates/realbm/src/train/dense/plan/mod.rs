@@ -162,10 +162,8 @@ impl Plan {
         if !(2..=network.hidden_units()).contains(&count)
             || recipe.precision != Precision::Diagonal
             || recipe.multipliers.visible_bias == 0.0
+            || !are_far_apart(&groups)
         {
-            return false;
-        }
-        if !are_far_apart(&groups) {
             return false;
         }
         recipe.settles_shares = true;
