@@ -65,6 +65,11 @@ impl Mode {
         root
     }
 
+    /// Of each entry.
+    pub fn variances(&self) -> Vec<f64> {
+        self.root().row_iter().map(|row| row.squared_norm_l2()).collect()
+    }
+
     /// The Gaussian's log density at its centre.
     pub fn log_peak(&self) -> f64 {
         (0..self.centre.len()).map(|at| self.whitening[at * (at + 3) / 2].ln() - 0.5 * TAU.ln()).sum()
@@ -100,11 +105,16 @@ impl Mode {
     }
 }
 
+/// A column for each mode.
+fn centres(modes: &[Mode]) -> Mat64 {
+    let dim = modes.first().map_or(0, |first| first.centre.len());
+    Mat64::from_fn(dim, modes.len(), |at, mode| modes[mode].centre[at])
+}
+
 /// Whether so little of each mode is nearer to another that its share can be counted by where points lie.
 pub fn are_far_apart(modes: &[Mode]) -> bool {
     const DEVIATIONS: f64 = 7.0;
-    let dim = modes.first().map_or(0, |first| first.centre.len());
-    let centres = Mat64::from_fn(dim, modes.len(), |at, mode| modes[mode].centre[at]);
+    let centres = centres(modes);
     let near = |mode: &Mode| {
         mode.squared_distances(&centres).into_iter().filter(|square| square.sqrt() < DEVIATIONS).count()
     };
@@ -128,9 +138,8 @@ impl Modes {
     /// `None` if there is nowhere to jump to.
     pub fn new(each: Vec<Mode>) -> Option<Self> {
         let [first, _, ..] = &each[..] else { return None };
-        let (metric, dim) = (first.whitening(), first.centre.len());
-        let centres = Mat64::from_fn(dim, each.len(), |at, mode| each[mode].centre[at]);
-        let white = product(metric.as_ref(), centres.as_ref());
+        let metric = first.whitening();
+        let white = product(metric.as_ref(), centres(&each).as_ref());
         Some(Self {
             borders: Matrix::from_f64(&product(white.transpose(), metric.as_ref())),
             offsets: white.col_iter().map(|centre| -0.5 * centre.squared_norm_l2() as f32).collect(),

@@ -15,7 +15,7 @@ use crate::fitted::table::{TableModel, pick};
 use crate::kernels::random::{derive_seed, scalar_random};
 use crate::kernels::{LANES, parallel};
 use crate::train::dense::{Data, refit};
-use crate::train::weights::positive;
+use crate::train::weights::check_weights;
 use crate::train::wild::tame_rows;
 
 /// The rows of a fit.
@@ -74,7 +74,7 @@ impl TableModel {
         seed: u64,
         context: &Context,
     ) -> Result<Array3<f64>> {
-        weights.map(|weights| positive(weights, rows.len(), |row| rows.locate(row).into())).transpose()?;
+        check_weights(weights, rows)?;
         let mut tables = self.impute_draws(rows, count, seed, context)?;
         let mut weights = weights.map_or_else(|| vec![1.0; rows.len()], <[f64]>::to_vec);
         if let Some((tame, _)) = tame_rows(rows) {

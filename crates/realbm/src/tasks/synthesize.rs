@@ -14,7 +14,7 @@ use crate::fitted::dense::check_width;
 use crate::fitted::density::Density;
 use crate::fitted::table::TableModel;
 use crate::kernels::random::{ScalarRandom, scalar_random};
-use crate::train::weights::{positive, resample};
+use crate::train::weights::{check_weights, resample};
 
 /// The pool has twice the rows of the copy, but this many more at the least and at the most.
 const SPARE_ROWS: [usize; 2] = [2048, 1 << 16];
@@ -195,9 +195,7 @@ impl TableModel {
 
     fn shapes(&self, source: &dyn Rows, weights: Option<&[f64]>) -> Result<Vec<Shape>> {
         check_width(source, self.width())?;
-        weights
-            .map(|weights| positive(weights, source.len(), |row| source.locate(row).into()))
-            .transpose()?;
+        check_weights(weights, source)?;
         if source.is_empty() {
             return Err(Error::data(format!("{}: there are no rows", source.source())));
         }

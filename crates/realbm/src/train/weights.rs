@@ -44,6 +44,11 @@ pub fn positive(
     Ok(weights.iter().map(|weight| weight / greatest).enumerate().filter(|&(_, weight)| weight > 0.0).unzip())
 }
 
+/// Refuse any `weights` of these rows that [`positive`] would.
+pub fn check_weights(weights: Option<&[f64]>, rows: &dyn Rows) -> Result<()> {
+    weights.map_or(Ok(()), |weights| positive(weights, rows.len(), |row| rows.locate(row).into()).map(drop))
+}
+
 /// How many rows of equal weight these are worth (Kish 1965).
 pub fn effective_size(weights: &[f64]) -> f64 {
     let greatest = weights.iter().copied().fold(0.0, f64::max);

@@ -23,7 +23,7 @@ use crate::fitted::p_values::{Doubt, Tail};
 use crate::fitted::table::TableModel;
 use crate::train::FitOptions;
 use crate::train::dense::check_size;
-use crate::train::weights::positive;
+use crate::train::weights::check_weights;
 
 /// With fewer rows, none can be told apart.
 const FEWEST_SCREENED: usize = 20;
@@ -106,10 +106,7 @@ impl Detector {
     ) -> Result<Self> {
         settings.validate_for_rows()?;
         check_size(rows)?;
-        options
-            .weights
-            .map(|weights| positive(weights, rows.len(), |row| rows.locate(row).into()))
-            .transpose()?;
+        check_weights(options.weights, rows)?;
         let is_category =
             Vec::from_iter((0..rows.width()).map(|column| rows.layout().labels(column).is_some()));
         let (mut left_out, mut share) = (vec![false; rows.len()], 1.0);

@@ -22,11 +22,10 @@ const MOST_CHANGE: f64 = 3.0;
 /// Add about `changes` to the groups' log masses, through the visible units, with the least change within the groups.
 fn tilt(network: &mut Network, groups: &[Mode], changes: &[f64]) {
     let (dim, count) = (network.dim(), groups.len());
-    let roots = Vec::from_iter(groups.iter().map(Mode::root));
+    let variances = Vec::from_iter(groups.iter().map(Mode::variances));
     // A group's mean and variance of z, for the first `dim` features, and then of −z²/2.
     let moments = |group: usize, feature: usize| {
-        let (centre, variance) =
-            (groups[group].centre[feature % dim], roots[group].row(feature % dim).squared_norm_l2());
+        let (centre, variance) = (groups[group].centre[feature % dim], variances[group][feature % dim]);
         match feature < dim {
             true => [centre, variance],
             false => [-0.5 * (centre * centre + variance), variance * (centre * centre + 0.5 * variance)],

@@ -77,8 +77,9 @@ pub fn place(network: &mut Network, resting: f32) {
         return;
     }
     let entries = dim.saturating_sub(groups.len() - 1)..dim;
+    let variances = Vec::from_iter(groups.iter().map(Mode::variances));
     let variance =
-        |entry: usize| groups.iter().map(|own| own.share * own.root().row(entry).squared_norm_l2()).sum();
+        |entry: usize| groups.iter().zip(&variances).map(|(group, own)| group.share * own[entry]).sum();
     let spreads = Vec::from_iter(entries.clone().map(variance).map(f64::sqrt));
     let site = |group: &Mode| Site {
         place: group.centre[entries.clone()].iter().zip(&spreads).map(|(z, spread)| z / spread).collect(),
