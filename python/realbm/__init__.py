@@ -40,8 +40,10 @@ if TYPE_CHECKING:
     from ._predictors import Classifier as Classifier
     from ._predictors import Regressor as Regressor
     from ._restore import denoise as denoise
+    from ._restore import describe_noise as describe_noise
     from ._restore import estimate_noise as estimate_noise
     from ._restore import inpaint as inpaint
+    from ._restore import learn_prior as learn_prior
     from ._showcase import demo as demo
     from ._showcase import explore as explore
     from ._spike_slab import SpikeSlabRBM as SpikeSlabRBM
@@ -75,12 +77,14 @@ _MODULES = {
     "cost": "_commands",
     "demo": "_showcase",
     "denoise": "_restore",
+    "describe_noise": "_restore",
     "estimate_noise": "_restore",
     "example_table": "_one_step",
     "explore": "_showcase",
     "impute": "_one_step",
     "info": "_commands",
     "inpaint": "_restore",
+    "learn_prior": "_restore",
     "load": "_files",
     "multiple_impute": "_multiple",
     "outliers": "_outliers",

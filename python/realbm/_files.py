@@ -32,12 +32,15 @@ def load(
     model = _native.load(path)
     if isinstance(model, _native.ConvModel):
         return ConvSpikeSlabRBM._from_model(model)
-    if model.is_mixture:
-        return _mixture(model)
-    if model.labels is None or model.columns is None:
-        return _estimator(model)
+    if model.is_mixture or model.labels is None or model.columns is None:
+        return estimator_of(model)
     template = _estimator(model.parts()[0])
     return ByCategory(template, model.columns[-1])._adopt(model, installed_backend(), Types.of_model(model))
+
+
+def estimator_of(model: _native.Model) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM | Mixture:
+    """That of a model with no category."""
+    return _mixture(model) if model.is_mixture else _estimator(model)
 
 
 def _estimator(model: _native.Model) -> GaussianRBM | MeanCovarianceRBM | MPoT | SpikeSlabRBM:

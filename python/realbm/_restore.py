@@ -1,6 +1,7 @@
 """Denoising and inpainting."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Literal, TypeAlias, overload
 
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._call import Call, FilePath, RandomState, draw_seed
-from ._pictures import as_picture, as_pixels, colours
+from ._files import estimator_of
+from ._pictures import as_picture, as_pictures, as_pixels, colours
 from ._rows import RowEstimator
 
 Prior: TypeAlias = RowEstimator | FilePath | None
@@ -19,12 +21,14 @@ WithDeviations: TypeAlias = tuple[Pixels, NDArray[np.float32]]
 
 @dataclass(frozen=True)
 class Options:
-    """What both native calls take."""
+    """What the native calls take."""
 
     prior: _native.Model | None
     uncertainty: bool
     seed: int
     call: Call
+    strength: float = 1.0
+    texture: bool = True
 
 
 @overload
@@ -33,6 +37,8 @@ def denoise(
     sigma: float | None = ...,
     prior: Prior = ...,
     *,
+    strength: float = ...,
+    learn: bool = ...,
     return_std: Literal[False] = ...,
     random_state: RandomState = ...,
     n_jobs: int | None = ...,
@@ -44,6 +50,8 @@ def denoise(
     sigma: float | None = ...,
     prior: Prior = ...,
     *,
+    strength: float = ...,
+    learn: bool = ...,
     return_std: Literal[True],
     random_state: RandomState = ...,
     n_jobs: int | None = ...,
@@ -54,12 +62,14 @@ def denoise(
     sigma: float | None = None,
     prior: Prior = None,
     *,
+    strength: float = 1.0,
+    learn: bool = False,
     return_std: bool = False,
     random_state: RandomState = 0,
     n_jobs: int | None = -1,
     verbose: int = 0,
 ) -> Pixels | WithDeviations:
-    """Remove white Gaussian noise from an image, and return one of the same shape and type.
+    """Remove the noise from an image, and return one of the same shape and type.
 
     Parameters
     ----------
@@ -67,13 +77,18 @@ def denoise(
         uint8, uint16, or floats on the 0 to 1 scale. Floats far outside it are scaled to it, and back.
         The last of 2 or 4 channels is alpha, and is kept.
     sigma : float, optional
-        The noise's standard deviation, in the image's units. By default, `estimate_noise(image)`.
+        The standard deviation of white noise, in the image's units. By default the noise is found from the
+        image, and may be a camera's or a microscope's: see `describe_noise`.
     prior : fitted estimator or path, optional
         A model of square patches, or a mixture of them, in place of the built-in mPoT.
+    strength : float, default=1
+        Multiplies the noise's standard deviation. More gives a smoother image.
+    learn : bool, default=False
+        First adapt the prior to this image, for a subject unlike a photograph. For several, see `learn_prior`.
     return_std : bool, default=False
         Also return each value's posterior standard deviation, in the image's units.
     random_state : int, RandomState or Generator, default=0
-        For the standard deviations. The image itself involves no chance.
+        For the standard deviations and `learn`. Denoising itself involves no chance.
     n_jobs, verbose : int
         As for the estimators.
 
@@ -86,8 +101,30 @@ def denoise(
     True
     """
     pixels = as_pixels(image, "image")
-    options = Options(_model(prior), return_std, draw_seed(random_state), Call(n_jobs, verbose))
-    return _result(pixels, True, *_native.denoise(as_picture(pixels, "image"), sigma, options))
+    options = Options(_model(prior), return_std, draw_seed(random_state), Call(n_jobs, verbose), strength)
+    picture = as_picture(pixels, "image")
+    if learn:
+        options = replace(options, prior=_native.learn_prior([picture], sigma, options))
+    return _result(pixels, True, *_native.denoise(picture, sigma, options))
+
+
+def learn_prior(
+    images: Iterable[ArrayLike],
+    sigma: float | None = None,
+    prior: Prior = None,
+    *,
+    strength: float = 1.0,
+    random_state: RandomState = 0,
+    n_jobs: int | None = -1,
+    verbose: int = 0,
+) -> RowEstimator:
+    """Adapt a prior to noisy images, and return it for `denoise` or `inpaint`.
+
+    `images` is an array of shape (n, height, width[, channels]), or a list of images of any sizes. The other
+    arguments are those of `denoise`.
+    """
+    options = Options(_model(prior), False, draw_seed(random_state), Call(n_jobs, verbose), strength)
+    return estimator_of(_native.learn_prior(as_pictures(images, "images"), sigma, options))
 
 
 @overload
@@ -96,6 +133,7 @@ def inpaint(
     mask: ArrayLike,
     prior: Prior = ...,
     *,
+    texture: bool = ...,
     return_std: Literal[False] = ...,
     random_state: RandomState = ...,
     n_jobs: int | None = ...,
@@ -107,6 +145,7 @@ def inpaint(
     mask: ArrayLike,
     prior: Prior = ...,
     *,
+    texture: bool = ...,
     return_std: Literal[True],
     random_state: RandomState = ...,
     n_jobs: int | None = ...,
@@ -117,6 +156,7 @@ def inpaint(
     mask: ArrayLike,
     prior: Prior = None,
     *,
+    texture: bool = True,
     return_std: bool = False,
     random_state: RandomState = 0,
     n_jobs: int | None = -1,
@@ -125,8 +165,9 @@ def inpaint(
     """Fill an image's missing pixels, and return one of the same shape and type.
 
     `mask` has shape (height, width), and is true or not zero where a pixel is missing. What the image
-    holds there is ignored, and may be NaN; all else comes back unchanged. The other arguments are
-    those of `denoise`.
+    holds there is ignored, and may be NaN; all else comes back unchanged. Thin gaps get the posterior
+    mean. A large hole gets a draw with the texture around it, which `random_state` picks, or with
+    `texture=False` a smooth fill. The other arguments are those of `denoise`.
 
     >>> import numpy as np, realbm
     >>> ramp = np.tile(np.arange(0, 160, 10, dtype=np.uint8), (16, 1))
@@ -135,14 +176,26 @@ def inpaint(
     """
     pixels = as_pixels(image, "image")
     missing = _missing(mask, pixels.shape)
-    options = Options(_model(prior), return_std, draw_seed(random_state), Call(n_jobs, verbose))
+    options = Options(_model(prior), return_std, draw_seed(random_state), Call(n_jobs, verbose), texture=texture)
     picture = as_picture(np.where(missing, pixels.dtype.type(0), colours(pixels)), "image")
     return _result(pixels, missing, *_native.inpaint(picture, missing[:, :, 0], options))
 
 
 def estimate_noise(image: ArrayLike) -> float:
-    """The standard deviation of an image's white noise, in the image's units."""
-    return _native.estimate_noise(as_picture(as_pixels(image, "image"), "image"))
+    """The standard deviation of an image's noise, in the image's units."""
+    return float(describe_noise(image)["sigma"])
+
+
+def describe_noise(image: ArrayLike, *, n_jobs: int | None = -1) -> dict[str, Any]:
+    """The noise that `denoise` finds in an image.
+
+    Returns
+    -------
+    dict
+        In the image's units: `sigma`, `channel_sigmas` and `dark_and_bright_sigmas`. Then `pixel_correlation`,
+        between neighbours; `channel_correlation`; `clipped`, at black and at white; and a `summary` in words.
+    """
+    return _native.describe_noise(as_picture(as_pixels(image, "image"), "image"), Call(n_jobs, 0))
 
 
 def _model(prior: Prior) -> _native.Model | None:

@@ -65,6 +65,16 @@ impl Console {
         })
     }
 
+    /// A context for one of several images, whose progress is shown as this part of a `stage`.
+    pub fn context_within(&self, stage: &'static str, part: std::ops::Range<f64>) -> Context {
+        let console = self.clone();
+        self.silent_context().with_observer(move |event| match event {
+            Event::Progress { fraction, .. } => console.progress(stage, part.start + fraction * (part.end - part.start)),
+            Event::Warning(message) => console.warn(&message.worded(&Flags)),
+            _ => {}
+        })
+    }
+
     /// A context that shows only warnings, for work whose progress the command tracks itself.
     pub fn warning_context(&self) -> Context {
         let console = self.clone();
@@ -115,7 +125,7 @@ impl Console {
         is_new
     }
 
-    pub(super) fn error(&self, message: impl Display) {
+    pub fn error(&self, message: impl Display) {
         self.clear();
         self.print(format_args!("error: {message}"));
     }

@@ -26,6 +26,11 @@ impl Failure {
         }
     }
 
+    /// Whether one input is at fault, so that others might succeed.
+    pub fn is_about_the_data(&self) -> bool {
+        matches!(self, Self::Library(Error::Data(_) | Error::Format(_) | Error::Memory(_) | Error::Io { .. }))
+    }
+
     /// Whether the reader of our output has had enough, as `head` does.
     pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Library(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe)

@@ -5,7 +5,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use realbm::data::{Image, Patches, Pixels, Placement};
-use realbm::{Context, FitOptions, Pooling, Restored, Restorer, TableModel};
+use realbm::{Context, FitOptions, Noise, Pooling, Restored, Restorer, TableModel};
 
 use crate::call::Call;
 use crate::errors::guard;
@@ -57,6 +57,8 @@ pub struct Options {
     prior: Option<Py<Model>>,
     uncertainty: bool,
     seed: u64,
+    strength: f64,
+    texture: bool,
     call: Call,
 }
 
@@ -64,14 +66,20 @@ pub struct Options {
 type Arrays<'py> = (Object<'py>, Option<Object<'py>>);
 
 impl Options {
+    fn restorer(&self) -> Restorer<'_> {
+        let mut restorer = Restorer::default();
+        restorer.prior = self.prior.as_ref().map(|model| &model.get().0);
+        (restorer.uncertainty, restorer.seed) = (self.uncertainty, self.seed);
+        (restorer.strength, restorer.texture) = (self.strength, self.texture);
+        restorer
+    }
+
     fn run<'py>(
         &self,
         py: Python<'py>,
         work: impl FnOnce(&Restorer<'_>, &Context) -> realbm::Result<Restored> + Send,
     ) -> PyResult<Arrays<'py>> {
-        let mut restorer = Restorer::default();
-        restorer.prior = self.prior.as_ref().map(|model| &model.get().0);
-        (restorer.uncertainty, restorer.seed) = (self.uncertainty, self.seed);
+        let restorer = self.restorer();
         let Restored { image, deviations, .. } = self.call.run(py, |context| work(&restorer, context))?;
         let shape = image.shape();
         let pixels = match image.into_pixels() {
@@ -107,9 +115,23 @@ pub fn inpaint<'py>(
 }
 
 #[pyfunction]
-pub fn estimate_noise(py: Python<'_>, picture: Picture<'_>) -> PyResult<f64> {
-    let image = picture.image()?;
-    py.detach(|| guard(|| realbm::estimate_noise(&image)))
+pub fn learn_prior(py: Python<'_>, pictures: Vec<Picture<'_>>, sigma: Option<f64>, options: Options) -> PyResult<Model> {
+    let (images, restorer) = (images_of(&pictures)?, options.restorer());
+    options.call.run(py, |context| restorer.learn(images.into_iter().map(Ok), sigma, context)).map(Model)
+}
+
+#[pyfunction]
+pub fn describe_noise<'py>(py: Python<'py>, picture: Picture<'_>, call: Call) -> PyResult<Bound<'py, PyDict>> {
+    let (image, figures) = (picture.image()?, PyDict::new(py));
+    let noise = call.run(py, |context| Noise::of(&image, context))?;
+    figures.set_item("sigma", noise.sigma())?;
+    figures.set_item("channel_sigmas", noise.channel_sigmas())?;
+    figures.set_item("dark_and_bright_sigmas", noise.dark_and_bright_sigmas())?;
+    figures.set_item("pixel_correlation", noise.pixel_correlation())?;
+    figures.set_item("channel_correlation", noise.channel_correlation())?;
+    figures.set_item("clipped", noise.clipped())?;
+    figures.set_item("summary", noise.to_string())?;
+    Ok(figures)
 }
 
 /// Fit a model to the images' patches, in colour if most images have it.

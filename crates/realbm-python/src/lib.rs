@@ -34,7 +34,7 @@ mod _native {
     #[pymodule_export]
     use crate::frame::{Frame, find_level, spell};
     #[pymodule_export]
-    use crate::images::{denoise, estimate_noise, fit_patches, inpaint, pooled_features};
+    use crate::images::{denoise, describe_noise, fit_patches, inpaint, learn_prior, pooled_features};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

@@ -38,13 +38,13 @@ pub use infer::samplers::draw::Mixing;
 #[doc(hidden)]
 pub use infer::samplers::trace::Step;
 #[cfg(feature = "images")]
-pub use io::image::Pages;
+pub use io::image::{Pages, TiffStack};
 #[doc(hidden)]
 pub use io::output;
 #[cfg(feature = "clock")]
 pub use tasks::cost;
 pub use tasks::{
-    Cause, Comparison, Condition, Detector, Giveaway, Imputed, Outliers, Pooling, Predictions, Restored,
+    Cause, Comparison, Condition, Detector, Giveaway, Imputed, Noise, Outliers, Pooling, Predictions, Restored,
     Restorer, compare, estimate_noise,
 };
 pub use train::dense::{Online, Trainer};

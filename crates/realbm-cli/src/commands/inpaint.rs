@@ -12,17 +12,22 @@ use crate::failure::Outcome;
 pub struct Inpaint {
     #[command(flatten)]
     restore: Restore,
-    /// An image of the same size, which is white, or 1, where pixels are missing. For a stack, one or one a page
+    /// An image of the same size, which is white, or 1, where pixels are missing. For a stack, one or one a page;
+    /// for a folder, one or a folder with the same names
     #[arg(long, value_name = "MASK")]
     mask: PathBuf,
+    /// Fill large holes smoothly, with no texture
+    #[arg(long)]
+    no_texture: bool,
 }
 
 impl Inpaint {
     pub fn run(self, console: &Console) -> Outcome {
         let mut has_filled = false;
-        self.restore.run(console, Some(&self.mask), |restorer, image, missing| {
+        self.restore.open(Some(&self.mask), console)?.run("inpainting", &mut |mut restorer, image, missing, context| {
+            restorer.texture = !self.no_texture;
             has_filled |= missing.contains(&true);
-            restorer.inpaint(image, missing, &console.context())
+            restorer.inpaint(image, missing, context)
         })?;
         if !has_filled {
             console.warn(&format!(

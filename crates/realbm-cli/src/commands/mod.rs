@@ -3,6 +3,7 @@
 mod compare;
 mod completions;
 mod conv;
+mod batch;
 mod cost;
 mod demo;
 mod denoise;

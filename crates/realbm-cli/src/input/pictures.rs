@@ -1,7 +1,7 @@
 //! Images, decoded one at a time: a file's pages, a folder of files, or an array.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -17,6 +17,7 @@ const BATCH_PIXELS: usize = 1 << 16;
 
 pub enum Pictures {
     Encoded { name: String, bytes: Vec<u8> },
+    Open { name: String, file: File },
     Files(Vec<PathBuf>),
     Array(NpyArray),
 }
@@ -39,23 +40,17 @@ impl Pictures {
 
     /// A file that can only be of images, so that an array of two axes is one.
     pub fn in_file(path: &Path) -> Result<Self> {
-        let (name, mut bytes) = (name_of(path), Vec::new());
-        let mut read = || -> io::Result<Option<File>> {
-            let mut file = seekable(path)?;
-            io::Seek::rewind(&mut file)?;
-            (&file).take(6).read_to_end(&mut bytes)?;
-            if bytes == b"\x93NUMPY" { Ok(Some(file)) } else { file.read_to_end(&mut bytes).map(|_| None) }
-        };
-        match read().map_err(|cause| Error::io(&name, cause))? {
-            Some(file) => NpyArray::from_file(&file, &name).map(Self::Array),
-            None => Ok(Self::Encoded { name, bytes }),
-        }
+        let (name, mut start) = (name_of(path), Vec::new());
+        let read = seekable(path).and_then(|file| from_start(&file)?.take(6).read_to_end(&mut start).map(|_| file));
+        let file = read.map_err(|cause| Error::io(&name, cause))?;
+        if start == b"\x93NUMPY" { NpyArray::from_file(&file, &name).map(Self::Array) } else { Ok(Self::Open { name, file }) }
     }
 
     /// The images of one of the files.
     pub fn pages(&self, file: usize) -> Result<Box<dyn ExactSizeIterator<Item = Result<Image>> + '_>> {
         Ok(match self {
             Self::Encoded { name, bytes } => Box::new(Pages::from_bytes(name, bytes)?),
+            Self::Open { name, file } => Box::new(Pages::from_file(name, from_start(file).map_err(|cause| Error::io(name, cause))?)?),
             Self::Files(paths) => Box::new(Pages::open(&paths[file])?),
             Self::Array(array) => Box::new(array.images()?.inspect(|_| array.release())),
         })
@@ -98,6 +93,11 @@ impl Pictures {
         })?;
         Ok(images)
     }
+}
+
+fn from_start(file: &File) -> io::Result<File> {
+    let mut file = file.try_clone()?;
+    file.rewind().map(|()| file)
 }
 
 /// The images and the other files of a folder and its subfolders, sorted by path. Hidden ones are passed over.

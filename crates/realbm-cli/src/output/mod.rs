@@ -8,11 +8,11 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use realbm::output::{check_writable, write_atomically};
+use realbm::output::{check_writable, is_replaceable, write_atomically};
 use realbm::{Error, Result};
 use serde::Serialize;
 
-pub use pictures::PictureFormat;
+pub use pictures::{PictureFormat, PictureWriter};
 pub use rows::{Number, RowFormat, RowWriter};
 
 use crate::console::Console;
@@ -85,6 +85,16 @@ impl Destination {
         write_atomically(path, write)?;
         self.console.clear();
         Ok(())
+    }
+
+    fn failed(&self, cause: io::Error) -> Error {
+        Error::io(self.path.as_deref().unwrap_or(Path::new("standard output")), cause)
+    }
+
+    /// A nameless file, on the same disk where that can be: the system's own may be in memory.
+    fn scratch_file(&self) -> io::Result<std::fs::File> {
+        let folder = self.path.as_deref().filter(|path| is_replaceable(path)).and_then(|path| std::path::absolute(path).ok());
+        folder.and_then(|path| tempfile::tempfile_in(path.parent()?).ok()).map_or_else(tempfile::tempfile, Ok)
     }
 
     pub fn write_bytes(&self, bytes: &[u8]) -> Outcome {

@@ -1,8 +1,9 @@
 //! An image or a stack of them, as a picture or a `.npy` array.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Seek, Write};
 
-use realbm::Error;
+use realbm::{Error, TiffStack};
 use realbm::data::{Image, Pixels};
 use realbm::output::write_npy_header;
 
@@ -52,40 +53,67 @@ impl PictureFormat {
         let losses = Vec::from_iter(losses.into_iter().filter_map(|(lost, what)| lost.then_some(what)));
         (!losses.is_empty()).then(|| losses.join(" or "))
     }
-
-    /// An array gets this `shape`, or else one with no axis of length 1 for pages or channels.
-    pub fn write(self, destination: &Destination, pages: Vec<Image>, shape: Option<&[usize]>) -> Outcome {
-        destination.write_bytes(&match self {
-            Self::Png => pages[0].to_png()?,
-            Self::Jpeg => pages[0].to_jpeg()?,
-            Self::Tiff => Image::stack_to_tiff(&pages)?,
-            Self::Npy => return write_array(destination, pages, shape),
-        })
-    }
 }
 
-fn write_array(destination: &Destination, pages: Vec<Image>, shape: Option<&[usize]>) -> Outcome {
-    let ([height, width, channels], levels) = (pages[0].shape(), pages[0].levels());
-    if pages.iter().any(|page| (page.shape(), page.levels()) != ([height, width, channels], levels)) {
-        return Err(
-            Error::data("the pages differ in size or depth, so they need a .tif file and no array").into()
-        );
-    }
-    let axes = [pages.len(), height, width, channels];
-    let shape = shape.unwrap_or(&axes[usize::from(pages.len() == 1)..4 - usize::from(channels == 1)]);
-    destination.write(|out: &mut dyn Write| {
-        match levels {
-            Some(256) => write_npy_header::<u8>(out, shape),
-            Some(_) => write_npy_header::<u16>(out, shape),
-            None => write_npy_header::<f32>(out, shape),
-        }?;
-        pages.into_iter().try_for_each(|page| match page.into_pixels() {
-            Pixels::Eight(values) => out.write_all(&values),
-            Pixels::Sixteen(values) => {
-                values.iter().try_for_each(|value| out.write_all(&value.to_ne_bytes()))
+/// The shape and the levels that every page of an array has.
+type Form = ([usize; 3], Option<u32>);
+
+enum Pages {
+    Single(PictureFormat),
+    Tiff(Box<TiffStack<File>>),
+    Array(Form),
+}
+
+/// Pages on their way to a destination. They wait in a temporary file until all have come.
+pub struct PictureWriter<'a> {
+    destination: &'a Destination,
+    spool: File,
+    pages: Pages,
+}
+
+impl<'a> PictureWriter<'a> {
+    /// For `count` pages like `first`. An array gets this `shape`, or else one with no axis of length 1 for pages or
+    /// channels.
+    pub fn new(destination: &'a Destination, format: PictureFormat, first: &Image, count: usize, shape: Option<&[usize]>) -> io::Result<Self> {
+        let (mut spool, [height, width, channels]) = (destination.scratch_file()?, first.shape());
+        let pages = match format {
+            PictureFormat::Tiff => Pages::Tiff(Box::new(TiffStack::new(spool.try_clone()?, first, count)?)),
+            PictureFormat::Npy => {
+                let axes = [count, height, width, channels];
+                let shape = shape.unwrap_or(&axes[usize::from(count == 1)..4 - usize::from(channels == 1)]);
+                match first.levels() {
+                    Some(256) => write_npy_header::<u8>(&mut spool, shape),
+                    Some(_) => write_npy_header::<u16>(&mut spool, shape),
+                    None => write_npy_header::<f32>(&mut spool, shape),
+                }?;
+                Pages::Array((first.shape(), first.levels()))
             }
-            Pixels::Float(values) => values.iter().try_for_each(|value| out.write_all(&value.to_ne_bytes())),
-            _ => Err(std::io::Error::other("the image has a depth that an array cannot hold")),
-        })
-    })
+            single => Pages::Single(single),
+        };
+        Ok(Self { destination, spool, pages })
+    }
+
+    pub fn add(&mut self, page: Image) -> Outcome {
+        let bytes = match &mut self.pages {
+            Pages::Tiff(stack) => return Ok(stack.add(&page).map_err(|cause| self.destination.failed(cause))?),
+            Pages::Single(PictureFormat::Jpeg) => page.to_jpeg()?,
+            Pages::Single(_) => page.to_png()?,
+            Pages::Array(form) if *form != (page.shape(), page.levels()) => {
+                let problem = "the pages differ in size or depth, so they need a .tif file and no array";
+                return Err(Error::data(problem).into());
+            }
+            Pages::Array(_) => match page.into_pixels() {
+                Pixels::Eight(values) => values,
+                Pixels::Sixteen(values) => values.into_iter().flat_map(u16::to_ne_bytes).collect(),
+                Pixels::Float(values) => values.into_iter().flat_map(f32::to_ne_bytes).collect(),
+                _ => return Err(Error::data("the image has a depth that an array cannot hold").into()),
+            },
+        };
+        Ok(self.spool.write_all(&bytes).map_err(|cause| self.destination.failed(cause))?)
+    }
+
+    pub fn finish(mut self) -> Outcome {
+        self.spool.rewind()?;
+        self.destination.write(|out| io::copy(&mut self.spool, out).map(drop))
+    }
 }

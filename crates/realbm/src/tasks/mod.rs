@@ -22,4 +22,4 @@ pub use given::Condition;
 pub use impute::Imputed;
 pub use outliers::{Detector, Outliers};
 pub use predict::Predictions;
-pub use restore::{Restored, Restorer, estimate_noise};
+pub use restore::{Noise, Restored, Restorer, estimate_noise};

@@ -1,5 +1,6 @@
 //! A finished convolutional ssRBM.
 
+mod completion;
 pub(crate) mod density;
 mod filter;
 mod inspect;

@@ -102,20 +102,30 @@ impl Whitening {
         Ok(Self { mean, mix, log_power: Vec::new(), log_gain: Vec::new() })
     }
 
-    fn decorrelate(&self, mut image: Picture<f64>) -> Picture<f64> {
+    /// The first half of [`encode`](Self::encode), which works a pixel at a time.
+    pub fn decorrelate(&self, mut image: Picture<f64>) -> Picture<f64> {
         image.values.iter_mut().zip(self.mean.iter().cycle()).for_each(|(value, mean)| *value -= mean);
         mix(&mut image, self.mix.as_ref());
         image
     }
 
     pub fn encode(&self, image: Picture<f64>, border: Border) -> Picture<f64> {
-        let mut z = self.decorrelate(image);
-        filter(&mut z, &self.log_gain, 1.0, border);
-        z
+        self.sharpen(self.decorrelate(image), border)
+    }
+
+    /// The second half, which works a channel at a time and is symmetric.
+    pub fn sharpen(&self, mut image: Picture<f64>, border: Border) -> Picture<f64> {
+        filter(&mut image, &self.log_gain, 1.0, border);
+        image
     }
 
     pub fn decode(&self, mut z: Picture<f64>, border: Border) -> Picture<f64> {
         filter(&mut z, &self.log_gain, -1.0, border);
+        self.correlate(z)
+    }
+
+    /// Undo [`decorrelate`](Self::decorrelate).
+    pub fn correlate(&self, mut z: Picture<f64>) -> Picture<f64> {
         mix(&mut z, inverse_and_log_determinant(self.mix.as_ref()).0.as_ref());
         z.values.iter_mut().zip(self.mean.iter().cycle()).for_each(|(value, mean)| *value += mean);
         z

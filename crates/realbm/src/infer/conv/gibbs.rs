@@ -42,6 +42,16 @@ struct Field {
     precision: Vec<f32>,
 }
 
+impl Field {
+    fn draw(&self, size: Size, seed: u64) -> Picture {
+        let mut z = noise(size, self.pull.len() / (size[0] * size[1]), seed);
+        for ((z, pull), precision) in z.values.iter_mut().zip(&self.pull).zip(&self.precision) {
+            *z = (pull + *z * precision.sqrt()) / precision;
+        }
+        z
+    }
+}
+
 /// What a band of units adds to the field, over the unwrapped rows that it sees.
 struct Band {
     top: usize,
@@ -87,11 +97,14 @@ impl Network {
         if earlier != lambda {
             gain += self.visible_energy(z, earlier) - self.visible_energy(z, lambda);
         }
-        *z = noise(z.size, self.geometry.channels, seed);
-        for ((z, pull), precision) in z.values.iter_mut().zip(&field.pull).zip(&field.precision) {
-            *z = (pull + *z * precision.sqrt()) / precision;
-        }
+        *z = field.draw(z.size, seed);
         gain
+    }
+
+    /// A sweep's new pixels, and the precision that each had given the units.
+    pub fn sweep_from(&self, z: &Picture, seed: u64) -> (Picture, Vec<f32>) {
+        let field = self.field(z, 1.0, 1.0, Some(seed)).0;
+        (field.draw(z.size, seed), field.precision)
     }
 
     /// `−∇F`: the force on the pixels, with the units at their means.

@@ -7,8 +7,11 @@ mod raster;
 mod tiff;
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
+pub use self::tiff::TiffStack;
 use super::guard::guarded;
 use crate::base::{Error, Result};
 use crate::data::Image;
@@ -31,12 +34,32 @@ enum Source<'a> {
     Tiff(Box<tiff::Stack<'a>>),
 }
 
+impl<'a> Source<'a> {
+    fn stack(name: &str, bytes: impl tiff::Source + 'a) -> Result<Self> {
+        decoding(name, || tiff::Stack::new(Box::new(bytes))).map(|stack| Self::Tiff(Box::new(stack)))
+    }
+}
+
+fn is_tiff(start: &[u8]) -> bool {
+    matches!(start, [b'I', b'I', b'*' | b'+', 0, ..] | [b'M', b'M', 0, b'*' | b'+', ..])
+}
+
 impl<'a> Pages<'a> {
     /// Those of the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
-        Self::from_bytes(&path.display().to_string(), bytes)
+        Self::from_file(&path.display().to_string(), File::open(path).map_err(|cause| Error::io(path, cause))?)
+    }
+
+    /// Those of an open file, which messages call `name`. A TIFF is read a page at a time.
+    pub fn from_file(name: &str, file: File) -> Result<Self> {
+        let (failed, mut bytes) = (|cause| Error::io(name, cause), Vec::new());
+        let (is_seekable, mut reader) = (file.metadata().map_err(failed)?.is_file(), BufReader::new(file));
+        if is_seekable && is_tiff(reader.fill_buf().map_err(failed)?) {
+            return Ok(Self::new(name, Source::stack(name, reader)?));
+        }
+        reader.read_to_end(&mut bytes).map_err(failed)?;
+        Self::from_bytes(name, bytes)
     }
 
     /// Those of a file's bytes, which messages call `name`.
@@ -45,13 +68,15 @@ impl<'a> Pages<'a> {
         let source = match *bytes {
             [0x89, b'P', b'N', b'G', ..] => Source::Png(bytes),
             [0xff, 0xd8, 0xff, ..] => Source::Jpeg(bytes),
-            [b'I', b'I', b'*' | b'+', 0, ..] | [b'M', b'M', 0, b'*' | b'+', ..] => {
-                Source::Tiff(Box::new(decoding(name, || tiff::Stack::new(bytes))?))
-            }
+            _ if is_tiff(&bytes) => Source::stack(name, Cursor::new(bytes))?,
             _ => return Err(Error::data(format!("{name}: this is not a PNG, JPEG or TIFF image"))),
         };
+        Ok(Self::new(name, source))
+    }
+
+    fn new(name: &str, source: Source<'a>) -> Self {
         let count = if let Source::Tiff(stack) = &source { stack.pages() } else { 1 };
-        Ok(Self { name: name.to_owned(), source, count, done: 0 })
+        Self { name: name.to_owned(), source, count, done: 0 }
     }
 
     fn only(mut self) -> Result<Image> {

@@ -50,6 +50,10 @@ pub struct Votes {
 }
 
 impl Canvas {
+    pub fn scaled(&self, factor: f32) -> Self {
+        Self { values: self.values.iter().map(|value| value * factor).collect(), ..*self }
+    }
+
     /// The share `share` of the way to `other`.
     pub fn toward(&self, other: &Self, share: f32) -> Self {
         let values = self.values.iter().zip(&other.values).map(|(own, other)| own + share * (other - own));
@@ -65,6 +69,11 @@ impl Group<'_> {
         for (entry, offset) in tile.lanes_mut().iter_mut().zip(self.offsets) {
             *entry = Lanes::from_fn(|lane| canvas.values[corners[lane] + offset]);
         }
+    }
+
+    /// What `values` has at each patch's first entry.
+    pub fn at_corners(self, values: &[f32]) -> Lanes {
+        Lanes::from_fn(|lane| values[self.corners[lane.min(self.corners.len() - 1)]])
     }
 
     /// Fill a tile with 0 at each marked entry, which is missing, and infinity at the others.

@@ -1,202 +1,135 @@
-//! Denoising. Patches are worked along the prior's principal axes, where white noise stays white.
+//! Denoising an image: each plane at its own size, and at half of it for what is coarser than a patch.
 
-use super::canvas::{Canvas, Cover, Group, Lattice, Votes};
+use super::canvas::Canvas;
 use super::job::Job;
-use super::prior::Axes;
-use super::solver::{Pass, Solver};
-use super::uncertainty::{Seen, variances};
-use super::{Restored, Restorer, estimate_noise};
+use super::noise::Spectrum;
+use super::passes::{Denoiser, PASSES};
+use super::{Noise, Restored, Restorer};
 use crate::base::{Context, Error, Result};
 use crate::data::Image;
-use crate::kernels::product::{Write, multiply};
-use crate::kernels::{Lanes, Matrix, vectorized};
+use crate::kernels::linalg::Mat64;
 
-/// The noise that f32 can work with, on a canvas. Less changes no pixel, and more leaves none to see.
-const SIGMAS: (f64, f64) = (1e-5, 1e3);
-/// Fainter noise is magnified toward this, with the image, so that the prior does not take it for texture.
-const USUAL_SIGMA: f64 = 0.3;
-const MOST_ZOOM: f64 = 4.0;
+/// A hue whose noise keeps this share of its variance at half the size has little to lose at its own.
+const COARSE: f64 = 0.7;
 
-/// A patch's mean follows the noisy image's this much more slowly than the rest, so that noise coarser than
-/// a patch is smoothed too.
-const MEAN_MULTIPLIER: f32 = 0.3;
-/// The first estimate allows for this multiple of the contrast that it finds.
-const CONTRAST_MARGIN: f32 = 2.4;
-/// It also takes the noise to be this much more precise than it is, while it finds the contrast.
-const CONTRAST_TRUST: f32 = 1.15;
-
-/// The share of the noise that is put back to choose a patch's part, since an estimate is smoother than the truth.
-const GRAIN: f32 = 0.1;
-
-#[rustfmt::skip]
-const PASSES: [Pass; 5] = [
-    Pass { stride: 4, gains: [2.1, 0.05], doubts: [0.2, 0.41], floor: 0.01, damping: 0.13, steepness: 0.3, reach: 2.2 },
-    Pass { stride: 4, gains: [1.9, 0.04], doubts: [0.37, 0.33], floor: 0.3, damping: 0.32, steepness: 0.8, reach: 2.4 },
-    Pass { stride: 3, gains: [2.0, 0.07], doubts: [0.52, 0.26], floor: 0.85, damping: 0.1, steepness: 0.7, reach: 1.1 },
-    Pass { stride: 3, gains: [1.3, 0.08], doubts: [0.06, 0.05], floor: 5.7, damping: 0.34, steepness: 1.3, reach: 0.75 },
-    Pass { stride: 2, gains: [0.85, 0.16], doubts: [0.06, 0.02], floor: 14.0, damping: 0.44, steepness: 1.0, reach: 0.7 },
-];
-
-struct Denoiser<'a> {
-    job: &'a Job<'a>,
-    /// Each part's, and those of the Gaussian that the first estimate uses.
-    axes: Vec<Axes>,
-    gaussian: Axes,
-    /// The noise's.
-    precision: f32,
+/// The work on one of a job's canvases.
+struct Cleaner<'a> {
+    /// The noise's planes that the canvas holds.
+    planes: std::ops::Range<usize>,
+    full: Denoiser<'a>,
+    passes: usize,
+    half: Option<Denoiser<'a>>,
 }
 
-/// Give each entry its window's weight over its patch's `spread`.
-fn weigh(weights: &mut Matrix, window: &[f32], spread: &Lanes) {
-    vectorized!(s => for (weights, &weight) in weights.lanes_mut().iter_mut().zip(window) {
-        weights.set(spread.get(s).recip() * weight);
-    });
+/// A job, and the noise that it removes.
+pub struct Denoising<'a> {
+    pub job: &'a Job<'a>,
+    noise: &'a Noise,
+    /// One for each canvas that has noise.
+    cleaners: Vec<Option<Cleaner<'a>>>,
 }
 
-/// Read a group's patches along the axes.
-fn read(axes: &Axes, group: Group<'_>, canvas: &Canvas, spare: &mut Matrix, out: &mut Matrix) {
-    group.read(canvas, spare);
-    multiply(out.lanes_mut(), axes.rotation.view(), spare.lanes(), Write::Replace);
-}
-
-impl Denoiser<'_> {
-    /// The `|z|²` that noise has along the coarsest axis.
-    fn least_power(&self, axes: &Axes) -> f32 {
-        axes.stiffness[self.job.prior.channels] / self.precision
+impl<'a> Denoising<'a> {
+    pub fn new(job: &'a Job<'a>, noise: &'a Noise, strength: f64) -> Result<Self> {
+        let (prior, unit) = (&job.prior, (strength * noise.range * job.gain).min(1e9).powi(2));
+        let cleaner = |planes: std::ops::Range<usize>| {
+            let covariance = |resize: &dyn Fn(&Spectrum) -> Spectrum| {
+                let mut sum = Mat64::zeros(prior.width(), prior.width());
+                for own in &noise.planes[planes.clone()] {
+                    let spectrum = resize(&own.spectrum);
+                    let (near, variance) = (spectrum.correlations(prior.side), unit * spectrum.variance());
+                    let share = |at: usize| if prior.channels == 1 { 1.0 } else { f64::from(own.plane.to[at % 3]) };
+                    sum += Mat64::from_fn(prior.width(), prior.width(), |a, b| {
+                        let [first, second] = [a, b].map(|entry| entry / prior.channels);
+                        let down = (first / prior.side).abs_diff(second / prior.side);
+                        let across = (first % prior.side).abs_diff(second % prior.side);
+                        variance * near[(down, across)] * share(a) * share(b)
+                    });
+                }
+                Denoiser::new(prior, &sum, job.context)
+            };
+            let (own, half) = (&noise.planes[planes.start], covariance(&Spectrum::halved)?);
+            let is_coarse = own.plane.is_hue && own.spectrum.halved().variance() > COARSE * own.spectrum.variance();
+            let passes = if is_coarse { 0 } else { PASSES.len() };
+            Ok(covariance(&Spectrum::clone)?.map(|full| Cleaner { planes, full, passes, half }))
+        };
+        let cleaners = match job.planes.len() {
+            0 => vec![cleaner(0..noise.planes.len())?],
+            count => (0..count).map(|plane| cleaner(plane..plane + 1)).collect::<Result<_>>()?,
+        };
+        Ok(Self { job, noise, cleaners })
     }
 
-    /// Wiener's filter for each patch, under the training patches' Gaussian at the contrast that fits it best.
-    fn first_estimate(&self, noisy: &Canvas) -> Result<Canvas> {
-        let (prior, window) = (&self.job.prior, self.job.prior.window(0.5));
-        let (stiffness, precision, floor) =
-            (&self.gaussian.stiffness, self.precision, 0.002 * self.least_power(&self.gaussian));
-        let vote = |patches: &mut Matrix, group: Group<'_>, votes: &mut Votes| {
-            read(&self.gaussian, group, noisy, &mut votes.values, patches);
-            let (details, stiffness) =
-                (&mut patches.lanes_mut()[prior.channels..], &stiffness[prior.channels..]);
-            let kept = vectorized!(s => {
-                let (zero, mut ratio) = (Lanes::ZERO.get(s), Lanes::ONE.get(s) * precision);
-                for _ in 0..6 {
-                    let (mut power, mut kept) = (zero + floor, zero);
-                    for (patch, &stiffness) in details.iter().zip(stiffness) {
-                        let share = ratio / (ratio + stiffness);
-                        power = (share * patch.get(s)).square().mul_add(stiffness, power);
-                        kept += share;
-                    }
-                    ratio = power / kept * (precision * CONTRAST_TRUST);
-                }
-                ratio = ratio * (CONTRAST_MARGIN / CONTRAST_TRUST);
-                let mut kept = zero + prior.channels as f32;
-                for (patch, &stiffness) in details.iter_mut().zip(stiffness) {
-                    let share = ratio / (ratio + stiffness);
-                    patch.set(patch.get(s) * share);
-                    kept += share;
-                }
-                kept.to_lanes()
-            });
-            weigh(&mut votes.weights, &window, &kept);
-            multiply(
-                votes.values.lanes_mut(),
-                self.gaussian.rotation.transposed(),
-                patches.lanes(),
-                Write::Replace,
-            );
+    /// The multiple of a cleaner's noise in each patch, given the patches' `means` in every channel.
+    fn levels(&self, cleaner: &Cleaner<'_>, means: &Canvas) -> Vec<f32> {
+        let level = |pixel: &[f32]| {
+            let mean = |channel: usize| f64::from(pixel[channel]) / self.job.gain + self.job.middle;
+            cleaner.planes.clone().map(|plane| self.noise.level(plane, mean)).sum::<f32>() / cleaner.planes.len() as f32
         };
-        let cover = Cover::new(noisy, prior.side, Lattice { stride: 2 + noisy.slack, shift: 1 });
-        let values = cover.average(|_| Matrix::tile(prior.width()), vote, self.job.context)?;
-        Ok(Canvas { values, ..*noisy })
+        means.values.chunks(means.shape[2]).map(level).collect()
     }
 
-    fn improve(&self, estimate: &mut Canvas, noisy: &Canvas, shift: usize, pass: &Pass) -> Result<()> {
-        let (prior, window) = (&self.job.prior, self.job.prior.window(pass.steepness));
-        let solver = |part| {
-            let mut solver = Solver::new(prior, &self.axes, part);
-            solver.evidence.lanes_mut().fill(Lanes::from_fn(|_| self.precision));
-            solver.added.lanes_mut().fill(Lanes::from_fn(|_| self.precision * (1.0 + pass.damping)));
-            solver
-        };
-        let vote = |solver: &mut Solver<'_>, group: Group<'_>, votes: &mut Votes| {
-            let axes = &self.axes[group.part];
-            read(axes, group, estimate, &mut votes.values, &mut solver.estimate);
-            read(axes, group, noisy, &mut votes.values, &mut solver.residual);
-            solver.expect(pass, self.least_power(axes), 0.02);
-            let rows = solver
-                .residual
-                .lanes_mut()
-                .iter_mut()
-                .zip(solver.estimate.lanes())
-                .zip(solver.precision.lanes());
-            let kept = vectorized!(s => {
-                let mut kept = Lanes::ZERO.get(s);
-                for (axis, ((residual, estimate), precision)) in rows.enumerate() {
-                    let pull = self.precision * if axis < prior.channels { MEAN_MULTIPLIER } else { 1.0 };
-                    residual.set((residual.get(s) - estimate.get(s)) * pull);
-                    kept += (precision.get(s).max(0.0) + self.precision).recip() * self.precision;
-                }
-                kept.to_lanes()
-            });
-            solver.solve();
-            multiply(
-                votes.values.lanes_mut(),
-                axes.rotation.transposed(),
-                solver.moves.lanes(),
-                Write::Replace,
-            );
-            weigh(&mut votes.weights, &window, &kept);
-        };
-        let cover = Cover::new(noisy, prior.side, Lattice { stride: pass.stride + estimate.slack, shift });
-        let cover = match prior.parts.len() {
-            1 => cover,
-            _ => prior.assign(cover, &estimate.toward(noisy, GRAIN), self.job.context)?,
-        };
-        let moves = cover.average(solver, vote, self.job.context)?;
-        estimate.values.iter_mut().zip(moves).for_each(|(value, step)| *value += pass.reach * step);
-        Ok(())
+    /// The estimate of each of the job's canvases, and with a seed their variances. `tell` hears the share that is done.
+    pub fn clean(&self, channels: &Canvas, seed: Option<u64>, tell: &dyn Fn(f64)) -> Result<[Vec<Canvas>; 2]> {
+        let (side, small) = (self.job.prior.side, channels.halved());
+        let (means, small_means) = (channels.box_means(side), small.box_means(side));
+        let (mut estimates, mut variances) = (Vec::new(), Vec::new());
+        for (done, (canvas, cleaner)) in self.job.split(channels).into_iter().zip(&self.cleaners).enumerate() {
+            let Some(cleaner) = cleaner else {
+                variances.push(canvas.scaled(0.0));
+                estimates.push(canvas);
+                continue;
+            };
+            let noisy = cleaner.full.observe(&canvas, &self.levels(cleaner, &means));
+            let tell = |share: f64| tell((done as f64 + share) / self.cleaners.len() as f64);
+            let mut estimate = cleaner.full.estimate(&noisy, cleaner.passes, &tell)?;
+            if let Some(half) = cleaner.half.as_ref().filter(|_| small.shape[0].min(small.shape[1]) >= side) {
+                let canvas = Canvas { slack: canvas.slack + 1, ..canvas.halved() };
+                let noisy = half.observe(&canvas, &self.levels(cleaner, &small_means));
+                let mut change = half.estimate(&noisy, PASSES.len(), &|_| ())?;
+                change.add(&estimate.halved(), -1.0);
+                // Only the small copy's coarser half is taken, since the rest would ring (Facciolo et al. 2017).
+                estimate.add(&change.blurred().doubled(&estimate), 1.0);
+            }
+            variances.extend(seed.map(|seed| cleaner.full.variances(&estimate, &noisy, seed)).transpose()?);
+            estimates.push(estimate);
+        }
+        Ok([estimates, variances])
     }
 }
 
 impl Restorer<'_> {
-    /// Remove white Gaussian noise of standard deviation `sigma`, in the image's own levels.
-    /// With `None` it is found by [`estimate_noise`].
+    /// White noise of `sigma`, or else the image's own.
+    pub(super) fn noise_of(&self, image: &Image, sigma: Option<f64>, context: &Context) -> Result<Noise> {
+        for (name, value) in [("sigma", sigma.unwrap_or(0.0)), ("strength", self.strength)] {
+            if !(0.0..f64::INFINITY).contains(&value) {
+                return Err(Error::setting(name, format!("must be a finite number, 0 or more, not {value}")));
+            }
+        }
+        image.require_patch(2)?;
+        sigma.map_or_else(|| Noise::of(image, context), |sigma| Ok(Noise::white(image, sigma)))
+    }
+
+    /// Remove white Gaussian noise of standard deviation `sigma`, in the image's own levels. With `None`, remove the
+    /// noise that [`Noise::of`] finds, which may be a camera's or a microscope's.
     pub fn denoise(&self, image: &Image, sigma: Option<f64>, context: &Context) -> Result<Restored> {
-        if let Some(sigma) = sigma.filter(|sigma| !(0.0..f64::INFINITY).contains(sigma)) {
-            return Err(Error::setting("sigma", format!("must be a finite number, 0 or more, not {sigma}")));
-        }
-        let (mut job, mut restored) = (Job::new(self, image, context)?, self.start_from(image.clone()));
-        let sigma = job.on_canvas(sigma.map_or_else(|| estimate_noise(image), Ok)?, image);
-        if sigma < SIGMAS.0 {
-            return Ok(restored);
-        }
-        let zoom = (USUAL_SIGMA / sigma).clamp(1.0, MOST_ZOOM);
-        job.magnify(zoom);
-        let precision = (sigma * zoom).min(SIGMAS.1).powi(-2) as f32;
-        let (axes, gaussian) = (job.prior.principal_axes()?, job.prior.gaussian_axes()?);
-        let (denoiser, tiles) = (Denoiser { job: &job, axes, gaussian, precision }, job.tiles(image));
+        let noise = self.noise_of(image, sigma, context)?;
+        let job = Job::new(self, image, noise.planes.iter().map(|own| own.plane).collect(), context)?;
+        let (denoising, mut restored) = (Denoising::new(&job, &noise, self.strength)?, self.start_from(image.clone()));
+        let tiles = if denoising.cleaners.iter().any(Option::is_some) { job.tiles(image) } else { Vec::new() };
         context.install(|| {
             for (done, tile) in tiles.iter().enumerate() {
-                let noisy = job.read(image, tile);
-                let mut estimates =
-                    noisy.iter().map(|plane| denoiser.first_estimate(plane)).collect::<Result<Vec<_>>>()?;
-                for (shift, pass) in PASSES.iter().enumerate() {
-                    context.progress(
-                        "denoising",
-                        (done as f64 + shift as f64 / PASSES.len() as f64) / tiles.len() as f64,
-                    );
-                    for (estimate, noisy) in estimates.iter_mut().zip(&noisy) {
-                        denoiser.improve(estimate, noisy, shift, pass)?;
-                    }
-                }
-                job.write(&estimates, tile, &mut restored.image, |_| true)?;
+                let tell = |share: f64| context.progress("denoising", (done as f64 + share) / tiles.len() as f64);
+                let seed = self.uncertainty.then_some(self.seed);
+                let [estimates, variances] = denoising.clean(&job.read_channels(image, tile), seed, &tell)?;
+                job.write(&estimates, tile, &mut restored.image, |_, channel, mean| Some(noise.unclipped(channel, mean)))?;
                 if let Some(deviations) = &mut restored.deviations {
-                    let spread = |(estimate, noisy)| {
-                        variances(&job, estimate, Seen::Noisy(noisy, precision), self.seed)
-                    };
-                    let variances = estimates.iter().zip(&noisy).map(spread).collect::<Result<Vec<_>>>()?;
                     job.write_deviations(&variances, tile, image, deviations)?;
                 }
             }
-            context.progress("denoising", 1.0);
-            Ok(restored)
-        })
+            Ok(())
+        })?;
+        context.progress("denoising", 1.0);
+        Ok(Restored { noise: Some(noise), ..restored })
     }
 }

@@ -2,10 +2,11 @@
 
 use super::canvas::{Canvas, Cover, Group, Lattice, Votes};
 use super::job::Job;
+use super::planes::Plane;
 use super::prior::Axes;
 use super::solver::{Pass, Solver};
 use super::uncertainty::{Seen, variances};
-use super::{Restored, Restorer};
+use super::{Restored, Restorer, texture};
 use crate::base::{Context, Error, Result};
 use crate::data::{Image, Pixels};
 use crate::kernels::{Lanes, vectorized};
@@ -71,7 +72,7 @@ impl Inpainter<'_> {
         let vote = |solver: &mut Solver<'_>, group: Group<'_>, votes: &mut Votes| {
             group.read(estimate, &mut solver.estimate);
             group.read_precisions(marks, &mut solver.evidence);
-            solver.expect(pass, 1.0, prior.width() as f32 / 4.0);
+            solver.expect(pass, &Lanes::ONE, prior.width() as f32 / 4.0);
             let rows =
                 solver.added.lanes_mut().iter_mut().zip(votes.weights.lanes_mut()).zip(&window).enumerate();
             vectorized!(s => for (entry, ((added, weight), &window)) in rows {
@@ -111,7 +112,7 @@ impl Inpainter<'_> {
                 job.context.progress("inpainting", share * (0.25 + 0.75 * fraction));
                 estimates.iter_mut().try_for_each(|estimate| self.improve(estimate, &marks, shift, pass))?;
             }
-            job.write(&estimates, tile, image, |pixel| missing[pixel])?;
+            job.write(&estimates, tile, image, |pixel, _, value| missing[pixel].then_some(value))?;
         }
         job.context.progress("inpainting", share);
         Ok(())
@@ -120,6 +121,7 @@ impl Inpainter<'_> {
 
 impl Restorer<'_> {
     /// Fill the pixels at which `missing` is true, row by row. Their values are ignored, and the others are kept.
+    /// Thin gaps get the posterior mean, and large holes a draw with the [`texture`](Self::texture) around them.
     pub fn inpaint(&self, image: &Image, missing: &[bool], context: &Context) -> Result<Restored> {
         let ([height, width, channels], name) = (image.shape(), image.name());
         if missing.len() != height * width {
@@ -138,18 +140,21 @@ impl Restorer<'_> {
             blanked.set_value(at, image.value(known * channels + at % channels));
         }
         blanked.find_scale();
-        let (job, mut restored) = (Job::new(self, &blanked, context)?, self.start_from(blanked));
+        let (job, mut restored) = (Job::new(self, &blanked, Plane::usual(&blanked), context)?, self.start_from(blanked));
         context.install(|| {
             Inpainter { job: &job, axes: job.prior.pixel_axes() }.fill(&mut restored.image, missing, 1.0)?;
-            let Some(deviations) = &mut restored.deviations else { return Ok(restored) };
             let tiles = job.tiles(image);
             for (done, tile) in tiles.iter().enumerate() {
+                let Some(deviations) = &mut restored.deviations else { break };
                 let Some(marks) = tile.marks(missing, width, job.prior.channels) else { continue };
-                let spread = |estimate| variances(&job, estimate, Seen::Unmarked(&marks), self.seed);
+                let spread = |estimate| variances(&job.prior, estimate, Seen::Unmarked(&marks), self.seed, context);
                 let estimates = job.read(&restored.image, tile);
                 let variances = estimates.iter().map(spread).collect::<Result<Vec<_>>>()?;
                 job.write_deviations(&variances, tile, image, deviations)?;
                 context.progress("finding the uncertainty", (done + 1) as f64 / tiles.len() as f64);
+            }
+            if self.texture {
+                texture::add(&mut restored, missing, self.seed, context)?;
             }
             Ok(restored)
         })

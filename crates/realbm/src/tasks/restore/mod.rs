@@ -3,18 +3,25 @@
 //! An estimate of the image is improved in a few *passes*. In each, every patch on a shifted lattice sets the
 //! hidden units to their expected values, and moves toward its Gaussian posterior given them ([`solver`]). The
 //! moves of overlapping patches are averaged ([`canvas`]). A large image is worked a tile at a time ([`job`]).
-//! Under a mixture, each patch first takes the part that suits its estimate best.
+//! Under a mixture, each patch first takes the part that suits its estimate best. Denoising also needs a model of
+//! the [`noise`], and large holes one of the [`texture`] around them.
 
 mod canvas;
 mod denoise;
 mod inpaint;
+mod holes;
 mod job;
+mod learn;
 mod noise;
+mod passes;
+mod planes;
 mod prior;
+mod pyramid;
 mod solver;
+mod texture;
 mod uncertainty;
 
-pub use noise::estimate_noise;
+pub use noise::{Noise, estimate_noise};
 
 use crate::data::Image;
 use crate::fitted::table::TableModel;
@@ -31,15 +38,25 @@ use crate::fitted::table::TableModel;
 /// assert!((restored.image.values()[136] - 0.5).abs() < 0.01);
 /// # Ok::<(), realbm::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Restorer<'a> {
     /// A model of square patches, or a mixture of them, in place of the built-in one.
     pub prior: Option<&'a TableModel>,
     /// Whether to find [`Restored::deviations`].
     pub uncertainty: bool,
-    /// The seed of the draws behind the deviations. The image itself involves no chance.
+    /// The seed of the draws behind the deviations, the texture and [`learn`](Self::learn).
     pub seed: u64,
+    /// Multiplies the noise's standard deviation. It is 1 by default.
+    pub strength: f64,
+    /// Whether large holes are filled with texture, as by default, and not smoothly.
+    pub texture: bool,
+}
+
+impl Default for Restorer<'_> {
+    fn default() -> Self {
+        Self { prior: None, uncertainty: false, seed: 0, strength: 1.0, texture: true }
+    }
 }
 
 /// A denoised or inpainted image.
@@ -50,11 +67,13 @@ pub struct Restored {
     pub image: Image,
     /// Each value's posterior standard deviation, in the image's own levels, if it was asked for.
     pub deviations: Option<Vec<f32>>,
+    /// The noise that was given or found, before [`Restorer::strength`]. Inpainting has none.
+    pub noise: Option<Noise>,
 }
 
 impl Restorer<'_> {
     fn start_from(&self, image: Image) -> Restored {
-        Restored { deviations: self.uncertainty.then(|| vec![0.0; image.shape().iter().product()]), image }
+        Restored { deviations: self.uncertainty.then(|| vec![0.0; image.shape().iter().product()]), image, noise: None }
     }
 }
 

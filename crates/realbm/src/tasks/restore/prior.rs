@@ -9,11 +9,11 @@ use crate::energy::{MeanField, Network};
 use crate::fitted::dense::Model;
 use crate::fitted::table::TableModel;
 use crate::infer::conditional::Joint;
-use crate::kernels::linalg::{Mat64, eigen, product};
+use crate::kernels::linalg::{Mat64, eigen, gram, inverse_factor, product};
 use crate::kernels::{LANES, Matrix};
 
 /// Made by `scripts/train_prior.py`.
-static BUILT_IN: LazyLock<TableModel> = LazyLock::new(|| {
+pub static BUILT_IN: LazyLock<TableModel> = LazyLock::new(|| {
     TableModel::from_bytes(include_bytes!("../../../priors/photographs.safetensors"))
         .expect("the tests load it")
 });
@@ -41,10 +41,12 @@ pub struct Part<'a> {
     offset: f64,
 }
 
-/// The prior along some orthonormal axes of a patch.
+/// The prior along some axes of a patch.
 pub struct Axes {
-    /// A row for each axis, over the pixels.
-    pub rotation: Matrix,
+    /// From pixels to the axes.
+    pub analysis: Matrix,
+    /// And back.
+    pub synthesis: Matrix,
     /// A row for each of [`MeanField`]'s directions, over the axes.
     pub directions: Matrix,
     /// The squares of their entries, which turn gates into precisions, and variances into doubts.
@@ -59,18 +61,23 @@ impl Axes {
 
     /// The pixels themselves, along which a mask is diagonal.
     fn of_pixels(to_z: &Mat64, filters: Option<&Matrix>) -> Self {
-        Self::along(&Mat64::identity(to_z.ncols(), to_z.ncols()), to_z, filters)
+        let same = Mat64::identity(to_z.ncols(), to_z.ncols());
+        Self::along(&same, &same, to_z, filters)
     }
 
-    /// The means, and then the principal axes from coarse to fine, along which the prior is nearly diagonal.
-    fn principal(to_z: &Mat64, filters: Option<&Matrix>) -> Result<Self> {
-        let found = eigen(product(to_z.transpose(), to_z.as_ref()).as_ref());
-        let (_, vectors) =
-            found.ok_or_else(|| Error::Format("the prior's whitening is not finite".into()))?;
-        Ok(Self::along(&vectors, to_z, filters))
+    /// Axes along which noise of this covariance is white, and the prior is nearly diagonal. The means come first,
+    /// and then the others, from the one where the signal stands out most.
+    fn principal(to_z: &Mat64, filters: Option<&Matrix>, noise: &Mat64) -> Result<Self> {
+        let broken = || Error::Format("the prior's whitening is not finite".into());
+        let whiten = inverse_factor(noise.as_ref()).ok_or_else(broken)?;
+        let colour = product(noise.as_ref(), whiten.transpose());
+        let stiffness = gram(product(to_z.as_ref(), colour.as_ref()).transpose());
+        let (_, vectors) = eigen(stiffness.as_ref()).ok_or_else(broken)?;
+        let analysis = product(vectors.transpose(), whiten.as_ref());
+        Ok(Self::along(&product(colour.as_ref(), vectors.as_ref()), &analysis, to_z, filters))
     }
 
-    fn along(columns: &Mat64, to_z: &Mat64, filters: Option<&Matrix>) -> Self {
+    fn along(columns: &Mat64, analysis: &Mat64, to_z: &Mat64, filters: Option<&Matrix>) -> Self {
         let (dim, width, to_z) = (to_z.nrows(), to_z.ncols(), product(to_z.as_ref(), columns.as_ref()));
         let filters = filters.map_or(Mat64::zeros(0, dim), Matrix::to_f64);
         let filters = product(filters.as_ref(), to_z.as_ref());
@@ -81,7 +88,8 @@ impl Axes {
         };
         let rows = dim + filters.nrows();
         Self {
-            rotation: Matrix::from_fn(width, width, |axis, pixel| columns[(pixel, axis)] as f32),
+            analysis: Matrix::from_f64(analysis),
+            synthesis: Matrix::from_f64(columns),
             directions: Matrix::from_fn(rows, width, direction),
             squares: Matrix::from_fn(rows, width, |row, col| direction(row, col).powi(2)),
             stiffness: to_z
@@ -148,17 +156,17 @@ impl<'a> Prior<'a> {
             .collect()
     }
 
-    /// Each part along its principal axes.
-    pub fn principal_axes(&self) -> Result<Vec<Axes>> {
+    /// Each part along its principal axes, under noise of this covariance.
+    pub fn principal_axes(&self, noise: &Mat64) -> Result<Vec<Axes>> {
         self.parts
             .iter()
-            .map(|part| Axes::principal(&part.exactly_to_z, MeanField::filters(part.network)))
+            .map(|part| Axes::principal(&part.exactly_to_z, MeanField::filters(part.network), noise))
             .collect()
     }
 
     /// The Gaussian of all the training patches, along its principal axes.
-    pub fn gaussian_axes(&self) -> Result<Axes> {
-        Axes::principal(&self.to_white, None)
+    pub fn gaussian_axes(&self, noise: &Mat64) -> Result<Axes> {
+        Axes::principal(&self.to_white, None, noise)
     }
 
     /// Give each patch of `cover` the part that is likeliest for what `canvas` has there.

@@ -87,7 +87,7 @@ impl<'a> Solver<'a> {
 
     /// Set the hidden units, and [`precision`](Self::precision), from the estimate and the evidence, which
     /// is taken to settle at least `least_seen` entries. `unit` is that of the pass's floor.
-    pub fn expect(&mut self, pass: &Pass, unit: f32, least_seen: f32) {
+    pub fn expect(&mut self, pass: &Pass, unit: &Lanes, least_seen: f32) {
         let Axes { directions, squares, .. } = self.axes;
         let filters = directions.rows() - self.doubts.rows()..directions.rows();
         multiply(self.responses.lanes_mut(), directions.view(), self.estimate.lanes(), Write::Replace);
@@ -114,12 +114,12 @@ impl<'a> Solver<'a> {
     /// Set the variances to the posterior's under a Gaussian with each patch's contrast, and give the gains.
     ///
     /// The contrast is the estimate's power over the number of entries that the evidence settles (MacKay 1992).
-    fn guess_variances(&mut self, pass: &Pass, unit: f32, least_seen: f32) -> Lanes {
+    fn guess_variances(&mut self, pass: &Pass, unit: &Lanes, least_seen: f32) -> Lanes {
         let (stiffness, evidence) = (&self.axes.stiffness, self.evidence.lanes());
         let z = &self.responses.lanes()[..self.responses.rows() - self.doubts.rows()];
         vectorized!(s => {
             let zero = Lanes::ZERO.get(s);
-            let mut power = zero + pass.floor * unit;
+            let mut power = unit.get(s) * pass.floor;
             for z in z {
                 power += z.get(s).square();
             }

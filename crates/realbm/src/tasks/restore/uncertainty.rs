@@ -1,10 +1,12 @@
 //! How far the truth may lie from a restored image: exact Gibbs draws from the posterior of each patch.
 
 use super::canvas::{Canvas, Cover, Group, Lattice, Votes};
-use super::job::Job;
-use crate::base::Result;
+use super::passes::Noisy;
+use super::prior::{Axes, Prior};
+use crate::base::{Context, Result};
 use crate::infer::conditional::{Evidence, ObservedGibbs};
 use crate::infer::samplers::ChainState;
+use crate::kernels::product::{Write, multiply, multiply_matrices};
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Lanes, Matrix, Random};
 
@@ -16,8 +18,8 @@ const ROUGHNESS: f32 = 0.25;
 /// What was seen of a canvas.
 #[derive(Clone, Copy)]
 pub enum Seen<'a> {
-    /// These values, through noise of this precision.
-    Noisy(&'a Canvas, f32),
+    /// These values, through noise that is white along these axes.
+    Noisy(&'a Noisy, &'a Axes),
     /// Exactly the values at which these marks are 0.
     Unmarked(&'a Canvas),
 }
@@ -34,9 +36,17 @@ fn centre(estimate: &mut Matrix, other: &mut Matrix, channels: usize) {
     }
 }
 
+fn turn(tile: &mut Matrix, by: Option<&Matrix>) {
+    if let Some(matrix) = by {
+        let before = tile.clone();
+        multiply(tile.lanes_mut(), matrix.view(), before.lanes(), Write::Replace);
+    }
+}
+
 /// The mean squared distance of the draws from `estimate`, for each value.
-pub fn variances(job: &Job<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64) -> Result<Canvas> {
-    let (prior, [top, left]) = (&job.prior, estimate.origin);
+pub fn variances(prior: &Prior<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64, context: &Context) -> Result<Canvas> {
+    let [top, left] = estimate.origin;
+    let axes = if let Seen::Noisy(_, axes) = seen { Some(axes) } else { None };
     let (window, tile) = (prior.window(2.0), || Matrix::tile(prior.width()));
     let seed = derive_seed(derive_seed(seed, top as u64), left as u64);
     let mut cover = Cover::new(estimate, prior.side, Lattice { stride: prior.side / 2, shift: 0 });
@@ -48,9 +58,9 @@ pub fn variances(job: &Job<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64) ->
         let (mut start, mut evidence) = (tile(), Evidence { values: tile(), precision: tile() });
         group.read(estimate, &mut start);
         match seen {
-            Seen::Noisy(noisy, precision) => {
-                group.read(noisy, &mut evidence.values);
-                evidence.precision.lanes_mut().fill(Lanes([precision; LANES]));
+            Seen::Noisy(noisy, _) => {
+                group.read(&noisy.canvas, &mut evidence.values);
+                evidence.precision.lanes_mut().fill(group.at_corners(&noisy.precisions));
             }
             Seen::Unmarked(marks) => {
                 evidence.values.copy_from(&start);
@@ -62,13 +72,16 @@ pub fn variances(job: &Job<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64) ->
         gibbs.rows.copy_from(&start);
         gibbs.rows.scale_lanes(&Lanes([1.0 - ROUGHNESS; LANES]));
         gibbs.rows.add_scaled_lanes(&evidence.values, &Lanes([ROUGHNESS; LANES]));
+        [&mut gibbs.rows, &mut evidence.values].into_iter().for_each(|tile| turn(tile, axes.map(|axes| &axes.analysis)));
         gibbs.place(network, &mut state);
         (0..BURN_IN).for_each(|_| gibbs.apply(network, 1.0, &evidence, &mut state));
         votes.values.lanes_mut().fill(Lanes::ZERO);
         for _ in 0..DRAWS {
             gibbs.apply(network, 1.0, &evidence, &mut state);
+            let mut drawn = gibbs.rows.clone();
+            turn(&mut drawn, axes.map(|axes| &axes.synthesis));
             for ((sum, drawn), start) in
-                votes.values.lanes_mut().iter_mut().zip(gibbs.rows.lanes()).zip(start.lanes())
+                votes.values.lanes_mut().iter_mut().zip(drawn.lanes()).zip(start.lanes())
             {
                 *sum = Lanes::from_fn(|lane| {
                     sum.0[lane] + (drawn.0[lane] - start.0[lane]).powi(2) / DRAWS as f32
@@ -83,8 +96,14 @@ pub fn variances(job: &Job<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64) ->
             .for_each(|(weights, &weight)| weights.0.fill(weight));
     };
     let rough =
-        if let Seen::Noisy(noisy, _) = seen { estimate.toward(noisy, ROUGHNESS) } else { estimate.clone() };
-    let gibbs = |part: usize| ObservedGibbs::new(prior.parts[part].network, &prior.parts[part].basis);
-    let values = prior.assign(cover, &rough, job.context)?.average(gibbs, vote, job.context)?;
+        if let Seen::Noisy(noisy, _) = seen { estimate.toward(&noisy.canvas, ROUGHNESS) } else { estimate.clone() };
+    let gibbs = |part: usize| {
+        let (part, mut basis) = (&prior.parts[part], prior.parts[part].basis.clone());
+        if let Some(axes) = axes {
+            multiply_matrices(&mut basis, part.basis.view(), &axes.synthesis, Write::Replace);
+        }
+        ObservedGibbs::new(part.network, &basis)
+    };
+    let values = prior.assign(cover, &rough, context)?.average(gibbs, vote, context)?;
     Ok(Canvas { values, ..*estimate })
 }

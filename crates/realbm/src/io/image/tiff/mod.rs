@@ -4,24 +4,39 @@ mod colours;
 mod page;
 mod write;
 
-use std::borrow::Cow;
 use std::collections::{BTreeSet, VecDeque};
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 
 use tiff::decoder::{Decoder, Limits};
 use tiff::tags::Tag;
 
-pub use self::write::write;
+pub use self::write::{TiffStack, write};
 use super::Attempt;
 use crate::data::Image;
 
 /// The bits of `NewSubfileType` that mark a smaller copy, or a mask.
 const NO_PAGE: u32 = 0b101;
 
+pub trait Source: Read + Seek + Send + Sync {}
+
+impl<T: Read + Seek + Send + Sync> Source for T {}
+
 /// A file's bytes. The decoder knows nothing of `FillOrder`, so they can be read with their bits reversed.
 struct Bytes<'a> {
-    cursor: Cursor<Cow<'a, [u8]>>,
+    cursor: Box<dyn Source + 'a>,
+    length: usize,
     reversed: bool,
+}
+
+impl Bytes<'_> {
+    fn part(&mut self, start: u64, length: u64) -> Attempt<Vec<u8>> {
+        if start.saturating_add(length) > self.length as u64 {
+            return Err("it is cut off".into());
+        }
+        let mut bytes = vec![0; length as usize];
+        self.cursor.seek(SeekFrom::Start(start))?;
+        Ok(self.cursor.read_exact(&mut bytes).map(|()| bytes)?)
+    }
 }
 
 impl Read for Bytes<'_> {
@@ -48,11 +63,12 @@ pub struct Stack<'a> {
 }
 
 impl<'a> Stack<'a> {
-    pub fn new(bytes: Cow<'a, [u8]>) -> Attempt<Self> {
-        let mut limits = Limits::default();
-        limits.intermediate_buffer_size = bytes.len();
+    pub fn new(mut cursor: Box<dyn Source + 'a>) -> Attempt<Self> {
+        let (mut limits, length) = (Limits::default(), usize::try_from(cursor.seek(SeekFrom::End(0))?)?);
+        limits.intermediate_buffer_size = length;
+        cursor.rewind()?;
         let mut decoder =
-            Decoder::new(Bytes { cursor: Cursor::new(bytes), reversed: false })?.with_limits(limits);
+            Decoder::new(Bytes { cursor, length, reversed: false })?.with_limits(limits);
         let (mut next, mut seen, mut pages) = (decoder.ifd_pointer(), BTreeSet::new(), VecDeque::new());
         while let Some(pointer) = next {
             if !seen.insert(pointer.0) {
@@ -75,7 +91,7 @@ impl<'a> Stack<'a> {
         let stated = description.lines().find_map(|line| line.strip_prefix("images=")?.parse::<usize>().ok());
         if let Some(stated) = stated.filter(|&stated| stated > 1 && seen.len() == 1) {
             let (width, height) = decoder.dimensions()?;
-            if decoder.inner().cursor.get_ref().len() / stated >= width as usize * height as usize {
+            if length / stated >= width as usize * height as usize {
                 return Err(format!(
                     "it is an ImageJ stack that lists 1 of its {stated} pages; save it as a BigTIFF"
                 )

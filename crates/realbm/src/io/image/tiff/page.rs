@@ -115,11 +115,10 @@ impl Page<'_, '_> {
     /// The decoder would fill what follows any damage with grey.
     fn check_jpeg(&mut self, start: u64, length: u64) -> Attempt<()> {
         let tables = self.decoder.get_tag_u8_vec(Tag::JPEGTables).unwrap_or_default();
-        let file = self.decoder.inner().cursor.get_ref();
-        let own = file.get(start as usize..start.saturating_add(length) as usize).ok_or("it is cut off")?;
+        let own = self.decoder.inner().part(start, length)?;
         let whole = match tables.strip_suffix(&[0xff, 0xd9]) {
             Some(tables) => [tables, own.get(2..).unwrap_or_default()].concat(),
-            None => own.to_vec(),
+            None => own,
         };
         jpeg::decode(self.name, &whole).map(drop)
     }

@@ -1,6 +1,6 @@
 //! Writing a TIFF of one page or more, uncompressed.
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Seek, Write};
 
 use tiff::encoder::{DirectoryEncoder, Rational, TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard};
 use tiff::tags::Tag;
@@ -12,15 +12,44 @@ const STRIP_BYTES: usize = 1 << 20;
 /// Offsets of 32 bits reach this far, with room for the tags.
 const LARGEST_PLAIN: u64 = 4_000_000_000;
 
-pub fn write(pages: &[Image]) -> Attempt<Vec<u8>> {
-    let bytes = |page: &Image| {
-        let [height, width, _] = page.shape();
-        (height * width * channels(page) * depth(page) + page.fitting_profile().map_or(0, <[u8]>::len)) as u64
-    };
-    match pages.iter().map(bytes).sum::<u64>() {
-        ..LARGEST_PLAIN => write_as::<TiffKindStandard>(pages),
-        _ => write_as::<TiffKindBig>(pages),
+/// A TIFF file that is written a page at a time.
+pub struct TiffStack<W: Write + Seek>(Encoder<W>);
+
+enum Encoder<W: Write + Seek> {
+    Plain(TiffEncoder<W, TiffKindStandard>),
+    Big(TiffEncoder<W, TiffKindBig>),
+}
+
+impl<W: Write + Seek> TiffStack<W> {
+    /// For so many `pages`, none larger than `largest`. Over 4 GB it is a BigTIFF.
+    pub fn new(out: W, largest: &Image, pages: usize) -> io::Result<Self> {
+        let encoder = match bytes(largest).saturating_mul(pages as u64) {
+            ..LARGEST_PLAIN => TiffEncoder::new_generic(out).map(Encoder::Plain),
+            _ => TiffEncoder::new_generic(out).map(Encoder::Big),
+        };
+        encoder.map(Self).map_err(io::Error::other)
     }
+
+    /// Write the next page.
+    pub fn add(&mut self, page: &Image) -> io::Result<()> {
+        let added = match &mut self.0 {
+            Encoder::Plain(encoder) => add(encoder, page),
+            Encoder::Big(encoder) => add(encoder, page),
+        };
+        added.map_err(|cause| io::Error::other(format!("{}: cannot be encoded: {cause}", page.name())))
+    }
+}
+
+pub fn write(pages: &[Image]) -> Attempt<Vec<u8>> {
+    let (mut out, largest) = (Cursor::new(Vec::new()), pages.iter().max_by_key(|page| bytes(page)));
+    let mut stack = TiffStack::new(&mut out, largest.ok_or("it has no pages")?, pages.len())?;
+    pages.iter().try_for_each(|page| stack.add(page))?;
+    Ok(out.into_inner())
+}
+
+fn bytes(page: &Image) -> u64 {
+    let [height, width, _] = page.shape();
+    (height * width * channels(page) * depth(page) + page.fitting_profile().map_or(0, <[u8]>::len)) as u64
 }
 
 fn channels(page: &Image) -> usize {
@@ -32,23 +61,18 @@ fn depth(page: &Image) -> usize {
     page.levels().map_or(4, |levels| levels.ilog2() as usize / 8)
 }
 
-fn write_as<K: TiffKind>(pages: &[Image]) -> Attempt<Vec<u8>> {
-    let mut bytes = Cursor::new(Vec::new());
-    let mut encoder = TiffEncoder::<_, K>::new_generic(&mut bytes)?;
-    for page in pages {
-        let directory = encoder.image_directory()?;
-        // The encoder states the machine's own byte order.
-        match depth(page) {
-            1 => write_page(directory, page, &page.in_eight_bits()),
-            2 => write_page(directory, page, bytemuck::cast_slice(&page.in_sixteen_bits())),
-            _ => write_page(directory, page, bytemuck::cast_slice(&page.in_floats())),
-        }?;
+fn add<W: Write + Seek, K: TiffKind>(encoder: &mut TiffEncoder<W, K>, page: &Image) -> Attempt<()> {
+    let directory = encoder.image_directory()?;
+    // The encoder states the machine's own byte order.
+    match depth(page) {
+        1 => write_page(directory, page, &page.in_eight_bits()),
+        2 => write_page(directory, page, bytemuck::cast_slice(&page.in_sixteen_bits())),
+        _ => write_page(directory, page, bytemuck::cast_slice(&page.in_floats())),
     }
-    Ok(bytes.into_inner())
 }
 
-fn write_page<K: TiffKind>(
-    mut directory: DirectoryEncoder<'_, &mut Cursor<Vec<u8>>, K>,
+fn write_page<W: Write + Seek, K: TiffKind>(
+    mut directory: DirectoryEncoder<'_, W, K>,
     page: &Image,
     pixels: &[u8],
 ) -> Attempt<()> {

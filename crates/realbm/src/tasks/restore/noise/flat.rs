@@ -1,0 +1,170 @@
+//! A plane's noise spectrum, from its flattest blocks.
+//!
+//! What they hold is white noise, correlated noise and faint texture. Noise is Gaussian, and as strong in the next
+//! flattest blocks; texture is neither. So the power above the white floor counts only as far as it looks like noise,
+//! and the stronger it is, the more so it must look. The constants were set on BSDS300 training photographs, clean and
+//! through a simulated camera.
+
+use super::blocks::{Blocks, Powers, against, first, mean_of};
+use super::spectrum::Spectrum;
+
+/// The side of the blocks. A frequency's *ring* is its rounded distance from 0, and this for the corner beyond.
+pub const SIDE: usize = 16;
+/// The flattest blocks are this share, and the next flattest end at that one.
+const SHARES: [f32; 2] = [0.15, 0.45];
+/// Hue is measured where brightness is flat, since JPEG wipes the flattest hues clean. Of the blocks, the first share
+/// is chosen by brightness, and of those the second by hue.
+const HUE_SHARES: [f32; 2] = [0.5, 0.85];
+/// Half of the correlated power is taken for texture at this oddness, or at that product of oddness and its deviation
+/// in 8-bit levels to the power 1.5.
+const ODDNESS: [f32; 2] = [3.0, 8.0];
+/// A spectrum that falls by this factor has been through demosaicing and a filter, or JPEG.
+const PROCESSED: f32 = 30.0;
+/// Those take faint noise out of flat blocks and leave it beside detail, so it is raised by up to this multiple.
+const MOST_HIDDEN: f32 = 4.0;
+/// They also leave errors at the finest frequencies beside detail, of this share of the coarse power.
+const FINE_ERRORS: f32 = 0.3;
+
+/// What sets brightness apart from hue.
+struct Role {
+    /// Below this ring the subject shows even in flat blocks, so the power may rise no faster than 1/frequency to
+    /// the power `steepest`.
+    knee: usize,
+    steepest: f32,
+    /// The coarse deviation, in 8-bit levels, at which half of [`MOST_HIDDEN`] applies.
+    faint: f32,
+}
+
+const BRIGHTNESS: Role = Role { knee: 7, steepest: 0.7, faint: 4.0 };
+const HUE: Role = Role { knee: 2, steepest: 1.0, faint: 3.0 };
+
+fn radius(at: usize) -> f32 {
+    ((at / SIDE) as f32).hypot((at % SIDE) as f32)
+}
+
+fn ring(at: usize) -> usize {
+    (radius(at).round() as usize).min(SIDE)
+}
+
+fn is_coarse(at: usize) -> bool {
+    at > 0 && radius(at) < 0.6 * SIDE as f32
+}
+
+/// The white noise of an image too small for more: the finest detail of the blocks with least coarse detail.
+pub fn white_alone(powers: &Powers, side: usize) -> Spectrum {
+    let is_fine = |at: usize| at / side + at % side >= side;
+    let coarse = Vec::from_iter((0..side * side).map(|at| f32::from(at > 0 && !is_fine(at))));
+    let ranking = powers.ranked(&Vec::from_iter(0..powers.0.len()), &coarse);
+    Spectrum::white(mean_of(&powers.mean(first(&ranking, SHARES[0], 500)), is_fine).into())
+}
+
+/// The mean power of the blocks between two shares of a ranking. Each half of the frequencies, as on a chessboard, is
+/// measured in the blocks that the other half chooses.
+fn cross_measured(powers: &Powers, blocks: &[usize], weights: &[f32], shares: [f32; 2]) -> Vec<f32> {
+    let square = |at: usize| (at / SIDE + at) % 2;
+    let halves = [0, 1].map(|measured| {
+        let others = Vec::from_iter((0..weights.len()).map(|at| f32::from(square(at) != measured) * weights[at]));
+        let ranking = powers.ranked(blocks, &others);
+        let chosen = first(&ranking, shares[1], 1);
+        powers.mean(&chosen[((shares[0] * ranking.len() as f32) as usize).min(chosen.len() - 1)..])
+    });
+    (0..weights.len()).map(|at| halves[square(at)][at]).collect()
+}
+
+/// The white floor, under the flattest blocks' power and the next flattest's.
+fn floor_of(flattest: &[f32], next: &[f32]) -> f32 {
+    let [floor, next] = [flattest, next].map(|powers| mean_of(powers, |at| 10 * (at / SIDE + at % SIDE) >= 14 * SIDE));
+    floor * (2.03 - next / floor).clamp(0.3, 1.0)
+}
+
+/// The measured power of a plane's flattest blocks, less what must be the subject's.
+struct Flat {
+    powers: Vec<f32>,
+    floor: f32,
+    /// Near an eighth of the finest frequency and a quarter.
+    coarse: f32,
+}
+
+impl Flat {
+    fn new(measured: &[f32], floor: f32, role: &Role, steepest: impl Fn(&[f32]) -> f32) -> Self {
+        let rings = Vec::from_iter((0..=SIDE).map(|own| mean_of(measured, |at| ring(at) == own)));
+        let (mut kept, slope) = (rings.clone(), steepest(&rings).clamp(0.0, role.steepest));
+        for at in (1..role.knee).rev() {
+            kept[at] = kept[at].min(kept[at + 1] * ((at + 1) as f32 / at as f32).powf(slope));
+        }
+        kept[0] = kept[1] * (1.0 + 0.5 * slope);
+        // A peak is a pattern.
+        let mut least = f32::MAX;
+        for power in &mut kept[1..] {
+            least = least.min(*power);
+            *power = power.min(2.0 * least);
+        }
+        let powers = measured.iter().enumerate().map(|(at, power)| power / rings[ring(at)] * kept[ring(at)]);
+        Self { powers: powers.collect(), floor, coarse: mean_of(&kept, |at| (2..5).contains(&at)) }
+    }
+
+    /// `trust` is the share of the power above the floor that is noise, and `level` the variance of one 8-bit level.
+    fn into_spectrum(self, role: &Role, trust: f32, level: f32) -> Spectrum {
+        let processed = ((self.coarse / self.floor).ln() / PROCESSED.ln()).clamp(0.0, 1.0).powi(2);
+        let gain = trust * (1.0 + MOST_HIDDEN * processed / (1.0 + self.coarse / level / role.faint.powi(2)));
+        let least = FINE_ERRORS * processed * gain * (self.coarse - self.floor);
+        let power = |&power: &f32| (power.min(self.floor) + gain * (power - self.floor).max(0.0)).max(least);
+        Spectrum::of_block(&Vec::from_iter(self.powers.iter().map(power)))
+    }
+}
+
+/// What the plane of brightness tells of itself and of the hues.
+pub struct Brightness {
+    pub spectrum: Spectrum,
+    trust: f32,
+    /// Its blocks, from the flattest.
+    ranking: Vec<usize>,
+    level: f32,
+}
+
+impl Brightness {
+    /// `level` is the variance of one 8-bit level in this plane.
+    pub fn measure(blocks: &Blocks<'_>, coefficients: &[Vec<f32>], powers: &Powers, level: f32) -> Self {
+        let all = Vec::from_iter(0..blocks.len());
+        let ranking = powers.ranked(&all, &against(&powers.mean(&all), is_coarse));
+        let mut rough = powers.mean(first(&ranking, 0.2, 1));
+        let lift = 0.05 * mean_of(&rough, |at| (2.1..5.0).contains(&radius(at)));
+        rough.iter_mut().for_each(|power| *power += lift);
+        let weights = against(&rough, is_coarse);
+        let [flattest, next] = [[0.0, SHARES[0]], SHARES].map(|shares| cross_measured(powers, &all, &weights, shares));
+        let floor = floor_of(&flattest, &next);
+        // Noise levels off toward coarse frequencies, so it rises there less than it does among the fine ones.
+        let fall = |rings: &[f32]| 0.7 * (mean_of(&rings[7..10], |_| true) / mean_of(&rings[14..], |_| true)).log2();
+        let flat = Flat::new(&flattest, floor, &BRIGHTNESS, fall);
+
+        let middle = |powers: &[f32]| mean_of(powers, |at| (2.1..8.0).contains(&radius(at)));
+        let growth = (middle(&next) - middle(&flattest)) / (middle(&flattest) - floor).max(0.02 * floor);
+        let chosen = powers.ranked(&all, &weights);
+        let chosen = Vec::from_iter(first(&chosen, SHARES[0], 1).iter().map(|&block| &coefficients[block][..]));
+        let oddness = (growth - 0.05).max(0.5 * (kurtosis(blocks, &chosen, &weights) - 3.2)).max(0.0);
+        let excess = flat.powers.iter().map(|power| (power - floor).max(0.0)).sum::<f32>() / SIDE.pow(2) as f32;
+        let doubts = [oddness / ODDNESS[0], oddness * (excess / level).powf(0.75) / ODDNESS[1]];
+        let trust = doubts.iter().map(|doubt| (1.0 + doubt.powi(4)).recip()).product();
+        Self { spectrum: flat.into_spectrum(&BRIGHTNESS, trust, level), trust, ranking, level }
+    }
+
+    /// The spectrum of a hue, whose powers are of the same blocks.
+    pub fn hue(&self, powers: &Powers) -> Spectrum {
+        let blocks = first(&self.ranking, HUE_SHARES[0], 1);
+        let weights = against(&powers.mean(blocks), is_coarse);
+        let measured = cross_measured(powers, blocks, &weights, [0.0, HUE_SHARES[1]]);
+        let flat = Flat::new(&measured, floor_of(&measured, &measured), &HUE, |_| HUE.steepest);
+        flat.into_spectrum(&HUE, self.trust, self.level)
+    }
+}
+
+/// That of the pixels of these blocks, once each is whitened and scaled. A Gaussian's is 3.
+fn kurtosis(blocks: &Blocks<'_>, coefficients: &[&[f32]], weights: &[f32]) -> f32 {
+    let gains = Vec::from_iter((0..weights.len()).map(|at| f32::from(radius(at) > 2.0) * weights[at].sqrt()));
+    let whiten = |block: usize| coefficients[block].iter().zip(&gains).map(|(value, gain)| value * gain).collect();
+    let of_block = |pixels: &Vec<f32>| {
+        let moment = |power: i32| pixels.iter().map(|&value| f64::from(value).powi(power)).sum::<f64>();
+        (pixels.len() as f64 * moment(4) / moment(2).powi(2).max(f64::MIN_POSITIVE)) as f32
+    };
+    blocks.transform(coefficients.len(), true, whiten).iter().map(of_block).sum::<f32>() / coefficients.len() as f32
+}
