@@ -8,6 +8,7 @@ from pathlib import Path
 
 import bm3d
 import numpy as np
+from camera import shoot
 from PIL import Image
 from skimage.restoration import inpaint_biharmonic
 
@@ -29,6 +30,30 @@ def denoise(images: list[np.ndarray], sigma: float) -> Iterator[Case]:
             lambda y=noisy: 255 * realbm.denoise(y / 255, sigma / 255),
             lambda y=noisy, peer=peer: peer(y, sigma),
         )
+
+
+def blind(images: list[np.ndarray], sigma: float) -> Iterator[Case]:
+    """The same noise, which realbm must find. Its peer is realbm with the noise given."""
+    rng = np.random.default_rng(0)
+    for clean in images:
+        noisy = (clean + sigma * rng.normal(size=clean.shape)) / 255
+        yield clean, lambda y=noisy: 255 * realbm.denoise(y), lambda y=noisy: 255 * realbm.denoise(y, sigma / 255)
+
+
+def camera(files: list[Path]) -> Iterator[Case]:
+    """NAME_real.EXT against NAME_mean.EXT, the mean of many shots. The peer leaves the noise in."""
+    for file in files:
+        noisy, clean = (np.asarray(Image.open(own)) for own in (file, str(file).replace("_real.", "_mean.")))
+        yield clean.astype(float), lambda y=noisy: realbm.denoise(y), lambda y=noisy: y
+
+
+def simulated(images: list[np.ndarray]) -> Iterator[Case]:
+    """Shots by simulated cameras of several kinds, in turn. The peer leaves the noise in."""
+    rng = np.random.default_rng(0)
+    for index, scene in enumerate(images):
+        photons, hue_blur, quality = [300, 1000][index % 2], index % 3, [None, 95, 85, 75, 75][index % 5]
+        noisy, clean = shoot(scene, photons, hue_blur, quality, rng)
+        yield clean, lambda y=noisy: realbm.denoise(y), lambda y=noisy: y
 
 
 def scattered(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
@@ -62,7 +87,7 @@ def inpaint(images: list[np.ndarray], kind: str) -> Iterator[Case]:
         given[mask] = 0
         yield (
             clean,
-            lambda y=given, m=mask: 255 * realbm.inpaint(y / 255, m),
+            lambda y=given, m=mask: 255 * realbm.inpaint(y / 255, m, texture=False),
             lambda y=given, m=mask, axis=axis: inpaint_biharmonic(y, m, channel_axis=axis),
         )
 
@@ -77,16 +102,20 @@ def measure(clean: np.ndarray, restore: Callable[[], np.ndarray]) -> list[float]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["denoise", *MASKS])
+    parser.add_argument("task", choices=["denoise", "blind", "camera", "simulated", *MASKS])
     parser.add_argument("images", type=Path, nargs="+")
     parser.add_argument("--sigma", type=float, default=25)
     parser.add_argument("--colour", action="store_true")
     arguments = parser.parse_args()
-    mode = "RGB" if arguments.colour else "L"
+    mode = "RGB" if arguments.colour or arguments.task == "simulated" else "L"
     images = [np.asarray(Image.open(file).convert(mode), float) for file in arguments.images]
-    cases = (
-        denoise(images, arguments.sigma) if arguments.task == "denoise" else inpaint(images, arguments.task)
-    )
+    noisy = {
+        "denoise": denoise(images, arguments.sigma),
+        "blind": blind(images, arguments.sigma),
+        "camera": camera(arguments.images),
+        "simulated": simulated(images),
+    }
+    cases = noisy.get(arguments.task) or inpaint(images, arguments.task)
     results = np.array([[measure(clean, own), measure(clean, peer)] for clean, own, peer in cases])
     table = {
         name: {"psnr": round(psnr, 2), "seconds per image": round(seconds, 2)}

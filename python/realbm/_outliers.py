@@ -63,10 +63,11 @@ class OutlierDetector(OutlierMixin, Wrapper):
         """Fit the model to the ordinary rows of X. A Dask collection is taken to be clean."""
         if not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
             raise ValueError(f"alpha must be between 0 and 1, not {self.alpha!r}")
-        X, model, detector = collected(X), self._unfitted(), None
+        model, detector = self._unfitted(), None
         if _dask.is_collection(X):
             model.fit(X)
         else:
+            X = collected(X)
             settings = model._settings_for(X)
             table = first_table(X, settings["categories"])
             detector = _native.Detector.fit(table, settings, model._call())

@@ -61,13 +61,13 @@ def test_shape_type_alpha_and_known_pixels_are_kept(channels, dtype):
     assert np.sqrt(np.mean((denoised - clean) ** 2)) < 0.02 * white
 
 
-def test_the_estimated_noise_is_the_default_and_deviations_are_in_the_images_units():
+def test_the_noise_is_estimated_by_default_and_deviations_are_in_the_images_units():
     image, _, _ = noisy(None, "u1")
     sigma = realbm.estimate_noise(image)
     # The image has about 500 independent fine coefficients, so the error is 3%.
     assert sigma == pytest.approx(0.05 * 255, rel=0.12)
     denoised, deviations = realbm.denoise(image, return_std=True)
-    np.testing.assert_array_equal(denoised, realbm.denoise(image, sigma))
+    np.testing.assert_allclose(denoised, realbm.denoise(image, sigma), atol=1)
     assert deviations.shape == image.shape
     assert 1 < deviations.mean() < sigma
 
@@ -93,6 +93,8 @@ def test_a_mask_may_have_three_channels_for_a_grey_image():
         (lambda: realbm.denoise(np.ones((3, 20, 20))), "must have shape"),
         (lambda: realbm.denoise(Image.new("P", (9, 9))), "convert"),
         (lambda: realbm.denoise(CLEAN, -1), "sigma"),
+        (lambda: realbm.denoise(CLEAN, strength=-1), "strength"),
+        (lambda: realbm.learn_prior([]), "no images"),
         (lambda: realbm.inpaint(CLEAN, CLEAN.T > 0), r"mask has shape \(40, 32\)"),
         (lambda: realbm.inpaint(CLEAN, CLEAN > 0), "every pixel"),
         (lambda: realbm.inpaint(np.ones((12, 12, 3)), np.ones((12, 12, 3)) * [1, 0, 0]), "every channel"),

@@ -69,7 +69,9 @@ impl Console {
     pub fn context_within(&self, stage: &'static str, part: std::ops::Range<f64>) -> Context {
         let console = self.clone();
         self.silent_context().with_observer(move |event| match event {
-            Event::Progress { fraction, .. } => console.progress(stage, part.start + fraction * (part.end - part.start)),
+            Event::Progress { fraction, .. } => {
+                console.progress(stage, part.start + fraction * (part.end - part.start))
+            }
             Event::Warning(message) => console.warn(&message.worded(&Flags)),
             _ => {}
         })

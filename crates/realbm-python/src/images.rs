@@ -115,13 +115,22 @@ pub fn inpaint<'py>(
 }
 
 #[pyfunction]
-pub fn learn_prior(py: Python<'_>, pictures: Vec<Picture<'_>>, sigma: Option<f64>, options: Options) -> PyResult<Model> {
+pub fn learn_prior(
+    py: Python<'_>,
+    pictures: Vec<Picture<'_>>,
+    sigma: Option<f64>,
+    options: Options,
+) -> PyResult<Model> {
     let (images, restorer) = (images_of(&pictures)?, options.restorer());
     options.call.run(py, |context| restorer.learn(images.into_iter().map(Ok), sigma, context)).map(Model)
 }
 
 #[pyfunction]
-pub fn describe_noise<'py>(py: Python<'py>, picture: Picture<'_>, call: Call) -> PyResult<Bound<'py, PyDict>> {
+pub fn describe_noise<'py>(
+    py: Python<'py>,
+    picture: Picture<'_>,
+    call: Call,
+) -> PyResult<Bound<'py, PyDict>> {
     let (image, figures) = (picture.image()?, PyDict::new(py));
     let noise = call.run(py, |context| Noise::of(&image, context))?;
     figures.set_item("sigma", noise.sigma())?;

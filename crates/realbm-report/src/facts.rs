@@ -119,16 +119,19 @@ pub fn shares(model: &TableModel) -> String {
 pub fn causes(causes: &[Cause], model: &TableModel) -> String {
     let layout = model.layout();
     let names = if causes.is_empty() { Vec::new() } else { column_names(layout, model.width()) };
-    let one = |&Cause { column, value, expected, .. }: &Cause| {
-        // Enough digits to tell the two apart.
-        let differ =
-            |&digits: &usize| brief(layout, column, value, digits) != brief(layout, column, expected, digits);
-        let digits = (4..17).find(differ).unwrap_or(17);
+    let one = |cause @ &Cause { column, value, expected, .. }: &Cause| {
+        let digits = telling_digits(layout, cause);
         let (value, expected) =
             (brief(layout, column, value, digits.max(6)), brief(layout, column, expected, digits));
         format!("{} is {value} (expected {expected})", names[column])
     };
     causes.iter().map(one).collect::<Vec<_>>().join("; ")
+}
+
+/// Enough digits to tell a cell's value from the one expected.
+pub fn telling_digits(layout: &Layout, &Cause { column, value, expected, .. }: &Cause) -> usize {
+    let differ = |&digits: &usize| brief(layout, column, value, digits) != brief(layout, column, expected, digits);
+    (4..17).find(differ).unwrap_or(17)
 }
 
 pub fn mixing(mixing: &Mixing) -> String {

@@ -44,8 +44,8 @@ pub use io::output;
 #[cfg(feature = "clock")]
 pub use tasks::cost;
 pub use tasks::{
-    Cause, Comparison, Condition, Detector, Giveaway, Imputed, Noise, Outliers, Pooling, Predictions, Restored,
-    Restorer, compare, estimate_noise,
+    Cause, Comparison, Condition, Detector, Giveaway, Imputed, Noise, Outliers, Pooling, Predictions,
+    Restored, Restorer, compare, estimate_noise,
 };
 pub use train::dense::{Online, Trainer};
 #[doc(hidden)]

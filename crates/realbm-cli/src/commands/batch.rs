@@ -44,14 +44,26 @@ impl Files {
         for (flag, folder) in [("output", Some(&self.output)), ("uncertainty", self.uncertainty.as_ref())] {
             let Some(folder) = folder else { continue };
             let is_a_picture = folder.extension().is_some_and(|ending| {
-                crate::output::PictureFormat::ENDINGS.iter().any(|(known, _)| ending.eq_ignore_ascii_case(known))
+                crate::output::PictureFormat::ENDINGS
+                    .iter()
+                    .any(|(known, _)| ending.eq_ignore_ascii_case(known))
             });
             if is_standard_stream(folder) || folder.is_file() || is_a_picture && !folder.is_dir() {
-                return Err(Error::setting(flag, format!("must be a folder, as {} is", self.image.display())).into());
+                return Err(Error::setting(
+                    flag,
+                    format!("must be a folder, as {} is", self.image.display()),
+                )
+                .into());
             }
             let mut inputs = [Some(&*self.image), mask_folder].into_iter().flatten();
-            if let Some(input) = inputs.find(|input| is_within(folder, input) || is_within(input, folder) && self.collides(folder, input)) {
-                return Err(Error::setting(flag, format!("would write into {}, which is an input", input.display())).into());
+            if let Some(input) = inputs.find(|input| {
+                is_within(folder, input) || is_within(input, folder) && self.collides(folder, input)
+            }) {
+                return Err(Error::setting(
+                    flag,
+                    format!("would write into {}, which is an input", input.display()),
+                )
+                .into());
             }
         }
         let masks = mask_folder.map(|folder| images_in(folder, console)).transpose()?.unwrap_or_default();
@@ -59,7 +71,9 @@ impl Files {
             let name = image.strip_prefix(&self.image).unwrap_or(&image).to_owned();
             let own_mask = |folder: &Path| {
                 let wanted = folder.join(&name);
-                let alike = || masks.iter().find(|mask| mask.with_extension("") == wanted.with_extension("")).cloned();
+                let alike = || {
+                    masks.iter().find(|mask| mask.with_extension("") == wanted.with_extension("")).cloned()
+                };
                 wanted.is_file().then(|| wanted.clone()).or_else(alike).ok_or_else(|| {
                     Error::data(format!("{}: it has no mask for {}", folder.display(), name.display()))
                 })
@@ -67,7 +81,10 @@ impl Files {
             Ok(Self {
                 mask: mask_folder.map(own_mask).transpose()?.or_else(|| self.mask.clone()),
                 output: self.output.join(&name),
-                uncertainty: self.uncertainty.as_ref().map(|folder| folder.join(&name).with_added_extension("npy")),
+                uncertainty: self
+                    .uncertainty
+                    .as_ref()
+                    .map(|folder| folder.join(&name).with_added_extension("npy")),
                 image,
             })
         };
@@ -82,7 +99,10 @@ impl Files {
 
     /// Make the folders of the outputs.
     pub fn make_room(&self) -> Result<()> {
-        let mut folders = [Some(&self.output), self.uncertainty.as_ref()].into_iter().flatten().filter_map(|path| path.parent());
+        let mut folders = [Some(&self.output), self.uncertainty.as_ref()]
+            .into_iter()
+            .flatten()
+            .filter_map(|path| path.parent());
         folders.try_for_each(|folder| fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause)))
     }
 }

@@ -28,7 +28,8 @@ impl Denoise {
         if self.learn {
             let mut restorer = batch.restorer();
             restorer.strength = self.strength;
-            batch.prior = Some(batch.with_pages(|pages| restorer.learn(pages, self.sigma, &console.context()))?);
+            batch.prior =
+                Some(batch.with_pages(|pages| restorer.learn(pages, self.sigma, &console.context()))?);
         }
         // The faintest noise and the strongest, with their images' names.
         let mut extremes = Vec::<(String, Noise)>::new();

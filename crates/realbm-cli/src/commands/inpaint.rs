@@ -24,11 +24,14 @@ pub struct Inpaint {
 impl Inpaint {
     pub fn run(self, console: &Console) -> Outcome {
         let mut has_filled = false;
-        self.restore.open(Some(&self.mask), console)?.run("inpainting", &mut |mut restorer, image, missing, context| {
-            restorer.texture = !self.no_texture;
-            has_filled |= missing.contains(&true);
-            restorer.inpaint(image, missing, context)
-        })?;
+        self.restore.open(Some(&self.mask), console)?.run(
+            "inpainting",
+            &mut |mut restorer, image, missing, context| {
+                restorer.texture = !self.no_texture;
+                has_filled |= missing.contains(&true);
+                restorer.inpaint(image, missing, context)
+            },
+        )?;
         if !has_filled {
             console.warn(&format!(
                 "{}: it is black or transparent all over, so nothing is filled",

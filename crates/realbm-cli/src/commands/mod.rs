@@ -1,9 +1,9 @@
 //! The commands, one a file. Each is a clap `Args` struct with `run(self, &Console) -> Outcome`.
 
+mod batch;
 mod compare;
 mod completions;
 mod conv;
-mod batch;
 mod cost;
 mod demo;
 mod denoise;

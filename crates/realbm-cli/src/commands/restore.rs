@@ -57,8 +57,18 @@ fn about_uncertainty(failure: Failure) -> Failure {
 impl Restore {
     pub fn open<'a>(&'a self, mask: Option<&Path>, console: &'a Console) -> Outcome<Batch<'a>> {
         let Self { image, output, uncertainty, prior } = self;
-        let asked = Files { image: image.clone(), mask: mask.map(Path::to_owned), output: output.clone(), uncertainty: uncertainty.clone() };
-        let batch = Batch { request: self, files: asked.each(console)?, prior: prior.as_ref().map(TableModel::load).transpose()?, console };
+        let asked = Files {
+            image: image.clone(),
+            mask: mask.map(Path::to_owned),
+            output: output.clone(),
+            uncertainty: uncertainty.clone(),
+        };
+        let batch = Batch {
+            request: self,
+            files: asked.each(console)?,
+            prior: prior.as_ref().map(TableModel::load).transpose()?,
+            console,
+        };
         if !image.is_dir() {
             batch.outputs(&batch.files[0], &Pictures::in_file(image)?)?;
         }
@@ -75,7 +85,10 @@ impl Batch<'_> {
     }
 
     /// Hand `take` every page. Those of a folder that cannot be read are left for [`run`](Self::run) to name.
-    pub fn with_pages<T>(&self, take: impl FnOnce(&mut dyn Iterator<Item = Result<Image>>) -> Result<T>) -> Result<T> {
+    pub fn with_pages<T>(
+        &self,
+        take: impl FnOnce(&mut dyn Iterator<Item = Result<Image>>) -> Result<T>,
+    ) -> Result<T> {
         if !self.request.image.is_dir() {
             return take(&mut Pictures::in_file(&self.request.image)?.pages(0)?);
         }
@@ -91,7 +104,11 @@ impl Batch<'_> {
         let (count, mut failed) = (self.files.len(), 0);
         for (done, files) in self.files.iter().enumerate() {
             files.make_room()?;
-            match self.restore(files, (stage, done as f64 / count as f64..(done + 1) as f64 / count as f64), work) {
+            match self.restore(
+                files,
+                (stage, done as f64 / count as f64..(done + 1) as f64 / count as f64),
+                work,
+            ) {
                 Err(failure) if failure.is_about_the_data() => {
                     self.console.error(failure);
                     failed += 1;
@@ -99,13 +116,22 @@ impl Batch<'_> {
                 outcome => outcome?,
             }
         }
-        self.console.notice(format_args!("wrote {} of {count} files to {}", count - failed, self.request.output.display()));
-        if failed > 0 { Err(Error::data(format!("{failed} of the {count} files could not be restored")).into()) } else { Ok(()) }
+        self.console.notice(format_args!(
+            "wrote {} of {count} files to {}",
+            count - failed,
+            self.request.output.display()
+        ));
+        if failed > 0 {
+            Err(Error::data(format!("{failed} of the {count} files could not be restored")).into())
+        } else {
+            Ok(())
+        }
     }
 
     fn outputs(&self, files: &Files, pictures: &Pictures) -> Outcome<Outputs> {
         let inputs = [Some(&files.image), self.request.prior.as_ref(), files.mask.as_ref()];
-        let (inputs, count) = (Vec::from_iter(inputs.into_iter().flatten().cloned()), pictures.pages(0)?.len());
+        let (inputs, count) =
+            (Vec::from_iter(inputs.into_iter().flatten().cloned()), pictures.pages(0)?.len());
         let open = |path: &Path, known: &[(&str, Format)]| {
             let destination = Destination::new(Some(path), &inputs, self.console)?;
             Format::of(&destination, known, count).map(|format| (destination, format))
@@ -116,7 +142,12 @@ impl Batch<'_> {
     }
 
     /// `part` is the file's share of the `stage`'s progress.
-    fn restore(&self, files: &Files, (stage, part): (&'static str, Range<f64>), work: &mut Work<'_>) -> Outcome {
+    fn restore(
+        &self,
+        files: &Files,
+        (stage, part): (&'static str, Range<f64>),
+        work: &mut Work<'_>,
+    ) -> Outcome {
         let (pictures, console) = (Pictures::in_file(&files.image)?, self.console);
         let Outputs { count, image: first, uncertainty: second } = self.outputs(files, &pictures)?;
         let mask_file = files.mask.as_deref().map(Pictures::in_file).transpose()?;
@@ -125,7 +156,9 @@ impl Batch<'_> {
             && ![1, count].contains(&found)
         {
             let (mask, image) = (path.display(), files.image.display());
-            return Err(Error::data(format!("{mask}: the mask has {found} pages, but {image} has {count}")).into());
+            return Err(
+                Error::data(format!("{mask}: the mask has {found} pages, but {image} has {count}")).into()
+            );
         }
 
         let shape = if let Pictures::Array(array) = &pictures { Some(array.shape()) } else { None };
@@ -144,13 +177,16 @@ impl Batch<'_> {
                 1 => console.context(),
                 _ => console.context_within(stage, place(done)..place(done + 1)),
             };
-            let Restored { image, deviations, .. } = work(self.restorer(), &image, &missing.unwrap_or_default(), &context)?;
+            let Restored { image, deviations, .. } =
+                work(self.restorer(), &image, &missing.unwrap_or_default(), &context)?;
             let spread = second.as_ref().zip(deviations).map(|((_, format), deviations)| match format {
                 Format::Npy => Image::from_pixels(image.name(), image.shape(), Pixels::Float(deviations)),
                 _ => image.picture_of(deviations),
             });
             let results = [Some(image), spread.transpose()?].into_iter().flatten();
-            for (index, (page, (destination, format))) in results.zip([&first].into_iter().chain(&second)).enumerate() {
+            for (index, (page, (destination, format))) in
+                results.zip([&first].into_iter().chain(&second)).enumerate()
+            {
                 if done == 0 {
                     writers.push(PictureWriter::new(destination, *format, &page, count, shape)?);
                 }

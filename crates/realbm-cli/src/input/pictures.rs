@@ -41,16 +41,23 @@ impl Pictures {
     /// A file that can only be of images, so that an array of two axes is one.
     pub fn in_file(path: &Path) -> Result<Self> {
         let (name, mut start) = (name_of(path), Vec::new());
-        let read = seekable(path).and_then(|file| from_start(&file)?.take(6).read_to_end(&mut start).map(|_| file));
+        let read =
+            seekable(path).and_then(|file| from_start(&file)?.take(6).read_to_end(&mut start).map(|_| file));
         let file = read.map_err(|cause| Error::io(&name, cause))?;
-        if start == b"\x93NUMPY" { NpyArray::from_file(&file, &name).map(Self::Array) } else { Ok(Self::Open { name, file }) }
+        if start == b"\x93NUMPY" {
+            NpyArray::from_file(&file, &name).map(Self::Array)
+        } else {
+            Ok(Self::Open { name, file })
+        }
     }
 
     /// The images of one of the files.
     pub fn pages(&self, file: usize) -> Result<Box<dyn ExactSizeIterator<Item = Result<Image>> + '_>> {
         Ok(match self {
             Self::Encoded { name, bytes } => Box::new(Pages::from_bytes(name, bytes)?),
-            Self::Open { name, file } => Box::new(Pages::from_file(name, from_start(file).map_err(|cause| Error::io(name, cause))?)?),
+            Self::Open { name, file } => {
+                Box::new(Pages::from_file(name, from_start(file).map_err(|cause| Error::io(name, cause))?)?)
+            }
             Self::Files(paths) => Box::new(Pages::open(&paths[file])?),
             Self::Array(array) => Box::new(array.images()?.inspect(|_| array.release())),
         })

@@ -93,7 +93,11 @@ impl Destination {
 
     /// A nameless file, on the same disk where that can be: the system's own may be in memory.
     fn scratch_file(&self) -> io::Result<std::fs::File> {
-        let folder = self.path.as_deref().filter(|path| is_replaceable(path)).and_then(|path| std::path::absolute(path).ok());
+        let folder = self
+            .path
+            .as_deref()
+            .filter(|path| is_replaceable(path))
+            .and_then(|path| std::path::absolute(path).ok());
         folder.and_then(|path| tempfile::tempfile_in(path.parent()?).ok()).map_or_else(tempfile::tempfile, Ok)
     }
 

@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::io::{self, Seek, Write};
 
-use realbm::{Error, TiffStack};
 use realbm::data::{Image, Pixels};
 use realbm::output::write_npy_header;
+use realbm::{Error, TiffStack};
 
 use super::Destination;
 use crate::failure::Outcome;
@@ -74,7 +74,13 @@ pub struct PictureWriter<'a> {
 impl<'a> PictureWriter<'a> {
     /// For `count` pages like `first`. An array gets this `shape`, or else one with no axis of length 1 for pages or
     /// channels.
-    pub fn new(destination: &'a Destination, format: PictureFormat, first: &Image, count: usize, shape: Option<&[usize]>) -> io::Result<Self> {
+    pub fn new(
+        destination: &'a Destination,
+        format: PictureFormat,
+        first: &Image,
+        count: usize,
+        shape: Option<&[usize]>,
+    ) -> io::Result<Self> {
         let (mut spool, [height, width, channels]) = (destination.scratch_file()?, first.shape());
         let pages = match format {
             PictureFormat::Tiff => Pages::Tiff(Box::new(TiffStack::new(spool.try_clone()?, first, count)?)),
@@ -95,7 +101,9 @@ impl<'a> PictureWriter<'a> {
 
     pub fn add(&mut self, page: Image) -> Outcome {
         let bytes = match &mut self.pages {
-            Pages::Tiff(stack) => return Ok(stack.add(&page).map_err(|cause| self.destination.failed(cause))?),
+            Pages::Tiff(stack) => {
+                return Ok(stack.add(&page).map_err(|cause| self.destination.failed(cause))?);
+            }
             Pages::Single(PictureFormat::Jpeg) => page.to_jpeg()?,
             Pages::Single(_) => page.to_png()?,
             Pages::Array(form) if *form != (page.shape(), page.levels()) => {

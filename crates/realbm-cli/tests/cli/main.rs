@@ -3,6 +3,7 @@
 mod arrays;
 mod awkward;
 mod bad_input;
+mod batches;
 mod commands;
 mod conv;
 mod cost;

@@ -88,8 +88,8 @@ fn tiles_leave_no_seam() {
             .values()
     };
     let noisy = with_noise(&scene([24, 780, 1]), 0.1);
-    let (tiled, whole) = (denoise(780, &noisy), denoise(120, &middle(&noisy, 780, 336..456)));
-    let gap = distance(&middle(&tiled, 780, 384..396), &middle(&whole, 120, 48..60));
+    let (tiled, whole) = (denoise(780, &noisy), denoise(240, &middle(&noisy, 780, 240..480)));
+    let gap = distance(&middle(&tiled, 780, 384..396), &middle(&whole, 240, 144..156));
     assert!(gap < 0.25 / 256.0, "{gap}");
 }
 

@@ -61,7 +61,7 @@ impl Placeholder {
         message![
             layout.column(self.column),
             format!(
-                ": {:.1}% of the cells are {value}, far from every other value. It is modelled as a value; if it stands \
+                ": {:.1}% of the cells are {value}, far from every other value. It counts as a number; if it stands \
                  for a missing cell, make it NaN or empty, or read the table with --missing {value}",
                 100.0 * self.share
             )

@@ -21,9 +21,11 @@ fn dots(a: &Picture<f64>, b: &Picture<f64>) -> Vec<f64> {
 
 /// Add `other`, times a factor for each channel.
 fn add(own: &mut Picture<f64>, other: &Picture<f64>, factors: &[f64]) {
-    own.values.iter_mut().zip(&other.values).zip(factors.iter().cycle()).for_each(|((own, other), factor)| {
-        *own += factor * other;
-    });
+    own.values.iter_mut().zip(&other.values).zip(factors.iter().cycle()).for_each(
+        |((own, other), factor)| {
+            *own += factor * other;
+        },
+    );
 }
 
 fn ratios(above: &[f64], below: &[f64]) -> Vec<f64> {
@@ -45,11 +47,19 @@ impl ConvModel {
         let mut z = sharpen(x.clone());
         for sweep in 0..sweeps {
             context.check()?;
-            let (drawn, precision) = self.network.sweep_from(&z.map(|z| z as f32), derive_seed(seed, sweep as u64));
+            let (drawn, precision) =
+                self.network.sweep_from(&z.map(|z| z as f32), derive_seed(seed, sweep as u64));
             let pull_back = |mut gap: Picture<f64>| {
-                gap.values.iter_mut().zip(&precision).for_each(|(gap, &precision)| *gap *= f64::from(precision));
+                gap.values
+                    .iter_mut()
+                    .zip(&precision)
+                    .for_each(|(gap, &precision)| *gap *= f64::from(precision));
                 let mut pull = sharpen(gap);
-                pull.values.chunks_mut(channels).zip(missing).filter(|pixel| !pixel.1).for_each(|pixel| pixel.0.fill(0.0));
+                pull.values
+                    .chunks_mut(channels)
+                    .zip(missing)
+                    .filter(|pixel| !pixel.1)
+                    .for_each(|pixel| pixel.0.fill(0.0));
                 pull
             };
             let mut gap = drawn.map(f64::from);

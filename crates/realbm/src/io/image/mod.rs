@@ -48,7 +48,10 @@ impl<'a> Pages<'a> {
     /// Those of the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::from_file(&path.display().to_string(), File::open(path).map_err(|cause| Error::io(path, cause))?)
+        Self::from_file(
+            &path.display().to_string(),
+            File::open(path).map_err(|cause| Error::io(path, cause))?,
+        )
     }
 
     /// Those of an open file, which messages call `name`. A TIFF is read a page at a time.

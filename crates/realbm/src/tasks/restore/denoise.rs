@@ -36,9 +36,10 @@ impl<'a> Denoising<'a> {
             let covariance = |resize: &dyn Fn(&Spectrum) -> Spectrum| {
                 let mut sum = Mat64::zeros(prior.width(), prior.width());
                 for own in &noise.planes[planes.clone()] {
-                    let spectrum = resize(&own.spectrum);
+                    let spectrum = resize(&own.spectra.removed);
                     let (near, variance) = (spectrum.correlations(prior.side), unit * spectrum.variance());
-                    let share = |at: usize| if prior.channels == 1 { 1.0 } else { f64::from(own.plane.to[at % 3]) };
+                    let share =
+                        |at: usize| if prior.channels == 1 { 1.0 } else { f64::from(own.plane.to[at % 3]) };
                     sum += Mat64::from_fn(prior.width(), prior.width(), |a, b| {
                         let [first, second] = [a, b].map(|entry| entry / prior.channels);
                         let down = (first / prior.side).abs_diff(second / prior.side);
@@ -49,7 +50,8 @@ impl<'a> Denoising<'a> {
                 Denoiser::new(prior, &sum, job.context)
             };
             let (own, half) = (&noise.planes[planes.start], covariance(&Spectrum::halved)?);
-            let is_coarse = own.plane.is_hue && own.spectrum.halved().variance() > COARSE * own.spectrum.variance();
+            let is_coarse = own.plane.is_hue
+                && own.spectra.found.halved().variance() > COARSE * own.spectra.found.variance();
             let passes = if is_coarse { 0 } else { PASSES.len() };
             Ok(covariance(&Spectrum::clone)?.map(|full| Cleaner { planes, full, passes, half }))
         };
@@ -64,17 +66,24 @@ impl<'a> Denoising<'a> {
     fn levels(&self, cleaner: &Cleaner<'_>, means: &Canvas) -> Vec<f32> {
         let level = |pixel: &[f32]| {
             let mean = |channel: usize| f64::from(pixel[channel]) / self.job.gain + self.job.middle;
-            cleaner.planes.clone().map(|plane| self.noise.level(plane, mean)).sum::<f32>() / cleaner.planes.len() as f32
+            cleaner.planes.clone().map(|plane| self.noise.level(plane, mean)).sum::<f32>()
+                / cleaner.planes.len() as f32
         };
         means.values.chunks(means.shape[2]).map(level).collect()
     }
 
     /// The estimate of each of the job's canvases, and with a seed their variances. `tell` hears the share that is done.
-    pub fn clean(&self, channels: &Canvas, seed: Option<u64>, tell: &dyn Fn(f64)) -> Result<[Vec<Canvas>; 2]> {
+    pub fn clean(
+        &self,
+        channels: &Canvas,
+        seed: Option<u64>,
+        tell: &dyn Fn(f64),
+    ) -> Result<[Vec<Canvas>; 2]> {
         let (side, small) = (self.job.prior.side, channels.halved());
         let (means, small_means) = (channels.box_means(side), small.box_means(side));
         let (mut estimates, mut variances) = (Vec::new(), Vec::new());
-        for (done, (canvas, cleaner)) in self.job.split(channels).into_iter().zip(&self.cleaners).enumerate() {
+        for (done, (canvas, cleaner)) in self.job.split(channels).into_iter().zip(&self.cleaners).enumerate()
+        {
             let Some(cleaner) = cleaner else {
                 variances.push(canvas.scaled(0.0));
                 estimates.push(canvas);
@@ -115,14 +124,19 @@ impl Restorer<'_> {
     pub fn denoise(&self, image: &Image, sigma: Option<f64>, context: &Context) -> Result<Restored> {
         let noise = self.noise_of(image, sigma, context)?;
         let job = Job::new(self, image, noise.planes.iter().map(|own| own.plane).collect(), context)?;
-        let (denoising, mut restored) = (Denoising::new(&job, &noise, self.strength)?, self.start_from(image.clone()));
-        let tiles = if denoising.cleaners.iter().any(Option::is_some) { job.tiles(image) } else { Vec::new() };
+        let (denoising, mut restored) =
+            (Denoising::new(&job, &noise, self.strength)?, self.start_from(image.clone()));
+        let tiles =
+            if denoising.cleaners.iter().any(Option::is_some) { job.tiles(image) } else { Vec::new() };
         context.install(|| {
             for (done, tile) in tiles.iter().enumerate() {
-                let tell = |share: f64| context.progress("denoising", (done as f64 + share) / tiles.len() as f64);
+                let tell =
+                    |share: f64| context.progress("denoising", (done as f64 + share) / tiles.len() as f64);
                 let seed = self.uncertainty.then_some(self.seed);
                 let [estimates, variances] = denoising.clean(&job.read_channels(image, tile), seed, &tell)?;
-                job.write(&estimates, tile, &mut restored.image, |_, channel, mean| Some(noise.unclipped(channel, mean)))?;
+                job.write(&estimates, tile, &mut restored.image, |_, channel, mean| {
+                    Some(noise.unclipped(channel, mean))
+                })?;
                 if let Some(deviations) = &mut restored.deviations {
                     job.write_deviations(&variances, tile, image, deviations)?;
                 }

@@ -32,8 +32,13 @@ pub fn near(mask: &[bool], width: usize, reach: usize, wanted: bool) -> Vec<bool
 
 /// Whether each pixel is in a large hole.
 pub fn large(missing: &[bool], width: usize) -> Vec<bool> {
-    let middles = Vec::from_iter(near(missing, width, DEPTH, false).into_iter().map(|is_shallow| !is_shallow));
-    near(&middles, width, DEPTH + RIM, true).into_iter().zip(missing).map(|(near, &missing)| near && missing).collect()
+    let middles =
+        Vec::from_iter(near(missing, width, DEPTH, false).into_iter().map(|is_shallow| !is_shallow));
+    near(&middles, width, DEPTH + RIM, true)
+        .into_iter()
+        .zip(missing)
+        .map(|(near, &missing)| near && missing)
+        .collect()
 }
 
 fn around(a: &Rectangle, b: &Rectangle) -> Rectangle {
@@ -52,10 +57,18 @@ pub fn rectangles(holes: &[bool], width: usize) -> Vec<Rectangle> {
         while let Some(pixel) = waiting.pop() {
             own = around(&own, &only(pixel));
             let (x, below) = (pixel % width, Some(pixel + width).filter(|&below| below < holes.len()));
-            let beside = [(x > 0).then(|| pixel - 1), (x + 1 < width).then_some(pixel + 1), pixel.checked_sub(width), below];
+            let beside = [
+                (x > 0).then(|| pixel - 1),
+                (x + 1 < width).then_some(pixel + 1),
+                pixel.checked_sub(width),
+                below,
+            ];
             waiting.extend(beside.into_iter().flatten().filter(|&next| std::mem::take(&mut left[next])));
         }
-        match found.iter_mut().find(|other| around(other, &own).iter().all(|side| side.len() <= NEIGHBOURHOOD)) {
+        match found
+            .iter_mut()
+            .find(|other| around(other, &own).iter().all(|side| side.len() <= NEIGHBOURHOOD))
+        {
             Some(other) => *other = around(other, &own),
             None => found.push(own),
         }
@@ -69,9 +82,14 @@ mod tests {
 
     #[test]
     fn squares_are_large_and_a_scratch_is_not() {
-        let square = |at: usize, left: usize| (10..23).contains(&(at / 400)) && (left..left + 13).contains(&(at % 400));
-        let squares = Vec::from_iter((0..60 * 400).map(|at| [0, 50, 300].iter().any(|&left| square(at, left))));
-        let missing = Vec::from_iter(squares.iter().enumerate().map(|(at, &own)| own || (40..52).contains(&(at / 400))));
+        let square = |at: usize, left: usize| {
+            (10..23).contains(&(at / 400)) && (left..left + 13).contains(&(at % 400))
+        };
+        let squares =
+            Vec::from_iter((0..60 * 400).map(|at| [0, 50, 300].iter().any(|&left| square(at, left))));
+        let missing = Vec::from_iter(
+            squares.iter().enumerate().map(|(at, &own)| own || (40..52).contains(&(at / 400))),
+        );
         assert_eq!(large(&missing, 400), squares);
         assert_eq!(rectangles(&squares, 400), [[10..23, 0..63], [10..23, 300..313]]);
     }

@@ -140,14 +140,16 @@ impl Restorer<'_> {
             blanked.set_value(at, image.value(known * channels + at % channels));
         }
         blanked.find_scale();
-        let (job, mut restored) = (Job::new(self, &blanked, Plane::usual(&blanked), context)?, self.start_from(blanked));
+        let (job, mut restored) =
+            (Job::new(self, &blanked, Plane::usual(&blanked), context)?, self.start_from(blanked));
         context.install(|| {
             Inpainter { job: &job, axes: job.prior.pixel_axes() }.fill(&mut restored.image, missing, 1.0)?;
             let tiles = job.tiles(image);
             for (done, tile) in tiles.iter().enumerate() {
                 let Some(deviations) = &mut restored.deviations else { break };
                 let Some(marks) = tile.marks(missing, width, job.prior.channels) else { continue };
-                let spread = |estimate| variances(&job.prior, estimate, Seen::Unmarked(&marks), self.seed, context);
+                let spread =
+                    |estimate| variances(&job.prior, estimate, Seen::Unmarked(&marks), self.seed, context);
                 let estimates = job.read(&restored.image, tile);
                 let variances = estimates.iter().map(spread).collect::<Result<Vec<_>>>()?;
                 job.write_deviations(&variances, tile, image, deviations)?;

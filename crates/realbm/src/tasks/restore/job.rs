@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::canvas::Canvas;
 use super::planes::Plane;
 use super::prior::Prior;
-use super::{Restorer, levels_of};
+use super::{Restorer, levels_of, span_of};
 use crate::base::{Context, Error, Result};
 use crate::data::Image;
 
@@ -71,16 +71,23 @@ impl Tile {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(restorer: &Restorer<'a>, image: &Image, mut planes: Vec<Plane>, context: &'a Context) -> Result<Self> {
+    pub fn new(
+        restorer: &Restorer<'a>,
+        image: &Image,
+        mut planes: Vec<Plane>,
+        context: &'a Context,
+    ) -> Result<Self> {
         let prior = Prior::new(restorer.prior, context)?;
         image.require_patch(prior.side)?;
         if prior.channels > image.shape()[2] {
             let name = image.name();
-            return Err(Error::data(format!("{name}: the image is grey, but the prior is of colour patches")));
+            return Err(Error::data(format!(
+                "{name}: the image is grey, but the prior is of colour patches"
+            )));
         }
         planes.retain(|_| prior.channels == 1);
         let (low, high) = image.extremes();
-        let usual = prior.scale * image.scale.span();
+        let usual = prior.scale * span_of(image, high - low);
         let range = if high > low { high - low } else { usual };
         let gain = (range / usual).clamp(USUAL_RANGE.0, USUAL_RANGE.1) / range;
         Ok(Self { prior, context, planes, middle: low.midpoint(high), gain })
@@ -114,7 +121,10 @@ impl<'a> Job<'a> {
     pub fn read_channels(&self, image: &Image, tile: &Tile) -> Canvas {
         let [_, width, channels] = image.shape();
         let places = pixels(&tile.padded, width).flat_map(|pixel| pixel * channels..(pixel + 1) * channels);
-        tile.canvas(channels, places.map(|at| ((f64::from(image.value(at)) - self.middle) * self.gain) as f32).collect())
+        tile.canvas(
+            channels,
+            places.map(|at| ((f64::from(image.value(at)) - self.middle) * self.gain) as f32).collect(),
+        )
     }
 
     /// A canvas for each plane, or one for a colour prior.

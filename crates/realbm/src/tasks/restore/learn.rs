@@ -30,7 +30,12 @@ struct Piece {
 
 impl Restorer<'_> {
     /// An even spread of pieces, however many images come.
-    fn pieces(&self, images: impl IntoIterator<Item = Result<Image>>, sigma: Option<f64>, context: &Context) -> Result<Vec<Piece>> {
+    fn pieces(
+        &self,
+        images: impl IntoIterator<Item = Result<Image>>,
+        sigma: Option<f64>,
+        context: &Context,
+    ) -> Result<Vec<Piece>> {
         let (mut pieces, mut passed, mut step) = (Vec::<Piece>::new(), 0usize, 1);
         for image in images {
             context.check()?;
@@ -43,7 +48,9 @@ impl Restorer<'_> {
                     pieces.push(Piece { channels, noise, middle: job.middle, gain: job.gain });
                 }
                 passed += 1;
-                if pieces.iter().map(|piece| piece.channels.shape[0] * piece.channels.shape[1]).sum::<usize>() > MOST_PIXELS {
+                if pieces.iter().map(|piece| piece.channels.shape[0] * piece.channels.shape[1]).sum::<usize>()
+                    > MOST_PIXELS
+                {
                     (pieces, step) = (pieces.into_iter().step_by(2).collect(), 2 * step);
                 }
             }
@@ -53,9 +60,20 @@ impl Restorer<'_> {
 
     /// A [`prior`](Self::prior) that suits these noisy images better than the present one, if they are unlike what
     /// that was trained on. `sigma` is as for [`denoise`](Self::denoise). Only one image is held at a time.
-    pub fn learn(&self, images: impl IntoIterator<Item = Result<Image>>, sigma: Option<f64>, context: &Context) -> Result<TableModel> {
-        let (pieces, mut model) = (self.pieces(images, sigma, context)?, self.prior.unwrap_or(&BUILT_IN).clone());
-        let past = model.training().ok_or_else(|| Error::data("a prior that was built from parameters cannot learn"))?;
+    pub fn learn(
+        &self,
+        images: impl IntoIterator<Item = Result<Image>>,
+        sigma: Option<f64>,
+        context: &Context,
+    ) -> Result<TableModel> {
+        let (pieces, mut model) =
+            (self.pieces(images, sigma, context)?, self.prior.unwrap_or(&BUILT_IN).clone());
+        if pieces.is_empty() {
+            return Err(Error::data("there are no images to learn from"));
+        }
+        let past = model
+            .training()
+            .ok_or_else(|| Error::data("a prior that was built from parameters cannot learn"))?;
         let settings = Settings {
             n_updates: Some(UPDATES * model.parts().len() as u64),
             max_time: None,
@@ -68,14 +86,32 @@ impl Restorer<'_> {
         for round in 0..ROUNDS {
             let (mut cleaned, mut shape) = (Vec::new(), (1, false));
             for (done, Piece { channels, noise, middle, gain }) in pieces.iter().enumerate() {
-                context.progress("learning the prior", (round as f64 + done as f64 / pieces.len() as f64) / ROUNDS as f64);
+                context.progress(
+                    "learning the prior",
+                    (round as f64 + done as f64 / pieces.len() as f64) / ROUNDS as f64,
+                );
                 let prior = Prior::new(Some(&model), context)?;
-                let planes = noise.planes.iter().map(|own| own.plane).filter(|own| prior.channels == 1 && !own.is_hue).collect();
+                let planes = noise
+                    .planes
+                    .iter()
+                    .map(|own| own.plane)
+                    .filter(|own| prior.channels == 1 && !own.is_hue)
+                    .collect();
                 let job = Job { prior, context, planes, middle: *middle, gain: *gain };
-                let [estimates, _] = context.install(|| Denoising::new(&job, noise, self.strength)?.clean(channels, None, &|_| ()))?;
+                let [estimates, _] = context
+                    .install(|| Denoising::new(&job, noise, self.strength)?.clean(channels, None, &|_| ()))?;
                 for (estimate, noisy) in estimates.iter().zip(job.split(channels)) {
-                    let values = estimate.toward(&noisy, GRAIN).values.into_iter().map(|value| 0.5 + value * job.prior.scale as f32);
-                    cleaned.push(Image::from_values("the denoised images", noisy.shape, None, &Vec::from_iter(values))?);
+                    let values = estimate
+                        .toward(&noisy, GRAIN)
+                        .values
+                        .into_iter()
+                        .map(|value| 0.5 + value * job.prior.scale as f32);
+                    cleaned.push(Image::from_values(
+                        "the denoised images",
+                        noisy.shape,
+                        None,
+                        &Vec::from_iter(values),
+                    )?);
                 }
                 shape = (job.prior.side, job.prior.channels == 3);
             }

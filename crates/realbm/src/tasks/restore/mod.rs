@@ -8,8 +8,8 @@
 
 mod canvas;
 mod denoise;
-mod inpaint;
 mod holes;
+mod inpaint;
 mod job;
 mod learn;
 mod noise;
@@ -19,6 +19,7 @@ mod prior;
 mod pyramid;
 mod solver;
 mod texture;
+mod toning;
 mod uncertainty;
 
 pub use noise::{Noise, estimate_noise};
@@ -73,11 +74,22 @@ pub struct Restored {
 
 impl Restorer<'_> {
     fn start_from(&self, image: Image) -> Restored {
-        Restored { deviations: self.uncertainty.then(|| vec![0.0; image.shape().iter().product()]), image, noise: None }
+        Restored {
+            deviations: self.uncertainty.then(|| vec![0.0; image.shape().iter().product()]),
+            image,
+            noise: None,
+        }
     }
 }
 
 /// An image's own levels in one unit of the 0 to 1 scale.
 fn levels_of(image: &Image) -> f64 {
     image.levels().map_or(1.0, f64::from)
+}
+
+/// From black to white, in an image whose values have this `range`. Deep data that fill little of their type, as a
+/// 12-bit sensor's do, go by their own range.
+fn span_of(image: &Image, range: f64) -> f64 {
+    let stated = image.scale.span();
+    if image.levels() == Some(256) || 8.0 * range > stated || range == 0.0 { stated } else { range }
 }

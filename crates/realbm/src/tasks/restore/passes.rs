@@ -81,7 +81,8 @@ impl<'a> Denoiser<'a> {
             return Ok(None);
         }
         let white = Mat64::identity(prior.width(), prior.width());
-        let (noise, zoom) = (covariance / variance + &white * WHITE_FLOOR, (USUAL_SIGMA / sigma).clamp(1.0, MOST_ZOOM));
+        let (noise, zoom) =
+            (covariance / variance + &white * WHITE_FLOOR, (USUAL_SIGMA / sigma).clamp(1.0, MOST_ZOOM));
         Ok(Some(Self {
             prior,
             context,
@@ -96,7 +97,8 @@ impl<'a> Denoiser<'a> {
     /// `levels` multiplies the noise's variance in the patch that starts at each pixel.
     pub fn observe(&self, canvas: &Canvas, levels: &[f32]) -> Noisy {
         let precision = |level: &f32| (self.sigma.powi(2) * level.max(LEAST_LEVEL)).recip();
-        let precisions = levels.iter().flat_map(|level| std::iter::repeat_n(precision(level), canvas.shape[2]));
+        let precisions =
+            levels.iter().flat_map(|level| std::iter::repeat_n(precision(level), canvas.shape[2]));
         Noisy { canvas: canvas.scaled(self.zoom), precisions: precisions.collect() }
     }
 
@@ -188,12 +190,7 @@ impl<'a> Denoiser<'a> {
                 kept.to_lanes()
             });
             solver.solve();
-            multiply(
-                votes.values.lanes_mut(),
-                axes.synthesis.view(),
-                solver.moves.lanes(),
-                Write::Replace,
-            );
+            multiply(votes.values.lanes_mut(), axes.synthesis.view(), solver.moves.lanes(), Write::Replace);
             weigh(&mut votes.weights, &window, &kept);
         };
         let cover = Cover::new(noisy, prior.side, Lattice { stride: pass.stride + estimate.slack, shift });
@@ -206,4 +203,3 @@ impl<'a> Denoiser<'a> {
         Ok(())
     }
 }
-

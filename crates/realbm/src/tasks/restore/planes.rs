@@ -36,7 +36,8 @@ impl Plane {
 
     /// Those of an image whose channels are equally noisy.
     pub fn usual(image: &Image) -> Vec<Self> {
-        let opponent = |index: usize| Self { from: OPPONENTS[index], to: OPPONENTS[index], is_hue: index > 0 };
+        let opponent =
+            |index: usize| Self { from: OPPONENTS[index], to: OPPONENTS[index], is_hue: index > 0 };
         if image.has_colour() { (0..3).map(opponent).collect() } else { vec![Self::GREY] }
     }
 
@@ -44,7 +45,8 @@ impl Plane {
     /// neither a photograph's detail nor independent noise is shared between planes.
     pub fn under(deviations: [f64; 3]) -> Option<Vec<Self>> {
         let detail = Mat64::from_fn(3, 3, |a, b| {
-            let shared = OPPONENTS.iter().zip(USUAL_POWERS).map(|(axis, power)| power * f64::from(axis[a] * axis[b]));
+            let shared =
+                OPPONENTS.iter().zip(USUAL_POWERS).map(|(axis, power)| power * f64::from(axis[a] * axis[b]));
             shared.sum::<f64>() / (deviations[a] * deviations[b])
         });
         let axes = eigen(detail.as_ref())?.1;
@@ -53,7 +55,8 @@ impl Plane {
             // Detail keeps its contrast, and brightness its sign.
             let length = to.iter().map(|entry| entry * entry).sum::<f64>().sqrt().copysign(to.iter().sum());
             Self {
-                from: [0, 1, 2].map(|channel| (axes[(channel, 2 - index)] / deviations[channel] * length) as f32),
+                from: [0, 1, 2]
+                    .map(|channel| (axes[(channel, 2 - index)] / deviations[channel] * length) as f32),
                 to: to.map(|entry| (entry / length) as f32),
                 is_hue: index > 0,
             }
@@ -64,6 +67,9 @@ impl Plane {
     /// Its value at a pixel, given each channel's.
     #[inline]
     pub fn mix(&self, value: impl Fn(usize) -> f32) -> f32 {
-        (0..3).filter(|&channel| self.from[channel] != 0.0).map(|channel| self.from[channel] * value(channel)).sum()
+        (0..3)
+            .filter(|&channel| self.from[channel] != 0.0)
+            .map(|channel| self.from[channel] * value(channel))
+            .sum()
     }
 }

@@ -4,7 +4,12 @@ use super::canvas::Canvas;
 
 impl Canvas {
     /// A canvas of `length` along `axis`, whose entry `at` is a weighted sum of this one's lines.
-    fn resampled<const TAPS: usize>(&self, axis: usize, length: usize, taps: impl Fn(usize) -> [(usize, f32); TAPS]) -> Self {
+    fn resampled<const TAPS: usize>(
+        &self,
+        axis: usize,
+        length: usize,
+        taps: impl Fn(usize) -> [(usize, f32); TAPS],
+    ) -> Self {
         let mut shape = self.shape;
         shape[axis] = length;
         let (run, old) = (self.shape[axis + 1..].iter().product::<usize>(), self.shape[axis]);
@@ -12,7 +17,9 @@ impl Canvas {
         for (out, source) in values.chunks_mut(length * run).zip(self.values.chunks(old * run)) {
             for (at, out) in out.chunks_mut(run).enumerate() {
                 for (line, weight) in taps(at) {
-                    out.iter_mut().zip(&source[line.min(old - 1) * run..]).for_each(|(sum, value)| *sum += weight * value);
+                    out.iter_mut()
+                        .zip(&source[line.min(old - 1) * run..])
+                        .for_each(|(sum, value)| *sum += weight * value);
                 }
             }
         }
@@ -30,7 +37,10 @@ impl Canvas {
     /// Bilinear interpolation, at the size of the canvas that this is half of.
     pub fn doubled(&self, like: &Self) -> Self {
         let taps = |at: usize| [(at / 2, 0.75), ((at / 2 + 2 * (at % 2)).saturating_sub(1), 0.25)];
-        Self { values: self.resampled(1, like.shape[1], taps).resampled(0, like.shape[0], taps).values, ..*like }
+        Self {
+            values: self.resampled(1, like.shape[1], taps).resampled(0, like.shape[0], taps).values,
+            ..*like
+        }
     }
 
     /// With weights of 1, 2 and 1 each way.

@@ -44,7 +44,13 @@ fn turn(tile: &mut Matrix, by: Option<&Matrix>) {
 }
 
 /// The mean squared distance of the draws from `estimate`, for each value.
-pub fn variances(prior: &Prior<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64, context: &Context) -> Result<Canvas> {
+pub fn variances(
+    prior: &Prior<'_>,
+    estimate: &Canvas,
+    seen: Seen<'_>,
+    seed: u64,
+    context: &Context,
+) -> Result<Canvas> {
     let [top, left] = estimate.origin;
     let axes = if let Seen::Noisy(_, axes) = seen { Some(axes) } else { None };
     let (window, tile) = (prior.window(2.0), || Matrix::tile(prior.width()));
@@ -72,7 +78,9 @@ pub fn variances(prior: &Prior<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64
         gibbs.rows.copy_from(&start);
         gibbs.rows.scale_lanes(&Lanes([1.0 - ROUGHNESS; LANES]));
         gibbs.rows.add_scaled_lanes(&evidence.values, &Lanes([ROUGHNESS; LANES]));
-        [&mut gibbs.rows, &mut evidence.values].into_iter().for_each(|tile| turn(tile, axes.map(|axes| &axes.analysis)));
+        [&mut gibbs.rows, &mut evidence.values]
+            .into_iter()
+            .for_each(|tile| turn(tile, axes.map(|axes| &axes.analysis)));
         gibbs.place(network, &mut state);
         (0..BURN_IN).for_each(|_| gibbs.apply(network, 1.0, &evidence, &mut state));
         votes.values.lanes_mut().fill(Lanes::ZERO);
@@ -95,8 +103,11 @@ pub fn variances(prior: &Prior<'_>, estimate: &Canvas, seen: Seen<'_>, seed: u64
             .zip(&window)
             .for_each(|(weights, &weight)| weights.0.fill(weight));
     };
-    let rough =
-        if let Seen::Noisy(noisy, _) = seen { estimate.toward(&noisy.canvas, ROUGHNESS) } else { estimate.clone() };
+    let rough = if let Seen::Noisy(noisy, _) = seen {
+        estimate.toward(&noisy.canvas, ROUGHNESS)
+    } else {
+        estimate.clone()
+    };
     let gibbs = |part: usize| {
         let (part, mut basis) = (&prior.parts[part], prior.parts[part].basis.clone());
         if let Some(axes) = axes {

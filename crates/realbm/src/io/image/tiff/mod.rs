@@ -67,8 +67,7 @@ impl<'a> Stack<'a> {
         let (mut limits, length) = (Limits::default(), usize::try_from(cursor.seek(SeekFrom::End(0))?)?);
         limits.intermediate_buffer_size = length;
         cursor.rewind()?;
-        let mut decoder =
-            Decoder::new(Bytes { cursor, length, reversed: false })?.with_limits(limits);
+        let mut decoder = Decoder::new(Bytes { cursor, length, reversed: false })?.with_limits(limits);
         let (mut next, mut seen, mut pages) = (decoder.ifd_pointer(), BTreeSet::new(), VecDeque::new());
         while let Some(pointer) = next {
             if !seen.insert(pointer.0) {

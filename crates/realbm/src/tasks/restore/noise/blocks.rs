@@ -24,12 +24,15 @@ impl<'a> Blocks<'a> {
     pub fn new(source: &'a Source<'a>, side: usize, most: usize) -> Self {
         let [height, width, _] = source.image.shape();
         let across = width - side + 1;
-        let corners = spread_over((height - side + 1) * across, most).map(|at| at / across * width + at % across);
+        let corners =
+            spread_over((height - side + 1) * across, most).map(|at| at / across * width + at % across);
         let corners = Vec::from_iter(corners);
         // A border, a caption or a burnt-out sky has no noise, and shows as a line of equal pixels.
-        let is_level = |first: usize, step: usize| (1..side).all(|at| source.is_same(first, first + at * step));
-        let is_sound =
-            |&corner: &usize| !(0..side).any(|at| is_level(corner + at * width, 1) || is_level(corner + at, width));
+        let is_level =
+            |first: usize, step: usize| (1..side).all(|at| source.is_same(first, first + at * step));
+        let is_sound = |&corner: &usize| {
+            !(0..side).any(|at| is_level(corner + at * width, 1) || is_level(corner + at, width))
+        };
         let sound = Vec::from_iter(corners.iter().copied().filter(is_sound));
         let corners = if sound.len() as f64 >= LEAST_SOUND * corners.len() as f64 { sound } else { corners };
         Self { source, side, corners, cosines: Matrix::from_f64(&cosine_basis(side)) }
@@ -58,7 +61,12 @@ impl<'a> Blocks<'a> {
     }
 
     /// The cosine transform of so many blocks, or its inverse.
-    pub fn transform(&self, count: usize, back: bool, block: impl Fn(usize) -> Vec<f32> + Sync) -> Vec<Vec<f32>> {
+    pub fn transform(
+        &self,
+        count: usize,
+        back: bool,
+        block: impl Fn(usize) -> Vec<f32> + Sync,
+    ) -> Vec<Vec<f32>> {
         let (side, waves) = (self.side, if back { self.cosines.transposed() } else { self.cosines.view() });
         let group = |first: usize| {
             let (lanes, mut tile) = (0..LANES.min(count - first), Matrix::tile(side * side));
@@ -106,7 +114,8 @@ impl Powers {
 
     /// These blocks from the flattest to the busiest, by a weighted sum of their powers.
     pub fn ranked(&self, blocks: &[usize], weights: &[f32]) -> Vec<usize> {
-        let total = |block: usize| self.0[block].iter().zip(weights).map(|(power, weight)| power * weight).sum();
+        let total =
+            |block: usize| self.0[block].iter().zip(weights).map(|(power, weight)| power * weight).sum();
         let mut totals: Vec<(f32, usize)> = blocks.iter().map(|&block| (total(block), block)).collect();
         totals.sort_by(|a, b| a.0.total_cmp(&b.0));
         totals.into_iter().map(|(_, block)| block).collect()

@@ -32,7 +32,13 @@ fn censored(x: f32) -> (f32, f32) {
 
 impl Clip {
     /// Those of a channel. Its noise is `sigma` where that is known, and else as in `bins`.
-    pub fn find(source: &Source<'_>, blocks: &Blocks<'_>, channel: usize, sigma: Option<f32>, bins: &[Bin]) -> Vec<Self> {
+    pub fn find(
+        source: &Source<'_>,
+        blocks: &Blocks<'_>,
+        channel: usize,
+        sigma: Option<f32>,
+        bins: &[Bin],
+    ) -> Vec<Self> {
         let steps = || (-20..=80).map(|step| step as f32 * CLEAR.1 / 80.0);
         let means_by_share = Polyline(steps().rev().map(|x| censored(x).into()).collect());
         let lifts = Polyline(steps().skip(20).map(|x| [censored(x).1, censored(x).1 - x]).collect());
@@ -44,7 +50,9 @@ impl Clip {
             let implied = |block: usize| {
                 let area = blocks.side.pow(2) as f32;
                 let share = values(block).filter(|&value| value == limit).count() as f32 / area;
-                TELLING.contains(&share).then(|| values(block).map(distance).sum::<f32>() / area / means_by_share.at(share))
+                TELLING
+                    .contains(&share)
+                    .then(|| values(block).map(distance).sum::<f32>() / area / means_by_share.at(share))
             };
             let implied = Vec::from_iter((0..blocks.len()).filter_map(implied));
             let deviation = (implied.len() >= FEWEST_BLOCKS).then(|| quantile(implied, 0.5))??;

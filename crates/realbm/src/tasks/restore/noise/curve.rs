@@ -63,7 +63,8 @@ pub fn bins(means: &[f32], powers: &Powers) -> Vec<Bin> {
         }
     }
     let middle = quantile(shares[1..].iter().copied(), 0.5).unwrap_or(0.0);
-    let (is_noise, is_subject) = (|at: usize| at > 0 && shares[at] >= middle, |at: usize| at > 0 && shares[at] < middle);
+    let (is_noise, is_subject) =
+        (|at: usize| at > 0 && shares[at] >= middle, |at: usize| at > 0 && shares[at] < middle);
     let measure = |blocks: &Vec<usize>| {
         let ranking = powers.ranked(blocks, &against(&shape, is_subject));
         let (flat, count) = (first(&ranking, FLATTEST.0, FLATTEST.1), |flat: &[usize]| flat.len() as f32);
@@ -76,11 +77,18 @@ pub fn bins(means: &[f32], powers: &Powers) -> Vec<Bin> {
 }
 
 /// The polynomial in brightness that comes nearest to the bins' variances, by its coefficients.
-pub fn regress(bins: &[Bin], place: impl Fn(f32) -> f32, weights: &[f32], penalties: &[f64]) -> Option<Vec<f32>> {
+pub fn regress(
+    bins: &[Bin],
+    place: impl Fn(f32) -> f32,
+    weights: &[f32],
+    penalties: &[f64],
+) -> Option<Vec<f32>> {
     let terms = Mat64::from_fn(bins.len(), penalties.len(), |bin, power| {
         f64::from(place(bins[bin].brightness).powi(power as i32))
     });
-    let weighed = Mat64::from_fn(penalties.len(), bins.len(), |power, bin| terms[(bin, power)] * f64::from(weights[bin]));
+    let weighed = Mat64::from_fn(penalties.len(), bins.len(), |power, bin| {
+        terms[(bin, power)] * f64::from(weights[bin])
+    });
     let mut normal = product(weighed.as_ref(), terms.as_ref());
     penalties.iter().enumerate().for_each(|(at, penalty)| normal[(at, at)] += penalty);
     let variances = Mat64::from_fn(bins.len(), 1, |bin, _| bins[bin].variance.into());
@@ -104,7 +112,8 @@ pub fn fit(bins: &[Bin]) -> Polyline {
     for _ in 0..8 {
         let most = fitted.iter().copied().fold(0.0, f32::max);
         let weight = |(bin, fitted): (&Bin, &f32)| {
-            trust(bin) * (most / fitted).powi(2) / (1.0 + ((bin.variance / fitted).ln().max(0.0) / ABOVE).powi(2))
+            trust(bin) * (most / fitted).powi(2)
+                / (1.0 + ((bin.variance / fitted).ln().max(0.0) / ABOVE).powi(2))
         };
         let weights = Vec::from_iter(bins.iter().zip(&fitted).map(weight));
         let penalties = PENALTIES.map(|penalty| penalty * f64::from(bins.iter().map(trust).sum::<f32>()));
@@ -114,7 +123,8 @@ pub fn fit(bins: &[Bin]) -> Polyline {
     }
     let total = bins.iter().zip(&fitted).map(|(bin, variance)| bin.count * variance).sum::<f32>();
     let mean = total / bins.iter().map(|bin| bin.count).sum::<f32>();
-    let mut points = Vec::from_iter(bins.iter().zip(&fitted).map(|(bin, variance)| [bin.brightness, variance / mean]));
+    let mut points =
+        Vec::from_iter(bins.iter().zip(&fitted).map(|(bin, variance)| [bin.brightness, variance / mean]));
     // Spots too small for a bin may be far brighter than the last.
     let (start, end) = (points[0][1], points[points.len() - 1][1]);
     points.push([brightest.brightness + 1.0, end + (end - start).max(0.0) / range]);

@@ -6,7 +6,7 @@
 //! through a simulated camera.
 
 use super::blocks::{Blocks, Powers, against, first, mean_of};
-use super::spectrum::Spectrum;
+use super::spectrum::{Spectra, Spectrum};
 
 /// The side of the blocks. A frequency's *ring* is its rounded distance from 0, and this for the corner beyond.
 pub const SIDE: usize = 16;
@@ -22,8 +22,8 @@ const ODDNESS: [f32; 2] = [3.0, 8.0];
 const PROCESSED: f32 = 30.0;
 /// Those take faint noise out of flat blocks and leave it beside detail, so it is raised by up to this multiple.
 const MOST_HIDDEN: f32 = 4.0;
-/// They also leave errors at the finest frequencies beside detail, of this share of the coarse power.
-const FINE_ERRORS: f32 = 0.3;
+/// They also leave errors at the finest frequencies beside detail, of up to this share of the coarse power.
+const FINE_ERRORS: f32 = 0.4;
 
 /// What sets brightness apart from hue.
 struct Role {
@@ -63,7 +63,8 @@ pub fn white_alone(powers: &Powers, side: usize) -> Spectrum {
 fn cross_measured(powers: &Powers, blocks: &[usize], weights: &[f32], shares: [f32; 2]) -> Vec<f32> {
     let square = |at: usize| (at / SIDE + at) % 2;
     let halves = [0, 1].map(|measured| {
-        let others = Vec::from_iter((0..weights.len()).map(|at| f32::from(square(at) != measured) * weights[at]));
+        let others =
+            Vec::from_iter((0..weights.len()).map(|at| f32::from(square(at) != measured) * weights[at]));
         let ranking = powers.ranked(blocks, &others);
         let chosen = first(&ranking, shares[1], 1);
         powers.mean(&chosen[((shares[0] * ranking.len() as f32) as usize).min(chosen.len() - 1)..])
@@ -73,7 +74,8 @@ fn cross_measured(powers: &Powers, blocks: &[usize], weights: &[f32], shares: [f
 
 /// The white floor, under the flattest blocks' power and the next flattest's.
 fn floor_of(flattest: &[f32], next: &[f32]) -> f32 {
-    let [floor, next] = [flattest, next].map(|powers| mean_of(powers, |at| 10 * (at / SIDE + at % SIDE) >= 14 * SIDE));
+    let [floor, next] =
+        [flattest, next].map(|powers| mean_of(powers, |at| 10 * (at / SIDE + at % SIDE) >= 14 * SIDE));
     floor * (2.03 - next / floor).clamp(0.3, 1.0)
 }
 
@@ -104,18 +106,23 @@ impl Flat {
     }
 
     /// `trust` is the share of the power above the floor that is noise, and `level` the variance of one 8-bit level.
-    fn into_spectrum(self, role: &Role, trust: f32, level: f32) -> Spectrum {
+    fn into_spectra(self, role: &Role, trust: f32, level: f32) -> Spectra {
         let processed = ((self.coarse / self.floor).ln() / PROCESSED.ln()).clamp(0.0, 1.0).powi(2);
-        let gain = trust * (1.0 + MOST_HIDDEN * processed / (1.0 + self.coarse / level / role.faint.powi(2)));
-        let least = FINE_ERRORS * processed * gain * (self.coarse - self.floor);
-        let power = |&power: &f32| (power.min(self.floor) + gain * (power - self.floor).max(0.0)).max(least);
-        Spectrum::of_block(&Vec::from_iter(self.powers.iter().map(power)))
+        let faintness = |faint: f32| processed / (1.0 + self.coarse / level / faint.powi(2));
+        let gain = trust * (1.0 + MOST_HIDDEN * faintness(role.faint));
+        let least = FINE_ERRORS * faintness(2.0 * role.faint) * gain * (self.coarse - self.floor);
+        let with = |least: f32| {
+            let power =
+                |&power: &f32| (power.min(self.floor) + gain * (power - self.floor).max(0.0)).max(least);
+            Spectrum::of_block(&Vec::from_iter(self.powers.iter().map(power)))
+        };
+        Spectra { found: with(0.0), removed: with(least) }
     }
 }
 
 /// What the plane of brightness tells of itself and of the hues.
 pub struct Brightness {
-    pub spectrum: Spectrum,
+    pub spectra: Spectra,
     trust: f32,
     /// Its blocks, from the flattest.
     ranking: Vec<usize>,
@@ -131,40 +138,49 @@ impl Brightness {
         let lift = 0.05 * mean_of(&rough, |at| (2.1..5.0).contains(&radius(at)));
         rough.iter_mut().for_each(|power| *power += lift);
         let weights = against(&rough, is_coarse);
-        let [flattest, next] = [[0.0, SHARES[0]], SHARES].map(|shares| cross_measured(powers, &all, &weights, shares));
+        let [flattest, next] =
+            [[0.0, SHARES[0]], SHARES].map(|shares| cross_measured(powers, &all, &weights, shares));
         let floor = floor_of(&flattest, &next);
         // Noise levels off toward coarse frequencies, so it rises there less than it does among the fine ones.
-        let fall = |rings: &[f32]| 0.7 * (mean_of(&rings[7..10], |_| true) / mean_of(&rings[14..], |_| true)).log2();
+        let fall =
+            |rings: &[f32]| 0.7 * (mean_of(&rings[7..10], |_| true) / mean_of(&rings[14..], |_| true)).log2();
         let flat = Flat::new(&flattest, floor, &BRIGHTNESS, fall);
 
         let middle = |powers: &[f32]| mean_of(powers, |at| (2.1..8.0).contains(&radius(at)));
         let growth = (middle(&next) - middle(&flattest)) / (middle(&flattest) - floor).max(0.02 * floor);
         let chosen = powers.ranked(&all, &weights);
-        let chosen = Vec::from_iter(first(&chosen, SHARES[0], 1).iter().map(|&block| &coefficients[block][..]));
+        let chosen =
+            Vec::from_iter(first(&chosen, SHARES[0], 1).iter().map(|&block| &coefficients[block][..]));
         let oddness = (growth - 0.05).max(0.5 * (kurtosis(blocks, &chosen, &weights) - 3.2)).max(0.0);
-        let excess = flat.powers.iter().map(|power| (power - floor).max(0.0)).sum::<f32>() / SIDE.pow(2) as f32;
+        let excess =
+            flat.powers.iter().map(|power| (power - floor).max(0.0)).sum::<f32>() / SIDE.pow(2) as f32;
         let doubts = [oddness / ODDNESS[0], oddness * (excess / level).powf(0.75) / ODDNESS[1]];
-        let trust = doubts.iter().map(|doubt| (1.0 + doubt.powi(4)).recip()).product();
-        Self { spectrum: flat.into_spectrum(&BRIGHTNESS, trust, level), trust, ranking, level }
+        let trust: f32 = doubts.iter().map(|doubt| (1.0 + doubt.powi(4)).recip()).product();
+        // Texture reaches the finest frequencies too, with about half the power that it has a little below them.
+        let tail = (mean_of(&flattest, |at| (12..15).contains(&ring(at))) - floor).clamp(0.0, 0.9 * floor);
+        let flat = Flat { floor: floor - (1.0 - trust) * tail, ..flat };
+        Self { spectra: flat.into_spectra(&BRIGHTNESS, trust, level), trust, ranking, level }
     }
 
     /// The spectrum of a hue, whose powers are of the same blocks.
-    pub fn hue(&self, powers: &Powers) -> Spectrum {
+    pub fn hue(&self, powers: &Powers) -> Spectra {
         let blocks = first(&self.ranking, HUE_SHARES[0], 1);
         let weights = against(&powers.mean(blocks), is_coarse);
         let measured = cross_measured(powers, blocks, &weights, [0.0, HUE_SHARES[1]]);
         let flat = Flat::new(&measured, floor_of(&measured, &measured), &HUE, |_| HUE.steepest);
-        flat.into_spectrum(&HUE, self.trust, self.level)
+        flat.into_spectra(&HUE, self.trust, self.level)
     }
 }
 
 /// That of the pixels of these blocks, once each is whitened and scaled. A Gaussian's is 3.
 fn kurtosis(blocks: &Blocks<'_>, coefficients: &[&[f32]], weights: &[f32]) -> f32 {
     let gains = Vec::from_iter((0..weights.len()).map(|at| f32::from(radius(at) > 2.0) * weights[at].sqrt()));
-    let whiten = |block: usize| coefficients[block].iter().zip(&gains).map(|(value, gain)| value * gain).collect();
+    let whiten =
+        |block: usize| coefficients[block].iter().zip(&gains).map(|(value, gain)| value * gain).collect();
     let of_block = |pixels: &Vec<f32>| {
         let moment = |power: i32| pixels.iter().map(|&value| f64::from(value).powi(power)).sum::<f64>();
         (pixels.len() as f64 * moment(4) / moment(2).powi(2).max(f64::MIN_POSITIVE)) as f32
     };
-    blocks.transform(coefficients.len(), true, whiten).iter().map(of_block).sum::<f32>() / coefficients.len() as f32
+    blocks.transform(coefficients.len(), true, whiten).iter().map(of_block).sum::<f32>()
+        / coefficients.len() as f32
 }

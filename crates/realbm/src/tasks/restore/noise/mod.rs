@@ -14,8 +14,9 @@ use self::blocks::{Blocks, Powers, mean_of, quantile};
 use self::clipping::Clip;
 use self::curve::{Bin, Polyline};
 use self::flat::Brightness;
+use self::spectrum::Spectra;
 pub(super) use self::spectrum::Spectrum;
-use super::levels_of;
+use super::{levels_of, span_of};
 use super::planes::Plane;
 use crate::base::{Context, Result};
 use crate::data::Image;
@@ -29,6 +30,8 @@ const FEWEST_BLOCKS: usize = 1_500;
 const ALIKE: f32 = 0.5;
 /// The most by which channels are weighed against each other.
 const MOST_UNEQUAL: f64 = 30.0;
+/// The most by which noise can have been stronger before it was clipped.
+const MOST_CLIPPED: f64 = 2.5;
 
 /// An image, on a scale where its own range is 0 to 1.
 struct Source<'a> {
@@ -50,7 +53,8 @@ impl<'a> Source<'a> {
     }
 
     fn is_same(&self, a: usize, b: usize) -> bool {
-        (0..self.channels).all(|at| self.image.value(a * self.channels + at) == self.image.value(b * self.channels + at))
+        (0..self.channels)
+            .all(|at| self.image.value(a * self.channels + at) == self.image.value(b * self.channels + at))
     }
 
     fn small_blocks(&self) -> Blocks<'_> {
@@ -58,10 +62,9 @@ impl<'a> Source<'a> {
         Blocks::new(self, height.min(width).min(SMALL_BLOCKS.0), SMALL_BLOCKS.1)
     }
 
-    /// One 8-bit level. Deeper data seldom fill their type, so their own range counts.
+    /// One 8-bit level.
     fn level(&self) -> f32 {
-        let span = self.image.scale.span() / self.range;
-        (if self.image.levels() == Some(256) { span } else { span.clamp(0.5, 2.0) }) as f32 / 255.0
+        (span_of(self.image, self.range) / self.range / 255.0) as f32
     }
 }
 
@@ -69,8 +72,7 @@ impl<'a> Source<'a> {
 #[derive(Debug, Clone)]
 pub(super) struct PlaneNoise {
     pub plane: Plane,
-    /// At the image's mean level, in units of its range.
-    pub spectrum: Spectrum,
+    pub spectra: Spectra,
     /// Each channel's share of its variance.
     shares: [f32; 3],
 }
@@ -130,7 +132,9 @@ impl Survey {
     /// The correlation of two channels' detail, less their white noise.
     fn likeness(&self, other: &Self) -> f32 {
         let moment = |a: &Self, b: &Self| a.detail.iter().zip(&b.detail).map(|(a, b)| a * b).sum::<f32>();
-        let power = |own: &Self| (moment(own, own) - own.white * own.detail.len() as f32).max(0.05 * moment(own, own));
+        let power = |own: &Self| {
+            (moment(own, own) - own.white * own.detail.len() as f32).max(0.05 * moment(own, own))
+        };
         moment(self, other) / (power(self).sqrt() * power(other).sqrt()).max(f32::MIN_POSITIVE)
     }
 }
@@ -140,7 +144,9 @@ fn planes_of(surveys: &[Survey]) -> Vec<Plane> {
     let [red, green, blue] = surveys else { return vec![Plane::GREY] };
     let deviations = [red, green, blue].map(|survey| f64::from(survey.variance).sqrt());
     let least = deviations.iter().fold(0.0, |most, &own| own.max(most)) / MOST_UNEQUAL;
-    let are_alike = red.likeness(green).min(green.likeness(blue)) > ALIKE;
+    // Noise that is not white has been through demosaicing, which mixes the channels.
+    let are_alike =
+        red.likeness(green).min(green.likeness(blue)) > ALIKE || green.white < 0.3 * green.variance;
     let mixed = are_alike.then(|| Plane::under(deviations.map(|own| own.max(least)))).flatten();
     mixed.unwrap_or_else(|| (0..3).map(Plane::channel).collect())
 }
@@ -166,19 +172,29 @@ impl Noise {
         let (blocks, mut brightness) = (large.as_ref().unwrap_or(&small), None::<Brightness>);
         let means = Vec::from_iter((0..count).map(|channel| blocks.means(channel)));
         for plane in planes_of(&surveys) {
-            let parts = [0, 1, 2].map(|at| surveys.get(at).map_or(0.0, |own| plane.from[at].powi(2) * own.variance));
+            let parts =
+                [0, 1, 2].map(|at| surveys.get(at).map_or(0.0, |own| plane.from[at].powi(2) * own.variance));
             let shares = parts.map(|part| part / parts.iter().sum::<f32>());
             let coefficients = blocks.coefficients(&plane);
-            let powers = Powers::new(&coefficients, |block| noise.level_with(shares, |channel| means[channel][block]));
-            let spectrum = match brightness.as_ref().filter(|_| plane.is_hue) {
-                _ if large.is_none() => flat::white_alone(&powers, blocks.side),
+            let powers =
+                Powers::new(&coefficients, |block| noise.level_with(shares, |channel| means[channel][block]));
+            let spectra = match brightness.as_ref().filter(|_| plane.is_hue) {
+                _ if large.is_none() => flat::white_alone(&powers, blocks.side).into(),
                 Some(brightness) => brightness.hue(&powers),
                 None => {
                     let level = (source.level() * plane.from.iter().sum::<f32>()).powi(2);
-                    brightness.insert(Brightness::measure(blocks, &coefficients, &powers, level)).spectrum.clone()
+                    brightness
+                        .insert(Brightness::measure(blocks, &coefficients, &powers, level))
+                        .spectra
+                        .clone()
                 }
             };
-            noise.planes.push(PlaneNoise { plane, spectrum, shares });
+            noise.planes.push(PlaneNoise { plane, spectra, shares });
+        }
+        // The bins of a clean picture hold its texture, and its burnt-out spots then look like clipped noise.
+        for (sigma, channel) in noise.channel_sigmas().into_iter().zip(&mut noise.channels) {
+            let most = MOST_CLIPPED * sigma / noise.levels / noise.range;
+            channel.clips.retain(|clip| f64::from(clip.deviation.abs()) < most);
         }
         noise
     }
@@ -191,7 +207,11 @@ impl Noise {
             curve: curve::fit(&[]),
             clips: Clip::find(&source, &blocks, channel, Some(sigma as f32), &[]),
         };
-        let white = |plane| PlaneNoise { plane, spectrum: Spectrum::white(sigma * sigma), shares: [1.0, 0.0, 0.0] };
+        let white = |plane| PlaneNoise {
+            plane,
+            spectra: Spectrum::white(sigma * sigma).into(),
+            shares: [1.0, 0.0, 0.0],
+        };
         let channels = (0..planes.len()).map(channel).collect();
         Self { planes: planes.into_iter().map(white).collect(), ..Self::without_planes(&source, channels) }
     }

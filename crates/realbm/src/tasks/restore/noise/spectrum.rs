@@ -11,6 +11,20 @@ const STEPS: usize = 32;
 #[derive(Debug, Clone)]
 pub struct Spectrum(Mat64);
 
+/// A plane's noise at the image's mean level, in units of its range.
+#[derive(Debug, Clone)]
+pub struct Spectra {
+    pub found: Spectrum,
+    /// With an allowance for the errors that compression leaves beside detail.
+    pub removed: Spectrum,
+}
+
+impl From<Spectrum> for Spectra {
+    fn from(found: Spectrum) -> Self {
+        Self { removed: found.clone(), found }
+    }
+}
+
 impl Spectrum {
     pub fn white(variance: f64) -> Self {
         Self(Mat64::full(STEPS, STEPS, variance))
@@ -61,7 +75,8 @@ mod tests {
 
     #[test]
     fn the_mean_of_two_white_neighbours_has_its_known_correlations() {
-        let smeared = Spectrum(Mat64::from_fn(STEPS, STEPS, |_, across| (0.5 * frequency(across)).cos().powi(2)));
+        let smeared =
+            Spectrum(Mat64::from_fn(STEPS, STEPS, |_, across| (0.5 * frequency(across)).cos().powi(2)));
         let found = smeared.correlations(3);
         assert!((smeared.variance() - 0.5).abs() < 1e-12);
         assert!((found[(0, 1)] - 0.5).abs() + found[(0, 2)].abs() + found[(1, 0)].abs() < 1e-12);
