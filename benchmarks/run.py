@@ -7,13 +7,13 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import patches
 import train_step
 from measuring import Row, print_table, usage
+from threads import threads
 
 import realbm
 
@@ -37,14 +37,6 @@ def speed(work: Path) -> Iterator[Row]:
     for name in train_step.WORKLOADS:
         ms = train_step.measure(name)
         yield {"workload": name, **ms, "ratio": min(ms["torch"], ms["jax"]) / ms["realbm"]}
-
-
-def threads(work: Path) -> Iterator[Row]:
-    """Milliseconds a training update, on one thread and on two."""
-    for name, workload in train_step.WORKLOADS.items():
-        if workload.get("dim") in (63, 192):
-            one, two = (train_step.realbm_ms(SimpleNamespace(**workload), 500, count) for count in (1, 2))
-            yield {"workload": name, "one": one, "two": two, "ratio": one / two}
 
 
 def log_mass(model: Any) -> float:

@@ -130,7 +130,8 @@ pub fn causes(causes: &[Cause], model: &TableModel) -> String {
 
 /// Enough digits to tell a cell's value from the one expected.
 pub fn telling_digits(layout: &Layout, &Cause { column, value, expected, .. }: &Cause) -> usize {
-    let differ = |&digits: &usize| brief(layout, column, value, digits) != brief(layout, column, expected, digits);
+    let differ =
+        |&digits: &usize| brief(layout, column, value, digits) != brief(layout, column, expected, digits);
     (4..17).find(differ).unwrap_or(17)
 }
 

@@ -40,7 +40,12 @@ fn table(model: &TableModel, rows: &dyn Rows, shown: &[(usize, f64, &[Cause])]) 
             let text = escape(&facts::brief(layout, column, values[column], 6));
             match causes.iter().find(|cause| cause.column == column) {
                 Some(cause) => {
-                    let expected = escape(&facts::brief(layout, column, cause.expected, facts::telling_digits(layout, cause)));
+                    let expected = escape(&facts::brief(
+                        layout,
+                        column,
+                        cause.expected,
+                        facts::telling_digits(layout, cause),
+                    ));
                     format!("<td><mark>{text}</mark><small>expected {expected}</small></td>")
                 }
                 None => format!("<td>{text}</td>"),

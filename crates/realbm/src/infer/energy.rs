@@ -16,7 +16,7 @@ pub trait Energy: Sync {
     /// The visible units of a group of chains.
     type Sample: Sync;
     /// Such a group, with its random numbers and its transition kernel.
-    type Chains;
+    type Chains: Send;
 
     /// Chains in a group.
     const CHAINS: usize;

@@ -1,21 +1,27 @@
 //! Cholesky factors and solves for 32 matrices at once, one per lane.
 
+use std::cell::RefCell;
+
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use super::product::{Write, multiply};
-use super::{Lanes, Matrix, vectorized};
+use super::lanes::larger;
+use super::product::{Write, multiply_alone};
+use super::{Lanes, Matrix, parallel, vectorized};
 
 /// The lower triangles of 32 symmetric matrices J, row after row, and then a right-hand side r as a last row.
 #[derive(Debug, Clone)]
 pub struct Systems {
     dim: usize,
     packed: Vec<Lanes>,
-    scaled: Vec<Lanes>,
 }
 
 /// Filters taken at a time, so that their gated copies stay in the first-level cache.
 const FILTER_BLOCK: usize = 128;
+/// Multiply-adds for each lane, in a piece of J that another thread may take.
+const PIECE: usize = 1 << 16;
+
+thread_local!(static SCALED: RefCell<Vec<Lanes>> = RefCell::new(vec![Lanes::ZERO; FILTER_BLOCK]));
 
 const fn row_start(row: usize) -> usize {
     row * (row + 1) / 2
@@ -23,7 +29,7 @@ const fn row_start(row: usize) -> usize {
 
 impl Systems {
     pub fn new(dim: usize) -> Self {
-        Self { dim, packed: vec![Lanes::ZERO; row_start(dim + 1)], scaled: vec![Lanes::ZERO; FILTER_BLOCK] }
+        Self { dim, packed: vec![Lanes::ZERO; row_start(dim + 1)] }
     }
 
     /// Entries 0 to `row` of that row of J.
@@ -42,19 +48,24 @@ impl Systems {
 
     /// `J = diag(diagonal) + Rᵀ diag(gates) R`, where R is `filters`. Only the triangle is computed.
     pub fn assemble(&mut self, diagonal: &Matrix, filters: &Matrix, gates: &Matrix) {
-        for first in (0..filters.rows().max(1)).step_by(FILTER_BLOCK) {
-            let block = first..filters.rows().min(first + FILTER_BLOCK);
-            let write = if first == 0 { Write::Replace } else { Write::Add };
-            let (gates, scaled) = (&gates.lanes()[block.clone()], &mut self.scaled[..block.len()]);
-            let filter_rows = &filters.lanes()[first * filters.stride()..];
-            for row in 0..self.dim {
-                let (vector, lane) = (row / super::LANES, row % super::LANES);
-                vectorized!(s => for (filter, (scaled, gate)) in scaled.iter_mut().zip(gates).enumerate() {
-                    scaled.set(gate.get(s) * filter_rows[filter * filters.stride() + vector].0[lane]);
-                });
-                let left = filters.transposed().rows(0..row + 1).cols(block.clone());
-                multiply(&mut self.packed[row_start(row)..][..=row], left, scaled, write);
-            }
+        let pieces = if parallel::is_in_a_team() {
+            (row_start(self.dim) * filters.rows() / PIECE).min(self.dim)
+        } else {
+            1
+        };
+        if pieces <= 1 {
+            assemble_rows(&mut self.packed, 0..self.dim, filters, gates);
+        } else {
+            // Rows grow longer, so pieces of equal work have fewer and fewer.
+            let end = |piece: usize| (self.dim.pow(2) * piece / pieces).isqrt();
+            let mut rest = &mut self.packed[..];
+            let cut = |piece: usize| {
+                let rows = end(piece)..end(piece + 1);
+                rest.split_off_mut(..row_start(rows.end) - row_start(rows.start)).map(|own| (own, rows))
+            };
+            parallel::map((0..pieces).filter_map(cut), |(own, rows)| {
+                assemble_rows(own, rows, filters, gates)
+            });
         }
         vectorized!(s => for (row, entry) in diagonal.lanes().iter().enumerate() {
             self.packed[row_start(row) + row].add(entry.get(s));
@@ -92,6 +103,31 @@ impl Systems {
     }
 }
 
+/// These `rows` of `Rᵀ diag(gates) R`, the first of which `packed` starts with.
+fn assemble_rows(packed: &mut [Lanes], rows: std::ops::Range<usize>, filters: &Matrix, gates: &Matrix) {
+    SCALED.with_borrow_mut(|scaled| {
+        for first in (0..filters.rows().max(1)).step_by(FILTER_BLOCK) {
+            let block = first..filters.rows().min(first + FILTER_BLOCK);
+            let write = if first == 0 { Write::Replace } else { Write::Add };
+            let (gates, scaled) = (&gates.lanes()[block.clone()], &mut scaled[..block.len()]);
+            let filter_rows = &filters.lanes()[first * filters.stride()..];
+            for row in rows.clone() {
+                let (vector, lane) = (row / super::LANES, row % super::LANES);
+                vectorized!(s => for (filter, (scaled, gate)) in scaled.iter_mut().zip(gates).enumerate() {
+                    scaled.set(gate.get(s) * filter_rows[filter * filters.stride() + vector].0[lane]);
+                });
+                let left = filters.transposed().rows(0..row + 1).cols(block.clone());
+                multiply_alone(
+                    &mut packed[row_start(row) - row_start(rows.start)..][..=row],
+                    left,
+                    scaled,
+                    write,
+                );
+            }
+        }
+    });
+}
+
 /// Rows `top..top + ROWS` of L, which share each load of an earlier row.
 #[inline(always)]
 fn factor_rows<S: Simd, const ROWS: usize>(simd: S, packed: &mut [Lanes], top: usize, half: usize) {
@@ -122,7 +158,8 @@ fn factor_rows<S: Simd, const ROWS: usize>(simd: S, packed: &mut [Lanes], top: u
                 (entry - sum) * packed[row_start(col) + col].half(simd, half)
             } else {
                 // Rounding can push a pivot of a nearly singular matrix below zero.
-                f32x16::splat(simd, 1.0) / (entry - sum).max(entry * 1e-7).max(1e-30).sqrt()
+                f32x16::splat(simd, 1.0)
+                    / larger(larger(entry - sum, entry * 1e-7), f32x16::splat(simd, 1e-30)).sqrt()
             };
             packed[row_start(row) + col].set_half(half, value);
         }

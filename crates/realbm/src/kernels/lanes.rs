@@ -87,6 +87,17 @@ impl Lanes {
     }
 }
 
+/// `bound` where `value` is NaN, as x86 has it. NEON's and WebAssembly's own would give NaN, so a clamp would not hold.
+#[inline(always)]
+pub fn larger<S: Simd>(value: f32x16<S>, bound: f32x16<S>) -> f32x16<S> {
+    if cfg!(target_arch = "x86_64") { value.max(bound) } else { value.simd_gt(bound).select(value, bound) }
+}
+
+#[inline(always)]
+fn smaller<S: Simd>(value: f32x16<S>, bound: f32x16<S>) -> f32x16<S> {
+    if cfg!(target_arch = "x86_64") { value.min(bound) } else { value.simd_lt(bound).select(value, bound) }
+}
+
 /// One value per lane, in registers.
 #[derive(Clone, Copy)]
 pub struct Wide<S: Simd>(pub f32x16<S>, pub f32x16<S>);
@@ -139,13 +150,13 @@ impl<S: Simd> Wide<S> {
     #[inline(always)]
     pub fn max(self, other: impl Operand<S>) -> Self {
         let other = other.widen(self.simd());
-        Self(self.0.max(other.0), self.1.max(other.1))
+        Self(larger(self.0, other.0), larger(self.1, other.1))
     }
 
     #[inline(always)]
     pub fn min(self, other: impl Operand<S>) -> Self {
         let other = other.widen(self.simd());
-        Self(self.0.min(other.0), self.1.min(other.1))
+        Self(smaller(self.0, other.0), smaller(self.1, other.1))
     }
 
     #[inline(always)]
@@ -255,5 +266,21 @@ pub mod testing {
             check();
         }
         FORCED.set(None);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clamp_gives_nan_its_bound_on_every_processor() {
+        testing::at_every_level(|| {
+            let given = Lanes::from_fn(|lane| [f32::NAN, -3.0, 3.0, f32::INFINITY][lane % 4]);
+            let (above, below) =
+                vectorized!(s => (given.get(s).max(1.0).to_lanes(), given.get(s).min(1.0).to_lanes()));
+            assert_eq!(above, Lanes::from_fn(|lane| [1.0, 1.0, 3.0, f32::INFINITY][lane % 4]));
+            assert_eq!(below, Lanes::from_fn(|lane| [1.0, -3.0, 1.0, 1.0][lane % 4]));
+        });
     }
 }

@@ -229,8 +229,24 @@ fn product(
     }
 }
 
-/// `left · right` for tiles, given as one vector per row.
+/// `left · right` for tiles, given as one vector per row. Idle members of a team take some of a large one's rows.
+#[inline]
 pub fn multiply(out: &mut [Lanes], left: Left<'_>, right: &[Lanes], write: Write) {
+    /// Multiply-adds for each lane, in a piece that is worth handing over.
+    const PIECE: usize = 1 << 14;
+    let pieces = left.rows * left.cols / PIECE;
+    let threads = if pieces > 1 { pieces.min(1 + parallel::idle_members()) } else { 1 };
+    if threads == 1 {
+        return multiply_alone(out, left, right, write);
+    }
+    let height = left.rows.div_ceil(threads).next_multiple_of(16);
+    parallel::for_parts([(&mut out[..left.rows], height)], |piece, [own]| {
+        multiply_alone(own, left.rows(piece * height..piece * height + own.len()), right, write);
+    });
+}
+
+/// The same on this thread.
+pub fn multiply_alone(out: &mut [Lanes], left: Left<'_>, right: &[Lanes], write: Write) {
     product(out, left, right, (1, 1), write);
 }
 

@@ -41,6 +41,11 @@ pub trait Learner: CheckpointState + Send {
 
     fn wants_measurement(&self, progress: f64) -> bool;
 
+    /// Whether more training would only overfit, so that the budget counts as spent.
+    fn has_peaked(&self) -> bool {
+        false
+    }
+
     /// Add a point to the learning curve.
     fn measure(&mut self, data: Self::Data<'_>, position: Position, context: &Context) -> Result<()>;
 

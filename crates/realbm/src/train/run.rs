@@ -11,6 +11,8 @@ use crate::kernels::parallel::with_team;
 const UPDATES_PER_HEALTH_CHECK: u64 = 64;
 /// Multiply-adds per update, below which only some updates report their progress.
 const BRIEF_UPDATE: f64 = 1e7;
+/// The share of a budget in seconds that measurements may take.
+const MOST_MEASURING: f64 = 0.25;
 
 /// How the stages after training are made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,6 +35,8 @@ pub struct Run<L: Learner> {
     /// Fewer than the updates after a back-off, or when a fitted model was taken up again.
     adam_steps: u64,
     recovery: Recovery<L>,
+    /// Seconds that measurements took.
+    measuring: f64,
 }
 
 impl<L: Learner> CheckpointState for Run<L> {
@@ -60,6 +64,7 @@ impl<L: Learner> Run<L> {
             is_measurement_due: false,
             adam_steps: 0,
             recovery,
+            measuring: 0.0,
         }
     }
 
@@ -71,7 +76,7 @@ impl<L: Learner> Run<L> {
 
     /// The share of the budget that is spent, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        self.schedule.spent(self.updates).min(1.0)
+        if self.learner.has_peaked() { 1.0 } else { self.schedule.spent(self.updates).min(1.0) }
     }
 
     /// About how many multiply-adds the updates so far took.
@@ -148,7 +153,9 @@ impl<L: Learner> Run<L> {
             loop {
                 if self.is_measurement_due {
                     let position = Position { updates: self.updates, progress: self.progress() };
+                    let clock = Clock::start();
                     self.learner.measure(data, position, context)?;
+                    self.measuring += clock.seconds();
                     self.is_measurement_due = false;
                 }
                 if !more(self) {
@@ -176,7 +183,9 @@ impl<L: Learner> Run<L> {
         self.learner.update(data, self.updates, self.adam_steps + 1, rate as f32)?;
         (self.updates, self.adam_steps) = (self.updates + 1, self.adam_steps + 1);
         let progress = self.progress();
-        self.is_measurement_due = self.learner.wants_measurement(progress);
+        let has_time =
+            self.schedule.seconds.is_none_or(|seconds| self.measuring <= MOST_MEASURING * seconds * progress);
+        self.is_measurement_due = has_time && self.learner.wants_measurement(progress);
         if self.is_measurement_due || self.updates.is_multiple_of(UPDATES_PER_HEALTH_CHECK) {
             self.check_health(context)?;
         }

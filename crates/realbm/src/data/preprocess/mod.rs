@@ -5,6 +5,7 @@
 //! data do not vary.
 
 pub mod columns;
+mod factors;
 mod legal;
 mod moments;
 mod narrowing;

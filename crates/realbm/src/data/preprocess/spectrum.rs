@@ -1,6 +1,6 @@
 //! The directions in which the rows vary, and how much: shrunk as far as leave-one-out likelihood asks.
 
-use super::{Standardizer, spread_over};
+use super::{Standardizer, factors, spread_over};
 use crate::base::{Context, Error, Result};
 use crate::data::{Layout, Rows};
 use crate::kernels::linalg::{Mat64, eigen, gram, mean_and_variance, product};
@@ -154,6 +154,12 @@ impl Spectrum {
         let (variances, rotation) =
             eigen(framed.submatrix(0, 0, modelled, modelled)).filter(|_| modelled > 0).ok_or_else(nothing)?;
         context.check()?;
+        let block = framed.submatrix(0, 0, modelled, modelled).to_owned();
+        let is_table = !matches!(rows.layout(), Layout::Patches { .. }) && variances[0] > FLAT_VARIANCE;
+        let steadied =
+            is_table.then(|| eigen(factors::steadied(&block, &variances, count)?.as_ref())).flatten();
+        let (is_steady, (variances, rotation)) =
+            (steadied.is_some(), steadied.unwrap_or((variances, rotation)));
         let principal = if aside == 0 {
             rotation.transpose().to_owned()
         } else {
@@ -162,7 +168,7 @@ impl Spectrum {
         let sampled = (SAMPLE_BUDGET / (width * width)).clamp(SAMPLE_ROWS[0], SAMPLE_ROWS[1]);
         let projected =
             product(principal.as_ref(), source.gather(spread_over(rows.len(), sampled))?.as_ref());
-        let variances = shrink(&variances, &projected, count);
+        let variances = if is_steady { variances } else { shrink(&variances, &projected, count) };
 
         // Eigenvalues ascend, so the flat directions come first.
         let tied = variances.partition_point(|&variance| variance <= FLAT_VARIANCE);

@@ -14,7 +14,7 @@ use crate::kernels::product::{Left, Write, sum_on_this_thread};
 use crate::kernels::{LANES, Matrix, Sums, vectorized};
 
 /// Rows of positions in a task. It does not depend on the threads, so neither does any result.
-const BAND: usize = 32;
+const BAND: usize = 16;
 
 /// Matrices have a column for each unit. The slabs are rescaled to precision 1.
 #[derive(Debug, Clone)]

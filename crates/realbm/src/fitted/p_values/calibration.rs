@@ -38,7 +38,11 @@ impl Calibration {
         let is_empty =
             |row: usize| values[row * rows.width()..][..rows.width()].iter().all(|value| value.is_nan());
         incomplete.retain(|&row| whole.len() < ENOUGH && !is_empty(row));
-        incomplete.truncate(ENOUGH.min((budget / Reference::pattern_cost(model, rows.width())) as usize));
+        let spend = |spent: &mut f64, &row: &usize| {
+            *spent += Reference::pattern_cost(model, &values[row * rows.width()..][..rows.width()]);
+            (*spent <= budget).then_some(row)
+        };
+        let incomplete = Vec::from_iter(incomplete.iter().scan(0.0, spend).take(ENOUGH));
         let narrow = |values: Vec<f64>| {
             values.into_iter().map(|value| f64::from(value.clamp(-1e30, 1e30) as f32)).collect()
         };

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::tail::Tail;
 use crate::base::{Context, Result};
 use crate::fitted::density::Density;
+use crate::infer::conditional::rough_points;
 use crate::kernels::LANES;
 use crate::kernels::parallel;
 
@@ -27,12 +28,12 @@ pub struct Reference {
     by_pattern: Mutex<HashMap<Vec<bool>, Arc<Tail>>>,
 }
 
-/// A wide table has more patterns, and each draw costs more.
-fn draws_per_pattern(width: usize) -> usize {
+/// A wide table has more patterns, and each draw costs more. So it is with patterns that lack many cells.
+fn draws_per_pattern(width: usize, missing: usize) -> usize {
     match width {
         ..=4 => DRAWS / 2,
         5..=7 => 1024,
-        8..=16 => 256,
+        8..=16 if missing <= 2 => 256,
         _ => 96,
     }
 }
@@ -56,9 +57,12 @@ impl Reference {
         })
     }
 
-    /// About how many multiply-adds the tail of a pattern takes.
-    pub(super) fn pattern_cost(model: &dyn Density, width: usize) -> f64 {
-        (2 * width * draws_per_pattern(width) * LANES) as f64 * model.row_cost()
+    /// About how many multiply-adds the tail of a row's pattern takes.
+    pub(super) fn pattern_cost(model: &dyn Density, row: &[f64]) -> f64 {
+        let (width, missing) = (row.len(), row.iter().filter(|value| value.is_nan()).count());
+        // A missing category takes points too.
+        let points = rough_points(missing).max((2 * width).min(24) * LANES);
+        (points * draws_per_pattern(width, missing)) as f64 * model.row_cost()
     }
 
     /// The tail for rows that lack the cells where `pattern` is true: some, but not all.
@@ -72,8 +76,8 @@ impl Reference {
         if let Some(tail) = known().get(pattern) {
             return Ok(tail.clone());
         }
-        let (width, count) = (pattern.len(), draws_per_pattern(pattern.len()));
-        let seen = pattern.iter().filter(|&&missing| !missing).count() as f64 / width as f64;
+        let (width, missing) = (pattern.len(), pattern.iter().filter(|&&missing| missing).count());
+        let (count, seen) = (draws_per_pattern(width, missing), (width - missing) as f64 / width as f64);
         // The more cells are seen, the more the tail is made of draws that were surprising whole, so those
         // are taken closer together, and count for less.
         let bend = 0.9 * seen;

@@ -4,11 +4,12 @@
 //! Given the hidden units u is Gaussian with precision `BᵀJB`, dense for every model. Noise adds to its
 //! diagonal, and a fixed entry takes its row and column out.
 
+use super::few_free::FewFree;
 use crate::energy::{Conditional, Network};
 use crate::infer::samplers::ChainState;
 use crate::kernels::cholesky::Systems;
 use crate::kernels::product::{Write, multiply, multiply_matrices};
-use crate::kernels::{Lanes, Matrix, vectorized};
+use crate::kernels::{Lanes, Matrix, Random, vectorized};
 
 /// What is known about 32 rows. Each lane has its own pattern.
 #[derive(Debug, Clone)]
@@ -26,7 +27,8 @@ pub struct ObservedGibbs {
     directions: Matrix,
     gates: Matrix,
     conditional: Conditional,
-    systems: Systems,
+    /// Made on first need.
+    systems: Option<Systems>,
     added: Matrix,
     pull: Matrix,
 }
@@ -49,7 +51,7 @@ impl ObservedGibbs {
             directions: Matrix::from_fn(height + count, width, direction),
             gates,
             conditional: network.conditional(),
-            systems: Systems::new(width),
+            systems: None,
             added: Matrix::tile(width),
             pull: Matrix::tile(width),
         }
@@ -77,24 +79,40 @@ impl ObservedGibbs {
             added.set(precision[entry].get(s).if_below(f32::INFINITY, precision[entry].get(s), 0.0));
             pull.add(added.get(s) * values[entry].get(s));
         });
-        self.systems.assemble(&self.added, &self.directions, &self.gates);
-        self.take_out_fixed(evidence);
-        self.systems.right_side().copy_from_slice(self.pull.lanes());
-        self.systems.factor();
-        state.random.fill_normal(self.rows.lanes_mut());
-        self.systems.solve(self.rows.lanes_mut());
-        vectorized!(s => for (entry, row) in self.rows.lanes_mut().iter_mut().enumerate() {
-            row.set(precision[entry].get(s).if_below(f32::INFINITY, row.get(s), values[entry].get(s)));
-        });
+        match FewFree::of(evidence) {
+            Some(few) => few.draw(
+                (&self.directions, &self.gates),
+                &mut self.pull,
+                evidence,
+                &mut state.random,
+                &mut self.rows,
+            ),
+            None => self.draw_all(evidence, &mut state.random),
+        }
         self.place(network, state);
     }
 
+    fn draw_all(&mut self, evidence: &Evidence, random: &mut Random) {
+        let mut systems = self.systems.take().unwrap_or_else(|| Systems::new(self.rows.rows()));
+        systems.assemble(&self.added, &self.directions, &self.gates);
+        self.take_out_fixed(&mut systems, evidence);
+        systems.right_side().copy_from_slice(self.pull.lanes());
+        systems.factor();
+        random.fill_normal(self.rows.lanes_mut());
+        systems.solve(self.rows.lanes_mut());
+        let (values, precision) = (evidence.values.lanes(), evidence.precision.lanes());
+        vectorized!(s => for (entry, row) in self.rows.lanes_mut().iter_mut().enumerate() {
+            row.set(precision[entry].get(s).if_below(f32::INFINITY, row.get(s), values[entry].get(s)));
+        });
+        self.systems = Some(systems);
+    }
+
     /// Move each fixed entry's coupling into the others' pull.
-    fn take_out_fixed(&mut self, evidence: &Evidence) {
+    fn take_out_fixed(&mut self, systems: &mut Systems, evidence: &Evidence) {
         let (values, precision, pull) =
             (evidence.values.lanes(), evidence.precision.lanes(), self.pull.lanes_mut());
         vectorized!(s => for row in 0..values.len() {
-            let (row_precision, couplings) = (precision[row].get(s), self.systems.row_mut(row));
+            let (row_precision, couplings) = (precision[row].get(s), systems.row_mut(row));
             for (col, coupling) in couplings[..row].iter_mut().enumerate() {
                 let (col_precision, strength) = (precision[col].get(s), coupling.get(s));
                 pull[row].add(col_precision.if_below(f32::INFINITY, 0.0, -strength * values[col].get(s)));

@@ -12,9 +12,11 @@
 
 mod annealing;
 mod completion;
+mod few_free;
 mod gibbs;
 mod guess;
 mod importance;
+mod laplace;
 mod modes;
 mod normal;
 mod particles;
@@ -27,6 +29,7 @@ mod tests;
 pub use completion::has_incomplete_lane;
 pub use gibbs::{Evidence, ObservedGibbs};
 pub use guess::{Guess, moments, totals};
+pub use importance::rough_points;
 pub use normal::Normal;
 
 use crate::data::coding::Coding;

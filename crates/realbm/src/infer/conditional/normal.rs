@@ -6,7 +6,7 @@ use rand_distr::{Distribution, StandardNormal};
 
 use super::has_missing;
 use crate::base::Context;
-use crate::kernels::linalg::{Mat64, dot, invert_definite, product};
+use crate::kernels::linalg::{Mat64, dot, gram, invert_definite};
 use crate::kernels::random::scalar_random;
 
 const ITERATIONS: std::ops::RangeInclusive<usize> = 4..=40;
@@ -75,7 +75,7 @@ impl Normal {
         let centred = Mat64::from_fn(width, rows.len() / width, |column, row| {
             rows[row * width + column] - mean[column]
         });
-        scatter += product(centred.as_ref(), centred.transpose());
+        scatter += gram(centred.as_ref());
         // As if some rows of independent columns had been seen too: many when rows are few for the columns.
         let prior = ((width * width) as f64 / count).min(width as f64).max(1e-7 * count);
         let entry = |a, b| (scatter[(a, b)] + prior * f64::from(a == b)) / (count + prior);

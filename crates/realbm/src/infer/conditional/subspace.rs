@@ -2,11 +2,11 @@
 //!
 //! All 32 lanes work on the same row, so its result depends on no other. A few missing entries are integrated by
 //! [`importance`] sampling, which needs no mixing; many, or a posterior that it cannot cover, by [`annealing`]. Where only
-//! some levels are open, they are summed over.
+//! some levels are open, they are summed over, and a nearly Gaussian posterior takes the short way of [`laplace`].
 
 use super::modes::Cuts;
 use super::particles::Particles;
-use super::{Effort, Evidence, ObservedGibbs, annealing, importance};
+use super::{Effort, Evidence, ObservedGibbs, annealing, importance, laplace};
 use crate::base::{Context, Result};
 use crate::data::coding::{Coded, Coding};
 use crate::energy::{Batch, Network};
@@ -148,8 +148,9 @@ impl<'a> Subspace<'a> {
     /// Weighted points from the posterior, and `log ∫ exp(−F(z) − ½ |aside|²)` over the missing entries.
     pub fn explore(&self, effort: Effort, seed: u64, context: &Context) -> Result<Particles> {
         context.check()?;
+        let quick = self.listed().or_else(|| laplace::explore(self, effort, derive_seed(seed, 2)));
         let mut particles =
-            match self.listed().or_else(|| importance::explore(self, effort, &mut scalar_random(seed, 0))) {
+            match quick.or_else(|| importance::explore(self, effort, &mut scalar_random(seed, 0))) {
                 Some(particles) => particles,
                 None => annealing::explore(self, effort, derive_seed(seed, 1), context)?,
             };

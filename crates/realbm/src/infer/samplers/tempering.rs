@@ -8,7 +8,7 @@ use crate::base::state::checkpoint_state;
 use crate::energy::Network;
 use crate::infer::TileEnergy;
 use crate::kernels::random::derive_seed;
-use crate::kernels::{Lanes, Random};
+use crate::kernels::{Lanes, Random, parallel};
 
 const SWEEPS_PER_TUNING: u64 = 32;
 
@@ -55,8 +55,11 @@ impl<E: TileEnergy> Ladder<E> {
     }
 
     pub fn sweep(&mut self, energy: &E, tuning: bool) {
-        for (chains, &lambda) in self.rungs.iter_mut().zip(&self.lambdas) {
-            energy.sweep(chains, lambda, tuning);
+        let sweep = |rung: usize, chains: &mut E::Chains| energy.sweep(chains, self.lambdas[rung], tuning);
+        if self.lambdas.len() > 1 && parallel::idle_members() > 0 {
+            parallel::for_parts([(&mut self.rungs[..], 1)], |rung, [own]| sweep(rung, &mut own[0]));
+        } else {
+            self.rungs.iter_mut().enumerate().for_each(|(rung, chains)| sweep(rung, chains));
         }
         self.sweeps += 1;
         for lower in (self.sweeps as usize % 2..self.rejections.len()).step_by(2) {

@@ -14,11 +14,11 @@ use std::sync::{Mutex, PoisonError};
 
 pub use parts::{for_both, for_parts};
 #[cfg(feature = "threads")]
-pub use pool::with_team;
+pub use pool::{idle_members, is_in_a_team, with_team};
 #[cfg(feature = "threads")]
 use pool::{install, run};
 #[cfg(not(feature = "threads"))]
-pub use serial::with_team;
+pub use serial::{idle_members, is_in_a_team, with_team};
 #[cfg(not(feature = "threads"))]
 use serial::{install, run};
 
@@ -32,6 +32,14 @@ mod serial {
 
     pub fn with_team<T>(_threads: Option<usize>, work: impl FnOnce() -> T) -> T {
         work()
+    }
+
+    pub fn is_in_a_team() -> bool {
+        false
+    }
+
+    pub fn idle_members() -> usize {
+        0
     }
 
     pub fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {

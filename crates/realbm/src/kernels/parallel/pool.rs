@@ -20,8 +20,10 @@ enum Role {
     /// To its pool.
     Worker,
     Leader(Arc<Team>),
-    /// The rest of its team is busy, so it does them itself.
-    Member,
+    /// To the members of its team that fall idle. It has its own number there.
+    Member(Arc<Team>, usize),
+    /// It is doing part of a member's task, so it does them itself.
+    Helper,
 }
 
 thread_local!(static ROLE: RefCell<Role> = const { RefCell::new(Role::Caller) });
@@ -88,16 +90,31 @@ pub fn with_team<T>(threads: Option<usize>, work: impl FnOnce() -> T) -> T {
     for member in 1..threads {
         // While a worker is busy elsewhere, the others take its tasks.
         let team = team.clone();
-        rayon::spawn(move || acting_as(Role::Member, || team.serve(member)));
+        rayon::spawn(move || acting_as(Role::Member(team.clone(), member), || team.serve(member)));
     }
     acting_as(Role::Leader(team), work)
+}
+
+/// Whether other threads may take up this thread's tasks at a moment's notice.
+pub fn is_in_a_team() -> bool {
+    ROLE.with_borrow(|role| matches!(role, Role::Leader(team) | Role::Member(team, _) if team.size() > 1))
+}
+
+/// How many would do so now.
+pub fn idle_members() -> usize {
+    ROLE.with_borrow(
+        |role| if let Role::Leader(team) | Role::Member(team, _) = role { team.idle() } else { 0 },
+    )
 }
 
 /// Call `task` once with each index below `count`.
 pub fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {
     match ROLE.with_borrow(Role::clone) {
         Role::Worker if count > 1 => (0..count).into_par_iter().with_max_len(1).for_each(task),
-        Role::Leader(team) if count > 1 => acting_as(Role::Member, || team.run(count, task)),
+        Role::Leader(team) if count > 1 => acting_as(Role::Member(team.clone(), 0), || team.run(count, task)),
+        Role::Member(team, own) if count > 1 && team.size() > 1 => {
+            team.offer(own, count, &|index| acting_as(Role::Helper, || task(index)));
+        }
         _ => (0..count).for_each(task),
     }
 }

@@ -4,6 +4,9 @@
 //! pay for wake-ups and for moving its matrices between caches. Here the workers stay awake, and task i goes to
 //! the same thread every time unless that thread falls behind.
 //!
+//! An update may have fewer tasks than there are threads, or one long one. So a member can *offer* the pieces of its own
+//! task, which idle members take.
+//!
 //! With the same tasks handed to rayon, an update of the seven dense workloads of `benchmarks/train_step.py` takes 1.07
 //! times as long (geometric mean; each is the median of nine alternating pairs, on two shared AMD EPYC cores). It is
 //! 1.17 to 1.23 for the patch GRBM, HMC and the patch mPoT, and 1.05 for the table mPoT and the ssRBM. The team loses
@@ -25,8 +28,18 @@ struct Job<'a> {
 #[repr(align(128))]
 struct Counter(AtomicUsize);
 
+/// The pieces of one member's task.
+#[derive(Default)]
+struct Offer {
+    job: AtomicPtr<()>,
+    unclaimed: Counter,
+    unfinished: Counter,
+}
+
 #[derive(Default)]
 pub struct Team {
+    /// One for each thread.
+    offers: Vec<Offer>,
     job: AtomicPtr<()>,
     /// For each thread, how many of its tasks nobody has claimed.
     unclaimed: Vec<Counter>,
@@ -47,7 +60,56 @@ fn wait(idle: &mut u32) {
 
 impl Team {
     pub fn new(threads: usize) -> Self {
-        Self { unclaimed: (0..threads.max(1)).map(|_| Counter::default()).collect(), ..Self::default() }
+        let each = 0..threads.max(1);
+        let (unclaimed, offers) = each.map(|_| (Counter::default(), Offer::default())).unzip();
+        Self { unclaimed, offers, ..Self::default() }
+    }
+
+    pub fn size(&self) -> usize {
+        self.unclaimed.len()
+    }
+
+    /// Members that have no task, and none to come in this job.
+    pub fn idle(&self) -> usize {
+        self.size().saturating_sub(self.unfinished.0.load(Relaxed).max(1))
+    }
+
+    fn attempt(&self, job: &Job<'_>, index: usize) {
+        if catch_unwind(AssertUnwindSafe(|| (job.task)(index))).is_err() {
+            self.panicked.store(true, Relaxed);
+        }
+    }
+
+    /// Do the pieces of an offer that nobody has begun. False if there were none.
+    fn take(&self, offer: &Offer) -> bool {
+        let mut took = false;
+        while let Ok(left) = offer.unclaimed.0.fetch_update(AcqRel, Acquire, |left| left.checked_sub(1)) {
+            // SAFETY: `offer` publishes the job before any piece can be claimed, and does not return while one is
+            // unfinished, as this one is.
+            let job = unsafe { &*offer.job.load(Acquire).cast::<Job<'_>>() };
+            self.attempt(job, job.count - left);
+            offer.unfinished.0.fetch_sub(1, Release);
+            took = true;
+        }
+        took
+    }
+
+    /// Take any offer, or else wait.
+    fn help(&self, idle: &mut u32) {
+        if self.offers.iter().any(|offer| self.take(offer)) { *idle = 0 } else { wait(idle) }
+    }
+
+    /// For the member `thread` alone, and never from within a piece.
+    pub(super) fn offer(&self, thread: usize, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        let (job, offer, mut idle) = (&Job { count, task }, &self.offers[thread], 0);
+        offer.job.store(std::ptr::from_ref(job).cast_mut().cast(), Release);
+        offer.unfinished.0.store(count, Release);
+        offer.unclaimed.0.store(count, Release);
+        self.take(offer);
+        while offer.unfinished.0.load(Acquire) > 0 {
+            wait(&mut idle);
+        }
+        assert!(!self.panicked.load(Relaxed), "a task panicked");
     }
 
     pub fn dismiss(&self) {
@@ -70,9 +132,7 @@ impl Team {
                 // is unfinished, as this one is.
                 let job = unsafe { &*self.job.load(Acquire).cast::<Job<'_>>() };
                 let index = owner + threads * (self.owned(owner, job.count) - left);
-                if catch_unwind(AssertUnwindSafe(|| (job.task)(index))).is_err() {
-                    self.panicked.store(true, Relaxed);
-                }
+                self.attempt(job, index);
                 self.unfinished.0.fetch_sub(1, Release);
             }
         }
@@ -89,7 +149,7 @@ impl Team {
         self.work(0);
         let mut idle = 0;
         while self.unfinished.0.load(Acquire) > 0 {
-            wait(&mut idle);
+            self.help(&mut idle);
         }
         assert!(!self.panicked.load(Relaxed), "a task panicked");
     }
@@ -101,7 +161,7 @@ impl Team {
                 self.work(thread);
                 idle = 0;
             }
-            wait(&mut idle);
+            self.help(&mut idle);
         }
     }
 }

@@ -25,6 +25,21 @@ fn every_item_is_visited_once_a_job() {
 }
 
 #[test]
+fn idle_members_take_pieces_of_a_long_task() {
+    // Neither piece can end until both have begun.
+    let begun = AtomicUsize::new(0);
+    let meet = |_| {
+        begun.fetch_add(1, Ordering::SeqCst);
+        let has_met = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+            begun.load(Ordering::SeqCst) == 2
+        };
+        (0..60_000).any(has_met)
+    };
+    assert_eq!(in_a_team(7, || map([2, 0], |pieces| map(0..pieces, meet))).concat(), [true; 2]);
+}
+
+#[test]
 #[should_panic(expected = "a task panicked")]
 fn a_panic_reaches_the_leader() {
     in_a_team(3, || for_parts([(&mut [0; 9][..], 1)], |index, _| assert_ne!(index, 4)));

@@ -36,7 +36,9 @@ impl IncompleteRows {
                 incomplete.push(row);
             }
         }
-        let usual = ((1 << 16) / preprocessor.numbers().pow(2)).clamp(16, 256);
+        let first = Subset::values(rows, spread_over(incomplete.len(), 16).map(|at| incomplete[at]));
+        let least = if rough_cost(&preprocessor.coding, &first) < 4.0 * USUAL_COST { 64 } else { 16 };
+        let usual = ((1 << 16) / preprocessor.numbers().pow(2)).clamp(least, 256);
         let cost = rough_cost(
             &preprocessor.coding,
             &Subset::values(rows, spread_over(incomplete.len(), usual).map(|at| incomplete[at])),

@@ -4,11 +4,11 @@ use super::batches::Batches;
 use super::coordinates::Coordinates;
 use super::held_out::HeldOut;
 use super::monitor::Monitor;
-use super::plan::Plan;
-use super::shares;
+use super::plan::{PLANNED_SPEED, Plan};
 use super::symmetry::{symmetries, turns_choice};
 use super::target::Target;
 use super::update::Updater;
+use super::{shares, smoothing};
 use crate::base::state::{CheckpointState, Codec};
 use crate::base::{Choice, Context, Error, Event, Result, Settings};
 use crate::data::Rows;
@@ -185,8 +185,10 @@ impl DenseLearner {
             return Ok((last, None));
         }
         // A short run that misses a mode flatters a model by any amount, and the highest of many figures is likely such a one.
+        let least =
+            self.record.settings.max_time.map_or(f64::MAX, |seconds| MONITOR_SHARE * seconds * PLANNED_SPEED);
         let (budget, seed) = (
-            (MONITOR_SHARE * self.update_cost * planned as f64).max(LEAST_VERIFICATION),
+            (MONITOR_SHARE * self.update_cost * planned as f64).max(LEAST_VERIFICATION.min(least)),
             self.record.settings.seed,
         );
         let verified = |snapshot| {
@@ -251,7 +253,11 @@ impl Learner for DenseLearner {
     fn team_size(&self, count: u64) -> Option<usize> {
         let (sizes, cost) = (&self.plan.sizes, self.update_cost);
         let is_worth_it = cost > SMALL_UPDATE && cost * count as f64 > 20.0 * SMALL_UPDATE;
-        Some(if is_worth_it { (sizes.batch + sizes.chains).div_ceil(LANES) } else { 1 })
+        Some(if is_worth_it {
+            (sizes.batch + sizes.chains).div_ceil(LANES).max((cost / SMALL_UPDATE) as usize)
+        } else {
+            1
+        })
     }
 
     fn update(&mut self, Data { rows, .. }: Data<'_>, _: u64, adam_step: u64, rate: f32) -> Result<()> {
@@ -288,6 +294,29 @@ impl Learner for DenseLearner {
         self.monitor.is_some()
             && progress < 1.0
             && progress.sqrt() * MEASUREMENTS >= (self.record.history.len() + 1) as f64
+    }
+
+    /// Only a wide table's updates are dear enough to cut short.
+    fn has_peaked(&self) -> bool {
+        let (Some(monitor), Some(best), history) = (&self.monitor, &self.best, &self.record.history) else {
+            return false;
+        };
+        let dim = self.frame.preprocessor.visibles();
+        let [peak, .., second, third, last] =
+            &history[history.partition_point(|point| point.update < best.snapshot.update)..]
+        else {
+            return false;
+        };
+        let has_fallen = |point: &Measurement| {
+            point.held_out_log_likelihood + point.error < best.assured - monitor.chance_gain(dim)
+        };
+        dim > smoothing::WIDEST
+            && !self.plan.recipe.scale_mixture
+            && second.held_out_log_likelihood < peak.held_out_log_likelihood
+            && has_fallen(third)
+            && has_fallen(last)
+            && last.train_log_likelihood - last.held_out_log_likelihood
+                > peak.train_log_likelihood - peak.held_out_log_likelihood + monitor.chance_gain(dim)
     }
 
     fn measure(&mut self, _: Data<'_>, position: Position, context: &Context) -> Result<()> {

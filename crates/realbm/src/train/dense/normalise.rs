@@ -2,9 +2,11 @@
 
 use super::calibrate::TIME_SHARE;
 use super::learner::{DenseLearner, Snapshot};
+use super::plan::PLANNED_SPEED;
 use crate::base::{Context, Message, Result, message};
 use crate::fitted::dense::Model;
 use crate::infer::normalizer::{Budget, DEFAULT_BUDGET};
+use crate::train::learner::Learner;
 use crate::train::run::{Ending, Run};
 use crate::train::schedule::LOG_Z_SHARE;
 
@@ -59,8 +61,8 @@ fn budget(run: &Run<DenseLearner>) -> f64 {
     let Some((seconds, total)) = run.schedule.seconds.zip(settings.max_time) else { return by_work };
     let spent = run.schedule.clock.seconds();
     let left = seconds + LOG_Z_SHARE * total - spent;
-    if settings.n_updates == Some(run.updates) && left > 0.5 * total {
-        return by_work;
+    if (settings.n_updates == Some(run.updates) || run.learner.has_peaked()) && left > 0.5 * total {
+        return by_work.min(0.5 * left * PLANNED_SPEED);
     }
     // Only rows with missing values take long to calibrate on.
     let mut unseen = run.learner.monitor.iter().flat_map(|monitor| &monitor.unseen);

@@ -22,6 +22,7 @@ use crate::train::learner::has_run_away;
 
 /// Updates between two looks at where the hidden units rest.
 const UPDATES_PER_RECENTRING: u64 = 8;
+const UPDATES_PER_CERTIFICATE: u64 = 4;
 
 struct DataTile {
     loader: Loader,
@@ -66,6 +67,7 @@ impl CheckpointState for Updater {
             self.coordinates.write(&mut self.network);
             self.coordinates.copy_from(&mut exact);
         }
+        self.coordinates.transfer_written(codec);
         self.network.transfer(codec);
         self.chains.transfer(codec);
         self.average.transfer(codec);
@@ -198,7 +200,7 @@ impl Updater {
             own.recentre(&levels.partners, self.age == 0);
         }
         self.coordinates.climb(&self.network, &mut self.gradient, rate, adam_step);
-        self.coordinates.write(&mut self.network);
+        self.coordinates.write_step(&mut self.network, self.age.is_multiple_of(UPDATES_PER_CERTIFICATE));
         self.position +=
             data.iter().flat_map(|tile| tile.weights.0).filter(|&weight| weight > 0.0).count() as u64;
         self.age += 1;
@@ -211,6 +213,9 @@ impl Updater {
     /// The network to keep: the recent average, if the recipe asks for one.
     pub fn result(&self) -> Network {
         let mut network = self.network.clone();
+        if network.spike_slab.is_some() {
+            self.coordinates.clone().write(&mut network);
+        }
         self.average.iter().for_each(|average| average.write(&mut network));
         network.covariance.iter_mut().for_each(|layer| layer.prune());
         network.set_modes(network.groups());

@@ -16,8 +16,8 @@ use self::curve::{Bin, Polyline};
 use self::flat::Brightness;
 use self::spectrum::Spectra;
 pub(super) use self::spectrum::Spectrum;
-use super::{levels_of, span_of};
 use super::planes::Plane;
+use super::{levels_of, span_of};
 use crate::base::{Context, Result};
 use crate::data::Image;
 

@@ -75,6 +75,16 @@ impl Coordinates {
 
     /// Set the network's parameters.
     pub fn write(&mut self, network: &mut Network) {
+        self.write_step(network, true);
+    }
+
+    /// What [`write_step`](Self::write_step) derived, and a fresh write would not give again.
+    pub fn transfer_written(&mut self, codec: &mut Codec<'_>) {
+        self.spike_slab.iter_mut().for_each(|own| own.transfer_written(codec));
+    }
+
+    /// The same after a small step. Only an `exact` one certifies an ssRBM.
+    pub fn write_step(&mut self, network: &mut Network, exact: bool) {
         self.visible.write(&mut network.visible);
         if let (Some(own), Some(layer)) = (&mut self.mean, &mut network.mean) {
             own.write(&self.visible, layer, &mut network.visible);
@@ -83,7 +93,7 @@ impl Coordinates {
             own.write(layer);
         }
         if let (Some(own), Some(layer)) = (&mut self.spike_slab, &mut network.spike_slab) {
-            own.write(&network.visible, layer);
+            own.write(&network.visible, layer, exact);
         }
         self.softmax.iter_mut().for_each(|own| own.write(&self.visible, network));
     }

@@ -4,6 +4,7 @@
 
 use super::column_sums::ColumnSums;
 use super::{LOG_LIMIT, exp_limited};
+use crate::base::state::{CheckpointState, Codec};
 use crate::energy::{SpikeSlabUnits, Visible};
 use crate::kernels::adam::Learned;
 use crate::kernels::linalg::{self, Mat64};
@@ -14,6 +15,8 @@ use crate::train::dense::plan::Recipe;
 
 /// The root mean square of an entry of `directions`, at the start.
 const DIRECTION_SIZE: f64 = 0.05;
+/// From this many dimensions, finding C is much of an update, and the part that threads cannot share.
+const WIDE: usize = 96;
 
 #[derive(Debug, Clone)]
 pub struct SpikeSlabCoordinates {
@@ -95,18 +98,32 @@ impl SpikeSlabCoordinates {
         self.row[0].iter_mut().zip(&visible.precision).for_each(|(root, precision)| *root = precision.sqrt());
     }
 
-    pub fn write(&mut self, visible: &Visible, layer: &mut SpikeSlabUnits) {
+    fn renew_factor(&mut self) {
         // The gain divides out: U is the same with `directions` for V and I/gain² for I.
         let (directions, ridge) = (&self.directions.value, exp_limited(-2.0 * self.log_gain.value[0][0]));
         multiply_triangular(&mut self.square, directions.transposed(), directions, Triangle::UpperOutput);
         (0..directions.cols()).for_each(|entry| self.square[entry][entry] += ridge);
+        inverse_factor(&mut self.square, &mut self.inverse, &mut self.panel);
+    }
+
+    /// What was last written, which may rest on an earlier C.
+    pub fn transfer_written(&mut self, codec: &mut Codec<'_>) {
+        self.contraction.transfer(codec);
+        self.inverse.transfer(codec);
+    }
+
+    /// Unless it must be `exact`, a wide layer keeps the last C, and so is only nearly sure to be valid.
+    pub fn write(&mut self, visible: &Visible, layer: &mut SpikeSlabUnits, exact: bool) {
+        if exact || layer.weights.cols() < WIDE {
+            self.renew_factor();
+        }
+        let directions = &self.directions.value;
         let (logs, stride) = (&self.log_penalty.value, layer.penalty.stride());
         for_row_blocks(&mut layer.penalty, |top, block| {
             vectorized!(s => for (penalty, log) in block.iter_mut().zip(&logs.lanes()[top * stride..]) {
                 penalty.set(log.get(s).max(-LOG_LIMIT).min(LOG_LIMIT).exp());
             });
         });
-        inverse_factor(&mut self.square, &mut self.inverse, &mut self.panel);
         self.flipped.transpose_from(&self.inverse);
         multiply_triangular(&mut self.contraction, directions.view(), &self.flipped, Triangle::UpperRight);
         self.set_row_to_root_precision(visible);
