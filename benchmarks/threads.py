@@ -13,7 +13,7 @@ from measuring import Row
 import realbm
 from realbm import _native
 from realbm._call import Call
-from realbm._input import first_table
+from realbm._choosing import first_table
 
 RUNS = 5
 # A machine's speed drifts, so a run changes between the two counts so many times.
@@ -45,9 +45,9 @@ def of_rows(model: Any, rows: np.ndarray, budget: int = 10**6) -> Stretch:
 
 
 def of_images(model: Any, images: np.ndarray) -> Stretch:
-    """Whole fits, since a convolutional one cannot be paused."""
+    """Whole fits, since a convolutional one cannot be paused. Each has updates enough for all its measurements."""
     model.set_params(estimate_log_z=False)
-    return lambda updates, threads: timed(lambda: model.set_params(n_updates=updates, n_jobs=threads).fit(images))
+    return lambda updates, threads: timed(lambda: model.set_params(n_updates=20 + updates, n_jobs=threads).fit(images))
 
 
 def compare(stretch: Stretch) -> Row:

@@ -36,7 +36,13 @@ pub fn column_mean(matrix: MatRef<'_, f64>) -> Mat64 {
 }
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    // Several sums at once, since each addition waits for the one before.
+    let (length, mut sums) = (a.len().min(b.len()), [0.0; 8]);
+    let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<8>(), b[..length].as_chunks::<8>());
+    for (a, b) in a.iter().zip(b) {
+        sums = std::array::from_fn(|at| sums[at] + a[at] * b[at]);
+    }
+    a_rest.iter().zip(b_rest).map(|(a, b)| a * b).chain(sums).sum()
 }
 
 /// A symmetric matrix's eigenvalues, ascending, and its eigenvectors as columns. `None` if it is not finite.

@@ -3,6 +3,9 @@
 use crate::base::state::CheckpointState;
 use crate::base::{Context, Result};
 
+/// Multiply-adds of an update for each thread, below which one more costs more than it saves.
+pub const SMALL_UPDATE: f64 = 3e6;
+
 /// Where a run stands.
 #[derive(Debug, Clone, Copy)]
 pub struct Position {
@@ -26,8 +29,8 @@ pub trait Learner: CheckpointState + Send {
     /// About how many multiply-adds an update takes.
     fn update_cost(&self) -> f64;
 
-    /// How many threads to keep awake for `count` updates, or `None` if an update is long enough to wake them.
-    fn team_size(&self, count: u64) -> Option<usize>;
+    /// How many threads to keep awake for `count` updates.
+    fn team_size(&self, count: u64) -> usize;
 
     /// Make the update that follows `updates` others. It is Adam's step number `adam_step`.
     fn update(&mut self, data: Self::Data<'_>, updates: u64, adam_step: u64, rate: f32) -> Result<()>;

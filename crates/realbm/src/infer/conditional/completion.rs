@@ -50,7 +50,8 @@ impl Joint<'_> {
             precision: fill(&|_, _| 0.0, |_| f32::INFINITY),
         };
         let (linear, plain) = sweep(&baseline(preprocessor), &evidence, &[], 1);
-        if !tiles.has_unknown.contains(&true) {
+        // A network with no hidden units is that Gaussian itself.
+        if !tiles.has_unknown.contains(&true) || network.hidden_units() == 0 {
             *sample = plain.sample();
             return linear.stacked_on(&plain.codes);
         }

@@ -8,7 +8,7 @@ use crate::kernels::{LANES, Lanes, Matrix, Random, vectorized};
 use super::Evidence;
 
 /// Gathering pays in rows at least this wide, of which no lane has a greater share free than that.
-const WORTH_IT: (usize, f64) = (24, 0.4);
+const WORTH_IT: (usize, f64) = (24, 0.6);
 /// Directions that are gathered at a time, so that they stay in the cache.
 const BLOCK: usize = LANES;
 

@@ -7,11 +7,13 @@ use rand_distr::{Distribution, StandardNormal};
 use super::has_missing;
 use crate::base::Context;
 use crate::kernels::linalg::{Mat64, dot, gram, invert_definite};
+use crate::kernels::parallel;
 use crate::kernels::random::scalar_random;
 
 const ITERATIONS: std::ops::RangeInclusive<usize> = 4..=40;
 /// Multiply-adds for all the iterations.
 const BUDGET: usize = 1 << 28;
+const STRIPES: usize = 4;
 
 pub struct Normal {
     pub mean: Vec<f64>,
@@ -46,11 +48,11 @@ impl Normal {
     /// Put the conditional mean in the missing cells. Gives their columns, and their covariance.
     fn condition(&self, row: &mut [f64]) -> Option<(Vec<usize>, Mat64)> {
         let missing: Vec<usize> = (0..row.len()).filter(|&column| row[column].is_nan()).collect();
-        let pull = |&column: &usize| {
-            let terms = self.precision.col_as_slice(column).iter().zip(&*row).zip(&self.mean);
-            terms.filter(|((_, u), _)| !u.is_nan()).map(|((factor, u), mean)| factor * (mean - u)).sum()
-        };
-        let pulls: Vec<f64> = missing.iter().map(pull).collect();
+        let gaps = Vec::from_iter(
+            row.iter().zip(&self.mean).map(|(u, mean)| if u.is_nan() { 0.0 } else { mean - u }),
+        );
+        let pulls =
+            Vec::from_iter(missing.iter().map(|&column| dot(self.precision.col_as_slice(column), &gaps)));
         let block =
             Mat64::from_fn(missing.len(), missing.len(), |a, b| self.precision[(missing[a], missing[b])]);
         let covariance = block.llt(Side::Lower).ok()?.inverse();
@@ -63,13 +65,21 @@ impl Normal {
     /// One step of EM.
     fn improved(&self, sample: &[f64]) -> Option<Self> {
         let (width, mut rows) = (self.mean.len(), sample.to_vec());
-        let (count, mut scatter) = ((sample.len() / width).max(1) as f64, Mat64::zeros(width, width));
-        for row in rows.chunks_exact_mut(width).filter(|row| has_missing(row)) {
-            let (missing, covariance) = self.condition(row)?;
-            for (a, b) in (0..missing.len()).flat_map(|a| (0..missing.len()).map(move |b| (a, b))) {
-                scatter[(missing[a], missing[b])] += covariance[(a, b)];
+        let count = (sample.len() / width).max(1) as f64;
+        let stripe = |rows: &mut [f64]| {
+            let mut scatter = Mat64::zeros(width, width);
+            for row in rows.chunks_exact_mut(width).filter(|row| has_missing(row)) {
+                let (missing, covariance) = self.condition(row)?;
+                for (&column, own) in missing.iter().zip(covariance.col_iter()) {
+                    let sums = scatter.col_as_slice_mut(column);
+                    missing.iter().zip(own.iter()).for_each(|(&row, entry)| sums[row] += entry);
+                }
             }
-        }
+            Some(scatter)
+        };
+        let stripes = parallel::map(rows.chunks_mut((count as usize).div_ceil(STRIPES) * width), stripe);
+        let mut scatter =
+            stripes.into_iter().try_fold(Mat64::zeros(width, width), |sum, own| Some(sum + own?))?;
         let mean: Vec<f64> =
             (0..width).map(|column| rows.iter().skip(column).step_by(width).sum::<f64>() / count).collect();
         let centred = Mat64::from_fn(width, rows.len() / width, |column, row| {

@@ -64,15 +64,18 @@ impl<'a> Subspace<'a> {
         let (width, count) = (row.len(), missing.len());
         let root = f64::from(network.base_precision()).sqrt();
         let weight = |entry: usize| if entry < network.dim() { root } else { 1.0 };
-        let known = |entry: usize| {
-            let terms = basis[entry].iter().zip(row).filter(|(_, value)| !value.is_nan());
-            terms.map(|(&factor, value)| f64::from(factor) * value).sum::<f64>()
+        let (given, mut factors) =
+            (Vec::from_iter(row.iter().map(|&u| if u.is_nan() { 0.0 } else { u })), vec![0.0; width]);
+        let in_y = |entry: usize| {
+            factors.iter_mut().zip(&basis[entry]).for_each(|(wide, &factor)| *wide = factor.into());
+            dot(&factors, &given)
         };
+        let known = Vec::from_iter((0..width).map(in_y));
         // Gram and Schmidt's method. Each vector is a move in y, followed by the move in u that makes it.
         let (mut vectors, mut log_volume) = (Vec::<Vec<f64>>::new(), 0.0);
         for index in 0..=count {
             let column = missing.get(index);
-            let in_y = |entry| column.map_or_else(|| known(entry), |&column| basis[entry][column].into());
+            let in_y = |entry: usize| column.map_or(known[entry], |&column| basis[entry][column].into());
             let mut vector: Vec<f64> = (0..width).map(|entry| weight(entry) * in_y(entry)).collect();
             vector.extend((0..count).map(|cell| f64::from(cell == index)));
             for earlier in &vectors {

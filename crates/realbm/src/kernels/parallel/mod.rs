@@ -30,7 +30,7 @@ mod serial {
         Ok(work())
     }
 
-    pub fn with_team<T>(_threads: Option<usize>, work: impl FnOnce() -> T) -> T {
+    pub fn with_team<T>(_threads: usize, work: impl FnOnce() -> T) -> T {
         work()
     }
 

@@ -82,9 +82,8 @@ fn enter(threads: usize, work: &mut (dyn FnMut() + Send)) -> Result<()> {
 }
 
 /// Run `work`, with this thread and up to `threads − 1` more of its pool as a [`Team`] for its tasks.
-/// With `None` they go to the pool as usual.
-pub fn with_team<T>(threads: Option<usize>, work: impl FnOnce() -> T) -> T {
-    let (Some(threads), Role::Worker) = (threads, ROLE.with_borrow(Role::clone)) else { return work() };
+pub fn with_team<T>(threads: usize, work: impl FnOnce() -> T) -> T {
+    let Role::Worker = ROLE.with_borrow(Role::clone) else { return work() };
     let threads = threads.min(rayon::current_num_threads());
     let team = Arc::new(Team::new(threads));
     for member in 1..threads {

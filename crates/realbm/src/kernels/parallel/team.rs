@@ -52,8 +52,8 @@ pub struct Team {
 fn wait(idle: &mut u32) {
     *idle = idle.saturating_add(1);
     match *idle {
-        ..2_000 => std::hint::spin_loop(),
-        2_000..6_000 => std::thread::yield_now(),
+        ..8_000 => std::hint::spin_loop(),
+        8_000..12_000 => std::thread::yield_now(),
         _ => std::thread::sleep(Duration::from_micros(100)),
     }
 }
@@ -134,6 +134,8 @@ impl Team {
                 let index = owner + threads * (self.owned(owner, job.count) - left);
                 self.attempt(job, index);
                 self.unfinished.0.fetch_sub(1, Release);
+                // A task that is long enough to be offered is likely the one that the job will wait for.
+                self.offers.iter().for_each(|offer| _ = self.take(offer));
             }
         }
     }

@@ -4,7 +4,7 @@ use super::*;
 use crate::base::Error;
 
 fn in_a_team<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    install(threads, || with_team(Some(threads), work)).unwrap()
+    install(threads, || with_team(threads, work)).unwrap()
 }
 
 #[test]
@@ -51,8 +51,7 @@ fn nested_work_stays_on_the_threads_of_the_outer_call() {
         std::thread::sleep(std::time::Duration::from_millis(1));
         std::thread::current().id()
     };
-    let inner =
-        |_| install(16, || with_team(Some(16), || map(0..8, |_| map(0..2, thread)).concat())).unwrap();
+    let inner = |_| install(16, || with_team(16, || map(0..8, |_| map(0..2, thread)).concat())).unwrap();
     let seen: HashSet<_> = install(2, || map(0..4, inner)).unwrap().concat().into_iter().collect();
     assert!(seen.len() <= 2, "{} threads", seen.len());
     assert_eq!(map(0..8, thread), [std::thread::current().id(); 8]);

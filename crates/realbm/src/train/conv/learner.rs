@@ -17,7 +17,7 @@ use crate::fitted::conv::{ConvModel, Measurement, Training, Whitening};
 use crate::infer::conv::gibbs::noise;
 use crate::kernels::parallel;
 use crate::kernels::random::{derive_seed, scalar_random};
-use crate::train::learner::{Learner, Position, has_run_away};
+use crate::train::learner::{Learner, Position, SMALL_UPDATE, has_run_away};
 
 const MEASUREMENTS: f64 = 20.0;
 const MONITORED_CROPS: usize = 8;
@@ -94,8 +94,8 @@ impl Learner for ConvLearner {
         self.update_cost
     }
 
-    fn team_size(&self, _: u64) -> Option<usize> {
-        None
+    fn team_size(&self, _: u64) -> usize {
+        (self.update_cost / SMALL_UPDATE) as usize
     }
 
     fn update(
@@ -111,7 +111,7 @@ impl Learner for ConvLearner {
         }
         let (plan, network) = (&self.plan, self.network());
         let mut random = scalar_random(derive_seed(plan.seed, 2), update);
-        let crops: Vec<Picture> = (0..plan.batch).map(|_| data.draw(plan.crop, &mut random)).collect();
+        let mut crops: Vec<Picture> = (0..plan.batch).map(|_| data.draw(plan.crop, &mut random)).collect();
 
         let (mut moving, mut weights) = (Vec::new(), Vec::new());
         for (index, chain) in self.chains.iter_mut().enumerate() {
@@ -121,20 +121,20 @@ impl Learner for ConvLearner {
             } else if age == 0 || chain.values.is_empty() {
                 *chain = noise(plan.chain_size(data, &mut random), plan.geometry.channels, random.random());
             }
-            moving.push((chain, random.random::<u64>()));
+            moving.push((chain, Some(random.random::<u64>())));
             // A chain that has just left the noise says little about the model.
             weights.push((age + 1) as f32);
         }
 
         let border = if plan.method == Method::Cd { Border::Valid } else { plan.geometry.border };
-        let on_chain = |(z, seed): (&mut Picture, u64)| {
+        // One list of tasks, so that idle threads can take the bands of any.
+        let gather = |(z, seed): (&mut Picture, Option<u64>)| {
+            let Some(seed) = seed else { return Statistics::of(&network, z, Border::Valid) };
             (0..plan.sweeps).for_each(|sweep| network.sweep(z, derive_seed(seed, sweep as u64)));
             Statistics::of(&network, z, border)
         };
-        let (negative, positive) = parallel::join(
-            || parallel::map(moving, on_chain),
-            || parallel::map(&crops, |z| Statistics::of(&network, z, Border::Valid)),
-        );
+        let all = parallel::map(moving.into_iter().chain(crops.iter_mut().map(|z| (z, None))), gather);
+        let (negative, positive) = all.split_at(weights.len());
         let mut gradient = Statistics::zeros(&network);
         positive.iter().for_each(|part| gradient.add(part, 1.0 / plan.batch as f32));
         let total: f32 = weights.iter().sum();

@@ -4,6 +4,7 @@
 use super::coordinates::Coordinates;
 use crate::base::state::checkpoint_state;
 use crate::energy::Network;
+use crate::kernels::product::for_row_blocks;
 use crate::kernels::vectorized;
 
 const UPDATES_PER_TERM: u64 = 4;
@@ -30,8 +31,11 @@ impl Average {
         let weight = (1.0 + self.span * self.terms as f32).recip().max(1e-3);
         self.terms += 1;
         for (own, latest) in self.coordinates.learned().zip(latest.learned()) {
-            vectorized!(s => for (own, latest) in own.value.lanes_mut().iter_mut().zip(latest.value.lanes()) {
-                own.add((latest.get(s) - own.get(s)) * weight);
+            let (latest, stride) = (latest.value.lanes(), own.value.stride());
+            for_row_blocks(&mut own.value, |top, block| {
+                vectorized!(s => for (own, latest) in block.iter_mut().zip(&latest[top * stride..]) {
+                    own.add((latest.get(s) - own.get(s)) * weight);
+                });
             });
         }
     }

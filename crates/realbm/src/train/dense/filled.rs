@@ -10,6 +10,7 @@ use crate::base::RowRef;
 use crate::data::preprocess::{Standardizer, spread_over};
 use crate::data::{Layout, Rows};
 use crate::infer::conditional::{Normal, has_missing};
+use crate::kernels::parallel;
 
 const MOST_ROWS: usize = 8192;
 
@@ -43,14 +44,23 @@ impl<'a> Filled<'a> {
         self.standardizer.read(self.rows, row, &mut given).is_ok() && self.split.holds(self.rows, row, &given)
     }
 
-    /// The mean of u once filled, if any cell is missing. The known cells' mean is off when another column says which.
-    pub fn centre(&self) -> Option<Vec<f64>> {
+    /// Fit the Gaussian now, on all threads, if some row is seen to need it.
+    pub fn prepared(self) -> Self {
+        let normal = self.has_gaps().then(|| self.fit());
+        Self { normal: normal.map_or_else(OnceLock::new, OnceLock::from), ..self }
+    }
+
+    fn has_gaps(&self) -> bool {
         let mut values = vec![0.0; self.width()];
-        let is_incomplete = |row: usize| {
+        spread_over(self.len(), MOST_ROWS).any(|row| {
             self.rows.read(row, &mut values);
             has_missing(&values)
-        };
-        let mut centre = spread_over(self.len(), MOST_ROWS).any(is_incomplete).then(|| self.fit().mean)?;
+        })
+    }
+
+    /// The mean of u once filled, if any cell is missing. The known cells' mean is off when another column says which.
+    pub fn centre(&self) -> Option<Vec<f64>> {
+        let mut centre = self.has_gaps().then(|| self.fit().mean)?;
         self.constant.iter().for_each(|&column| centre[column] = 0.0);
         Some(centre)
     }
@@ -85,7 +95,9 @@ impl Rows for Filled<'_> {
         let to_u =
             |(column, &x): (usize, &f64)| if x.is_nan() { x } else { self.standardizer.forward(column, x) };
         let mut standard: Vec<f64> = out.iter().enumerate().map(to_u).collect();
-        for column in self.normal.get_or_init(|| self.fit()).complete(&mut standard, row as u64) {
+        // Alone, since a thread that waited for others could be handed another of these rows.
+        let fit = || parallel::with_team(1, || self.fit());
+        for column in self.normal.get_or_init(fit).complete(&mut standard, row as u64) {
             let u = if self.constant.contains(&column) { 0.0 } else { standard[column] };
             out[column] = self.standardizer.backward(column, u).clamp(f64::MIN, f64::MAX);
         }

@@ -18,7 +18,7 @@ use crate::infer::conditional::Joint;
 use crate::infer::samplers::Moves;
 use crate::kernels::random::derive_seed;
 use crate::kernels::{LANES, Matrix};
-use crate::train::learner::{Learner, Position};
+use crate::train::learner::{Learner, Position, SMALL_UPDATE};
 use crate::train::weights::effective_size;
 
 const MEASUREMENTS: f64 = 12.0;
@@ -28,8 +28,6 @@ const MONITOR_SHARE: f64 = 0.04;
 const LEAST_VERIFICATION: f64 = 3e10;
 /// Tiles of chains that a model keeps, to start sampling and annealing from.
 const KEPT_TILES: usize = 2;
-/// Multiply-adds per update, below which a second thread costs more than it saves.
-const SMALL_UPDATE: f64 = 3e6;
 
 /// Rows to train on, and how much each counts if they differ.
 #[derive(Clone, Copy)]
@@ -250,14 +248,14 @@ impl Learner for DenseLearner {
         self.update_cost
     }
 
-    fn team_size(&self, count: u64) -> Option<usize> {
+    fn team_size(&self, count: u64) -> usize {
         let (sizes, cost) = (&self.plan.sizes, self.update_cost);
         let is_worth_it = cost > SMALL_UPDATE && cost * count as f64 > 20.0 * SMALL_UPDATE;
-        Some(if is_worth_it {
+        if is_worth_it {
             (sizes.batch + sizes.chains).div_ceil(LANES).max((cost / SMALL_UPDATE) as usize)
         } else {
             1
-        })
+        }
     }
 
     fn update(&mut self, Data { rows, .. }: Data<'_>, _: u64, adam_step: u64, rate: f32) -> Result<()> {

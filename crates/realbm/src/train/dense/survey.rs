@@ -180,7 +180,7 @@ impl Survey {
                 standardizer.recentre(&centre);
             }
             let (split, held) = hold_out(rows, valid, (standardizer, &coding), settings)?;
-            let filled = Filled::new(rows, standardizer, &constant, split, context);
+            let filled = Filled::new(rows, standardizer, &constant, split, context).prepared();
             let wanted = |row: usize, values: &[f64]| !filled.is_held_out(row, values);
             let source =
                 Source { rows: &filled, standardizer, wanted: (!split.is_empty()).then_some(&wanted), ties };
