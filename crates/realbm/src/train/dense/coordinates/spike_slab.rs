@@ -10,7 +10,7 @@ use crate::kernels::adam::Learned;
 use crate::kernels::linalg::{self, Mat64};
 use crate::kernels::product::{Triangle, Write, for_row_blocks, multiply_matrices, multiply_triangular};
 use crate::kernels::triangular::{inverse_factor, panel};
-use crate::kernels::{Matrix, vectorized};
+use crate::kernels::{LANES, Matrix, vectorized};
 use crate::train::dense::plan::Recipe;
 
 /// The root mean square of an entry of `directions`, at the start.
@@ -28,6 +28,7 @@ pub struct SpikeSlabCoordinates {
     /// U, and `C⁻¹` times the gain, as last written.
     contraction: Matrix,
     inverse: Matrix,
+    inverse_transposed: Matrix,
     /// Scratch: two squares and a row, all as wide as z.
     square: Matrix,
     flipped: Matrix,
@@ -45,6 +46,21 @@ fn scale_columns(out: &mut Matrix, source: &Matrix, factors: &Matrix) {
                 out.set(source.get(s) * factor.get(s));
             }
         });
+    });
+}
+
+/// Minus the symmetric matrix that has this `lower` triangle.
+fn negated_and_mirrored(out: &mut Matrix, lower: &Matrix) {
+    let (size, pitch) = (out.cols(), out.stride() * LANES);
+    for_row_blocks(out, |top, block| {
+        let block: &mut [f32] = bytemuck::cast_slice_mut(block);
+        for (row, out) in (top..).zip(block.chunks_exact_mut(pitch)) {
+            out.iter_mut().zip(&lower[row][..=row]).for_each(|(out, entry)| *out = -entry);
+        }
+        for col in top..size {
+            let rows = block.chunks_exact_mut(pitch).zip(&lower[col][top..col]);
+            rows.for_each(|(out, entry)| out[col] = -entry);
+        }
     });
 }
 
@@ -82,6 +98,7 @@ impl SpikeSlabCoordinates {
             slab_mean: Learned::vector(units, multipliers.offsets, |unit| layer.slab_mean[unit]),
             contraction: Matrix::zeros(units, dim),
             inverse: Matrix::zeros(dim, dim),
+            inverse_transposed: Matrix::zeros(dim, dim),
             square: Matrix::zeros(dim, dim),
             flipped: Matrix::zeros(dim, dim),
             row: Matrix::zeros(1, dim),
@@ -104,12 +121,14 @@ impl SpikeSlabCoordinates {
         multiply_triangular(&mut self.square, directions.transposed(), directions, Triangle::UpperOutput);
         (0..directions.cols()).for_each(|entry| self.square[entry][entry] += ridge);
         inverse_factor(&mut self.square, &mut self.inverse, &mut self.panel);
+        self.inverse_transposed.transpose_from(&self.inverse);
     }
 
     /// What was last written, which may rest on an earlier C.
     pub fn transfer_written(&mut self, codec: &mut Codec<'_>) {
         self.contraction.transfer(codec);
         self.inverse.transfer(codec);
+        self.inverse_transposed.transfer(codec);
     }
 
     /// Unless it must be `exact`, a wide layer keeps the last C, and so is only nearly sure to be valid.
@@ -124,8 +143,12 @@ impl SpikeSlabCoordinates {
                 penalty.set(log.get(s).max(-LOG_LIMIT).min(LOG_LIMIT).exp());
             });
         });
-        self.flipped.transpose_from(&self.inverse);
-        multiply_triangular(&mut self.contraction, directions.view(), &self.flipped, Triangle::UpperRight);
+        multiply_triangular(
+            &mut self.contraction,
+            directions.view(),
+            &self.inverse_transposed,
+            Triangle::UpperRight,
+        );
         self.set_row_to_root_precision(visible);
         scale_columns(&mut layer.weights, &self.contraction, &self.row);
         layer.bias.copy_from_slice(&self.bias.value[0]);
@@ -161,17 +184,13 @@ impl SpikeSlabCoordinates {
             &self.contraction,
             Triangle::LowerOutput,
         );
-        self.flipped.transpose_from(&self.square);
         for (entry, (slope, precision)) in
             visible_slope.precision.iter_mut().zip(&visible.precision).enumerate()
         {
             *slope += 0.5 * self.square[entry][entry] / precision;
-            self.square[entry][entry..].copy_from_slice(&self.flipped[entry][entry..]);
         }
-        vectorized!(s => for entries in self.square.lanes_mut() {
-            entries.set(-entries.get(s));
-        });
-        multiply_matrices(in_contraction, self.contraction.view(), &self.square, Write::Add);
+        negated_and_mirrored(&mut self.flipped, &self.square);
+        multiply_matrices(in_contraction, self.contraction.view(), &self.flipped, Write::Add);
         multiply_triangular(
             &mut self.directions.gradient,
             in_contraction.view(),
