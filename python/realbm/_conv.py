@@ -240,6 +240,26 @@ class ConvSpikeSlabRBM(DensityMixin, TransformerMixin, Estimator, auto_wrap_outp
         """The feature maps: each spike's probability, with shape (n, rows, columns, n_components)."""
         return self._model.transform(self._images(X), self._call())
 
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """The mean image given each of some feature maps, which are as `transform` gives them."""
+        means = self._model.inverse_transform(_states(X, "H"), self._call())
+        return means if self._has_channels else means[..., 0]
+
+    def reconstruct(self, X: ArrayLike) -> Floats:
+        """`transform`, and then `inverse_transform`, in the shape of X and the model's units."""
+        images = self._images(X)
+        return images.like_these(self._model.reconstruct(images, self._call()))
+
+    def gibbs(self, X: ArrayLike, n_steps: int = 1, random_state: RandomState = None) -> Floats:
+        """Each image after `n_steps` sweeps, in the shape of X and the model's units."""
+        images, seed = self._images(X), draw_seed(self.random_state if random_state is None else random_state)
+        return images.like_these(self._model.gibbs(images, as_count(n_steps, "n_steps"), seed, self._call()))
+
+    @property
+    def components_(self) -> Floats:
+        """The kernels, with shape (n_components, k, k, channels). They act on the whitened image."""
+        return self._model.components()
+
     def sample(
         self,
         n_samples: int = 1,

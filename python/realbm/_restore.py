@@ -176,7 +176,9 @@ def inpaint(
     """
     pixels = as_pixels(image, "image")
     missing = _missing(mask, pixels.shape)
-    options = Options(_model(prior), return_std, draw_seed(random_state), Call(n_jobs, verbose), texture=texture)
+    options = Options(
+        _model(prior), return_std, draw_seed(random_state), Call(n_jobs, verbose), texture=texture
+    )
     picture = as_picture(np.where(missing, pixels.dtype.type(0), colours(pixels)), "image")
     return _result(pixels, missing, *_native.inpaint(picture, missing[:, :, 0], options))
 

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, DensityMixin, TransformerMixin
 
 from . import _dask, _native
-from ._call import Call, FilePath
+from ._call import Call, FilePath, RandomState
 from ._choosing import Categories, as_setting, first_table
 from ._fitted import FittedModel, matching_table
-from ._input import Data, Floats, Table
+from ._frames import collected
+from ._input import Data, Floats, Table, as_count, as_floats
 from ._tasks import Targets, TasksMixin
 
 
@@ -143,6 +144,43 @@ class RowEstimator(DensityMixin, _Transformer, TasksMixin, auto_wrap_output_keys
     ) -> Data:
         """`fit`, then `transform` the same rows."""
         return self.fit(X, y, X_val, sample_weight=sample_weight).transform(X)
+
+    def inverse_transform(self, X: Data) -> Data:
+        """The mean row given each row of hidden units, which are as `transform` gives them.
+
+        After a fit on a frame it is a frame, whose categories have their likeliest levels, and whose
+        numbers are the nearest that their columns can hold. A patch's mean is not in the hidden units,
+        so patches come back at the average brightness.
+        """
+        model, hidden = self._model, as_floats(collected(X), "H")
+        if hidden.ndim != 2:
+            raise ValueError(
+                f"H must have a row for each sample and a column for each unit, not shape {hidden.shape}"
+            )
+        means = model.inverse_transform(Table(hidden, "H"), self._call())
+        return self._rows(model.legalise(Table(means, "H")) if self._typed else means)
+
+    def reconstruct(self, X: Data) -> Data:
+        """`transform`, and then `inverse_transform`."""
+        return self.inverse_transform(self._features(collected(X)))
+
+    def gibbs(self, X: Data, n_steps: int = 1, random_state: RandomState = None) -> Data:
+        """Each row after `n_steps` sweeps: the hidden units given the row, and then the row given them.
+
+        Missing values are drawn first. With `random_state=None` the estimator's own is used, so to go on
+        with a chain, give each call another seed, or one `Generator`.
+        """
+        table, steps = self._table(collected(X)), as_count(n_steps, "n_steps")
+        return self._rows(self._model.gibbs(table, steps, self._seed(random_state), self._call()))
+
+    @property
+    def components_(self) -> Floats:
+        """A row for each mean unit or spike, and then each covariance filter, and a column for each of X's.
+
+        They are in X's units, so `X @ components_.T` is each one's response, up to a constant. That is exact
+        unless a column is warped, where it is the slope at the median. A category has 0.
+        """
+        return self._model.components()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -116,3 +116,17 @@ def test_a_fit_on_more_than_a_worker_can_hold(client):
     assert client.run(os.getpid) == workers, "a worker ran out of memory and was replaced"
     result = model.evaluate(np.r_[block(39)[:2000], block(0)[:2000]])
     assert result["log_likelihood"] > result["gaussian_log_likelihood"] + 1
+
+
+def test_an_outlier_detector_never_collects_a_frame(table, quick, monkeypatch):
+    frame = dd.from_pandas(pd.DataFrame(table, columns=list("abc")), npartitions=4)
+    compute, sizes = dd.DataFrame.compute, []
+
+    def watched(self, **options):
+        sizes.append(len(result := compute(self, **options)))
+        return result
+
+    monkeypatch.setattr(dd.DataFrame, "compute", watched)
+    detector = realbm.OutlierDetector(quick).fit(frame)
+    assert max(sizes, default=0) < len(table)
+    assert detector.predict(pd.DataFrame([[50.0, -900, 9]], columns=list("abc"))) == -1

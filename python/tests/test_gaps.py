@@ -111,3 +111,22 @@ def test_a_slipped_decimal_point_does_not_make_the_filled_cells_wild():
     assert slipped[1] == 110
     assert abs(slipped[2] - 11) < 0.3
     assert abs(far_out[2] - 17) < 1
+
+
+def test_a_wide_table_is_filled_nearly_as_well_as_by_its_true_gaussian():
+    rng = np.random.default_rng(0)
+    loadings = rng.normal(size=(4, 80))
+    covariance = loadings.T @ loadings + 0.25 * np.eye(80)
+    rows = rng.multivariate_normal(np.zeros(80), covariance, 1500)
+    missing = rng.random(rows.shape) < 0.1
+    holed, best = np.where(missing, np.nan, rows), rows.copy()
+    for row, gaps in zip(best, missing, strict=True):
+        row[gaps] = covariance[gaps][:, ~gaps] @ np.linalg.solve(covariance[~gaps][:, ~gaps], row[~gaps])
+
+    model = realbm.MeanCovarianceRBM(random_state=0).fit(holed[:1200])
+    fresh = slice(1200, None)
+    assert np.linalg.norm(model.impute(holed[fresh]) - rows[fresh]) < 1.025 * np.linalg.norm(
+        (best - rows)[fresh]
+    )
+    # A share of 300 rows, against a level that 120 held-out rows set.
+    assert abs(np.mean(model.p_values(holed[fresh]) < 0.2) - 0.2) < 4 * np.sqrt(0.16 * (1 / 300 + 1 / 120))

@@ -103,7 +103,9 @@ def test_correlated_noise_is_found_and_removed_better_than_by_any_white_sigma(sh
     assert found["sigma"] == pytest.approx(12, rel=0.2)
     assert found["pixel_correlation"] == pytest.approx(0.58, abs=0.1)
     assert found["channel_correlation"] == pytest.approx(float(shared), abs=0.15)
-    assert psnr(denoise(noisy), clean) > max(psnr(denoise(noisy, sigma), clean) for sigma in (12, 20, 30)) - 0.1
+    assert (
+        psnr(denoise(noisy), clean) > max(psnr(denoise(noisy, sigma), clean) for sigma in (12, 20, 30)) - 0.1
+    )
 
 
 @pytest.mark.parametrize(("hue_blur", "quality"), [(0, None), (0.8, 95), (2, 85), (0, 75)])

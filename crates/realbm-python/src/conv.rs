@@ -159,6 +159,29 @@ impl ConvModel {
         Ok(numpy(py, x.run(py, &call, |x, context| self.0.transform(x, context))?))
     }
 
+    fn inverse_transform<'py>(&self, py: Python<'py>, h: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
+        Ok(numpy(py, h.run(py, &call, |maps, context| self.0.inverse_transform(maps, context))?))
+    }
+
+    fn reconstruct<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
+        Ok(numpy(py, x.run(py, &call, |x, context| self.0.reconstruct(x, context))?))
+    }
+
+    fn gibbs<'py>(
+        &self,
+        py: Python<'py>,
+        x: Stack<'_>,
+        steps: usize,
+        seed: u64,
+        call: Call,
+    ) -> PyResult<Object<'py>> {
+        Ok(numpy(py, x.run(py, &call, |x, context| self.0.gibbs(x, steps, seed, context))?))
+    }
+
+    fn components<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        Ok(numpy(py, guard(|| Ok(self.0.components()))?))
+    }
+
     fn grad_log_density<'py>(&self, py: Python<'py>, x: Stack<'_>, call: Call) -> PyResult<Object<'py>> {
         Ok(numpy(py, x.run(py, &call, |x, context| self.0.grad_log_density(x, context))?))
     }

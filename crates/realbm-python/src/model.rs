@@ -207,6 +207,33 @@ impl Model {
         self.each_row(py, &x, &call, self.0.n_hidden(), |rows, context| self.0.transform(rows, context))
     }
 
+    fn inverse_transform<'py>(&self, py: Python<'py>, h: Table<'_>, call: Call) -> PyResult<Object<'py>> {
+        self.check_room::<f64>(h.rows().len(), self.0.width() + self.0.n_hidden())?;
+        Ok(numpy(py, h.run(py, &call, |hidden, context| self.0.inverse_transform(hidden, context))?))
+    }
+
+    fn gibbs<'py>(
+        &self,
+        py: Python<'py>,
+        x: Table<'_>,
+        steps: usize,
+        seed: u64,
+        call: Call,
+    ) -> PyResult<Object<'py>> {
+        self.check_room::<f64>(x.rows().len(), 3 * self.0.width())?;
+        Ok(numpy(py, x.run(py, &call, |rows, context| self.0.gibbs(rows, steps, seed, context))?))
+    }
+
+    fn components<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        Ok(numpy(py, py.detach(|| guard(|| Ok(self.0.components())))?))
+    }
+
+    /// Each value moved to the nearest that its column can hold.
+    fn legalise<'py>(&self, py: Python<'py>, x: Table<'_>) -> PyResult<Object<'py>> {
+        let rows = x.rows();
+        Ok(numpy(py, guard(|| self.0.legalise(&*rows))?))
+    }
+
     fn grad_log_density<'py>(&self, py: Python<'py>, x: Table<'_>, call: Call) -> PyResult<Object<'py>> {
         self.each_row(py, &x, &call, self.0.width(), |rows, context| self.0.grad_log_density(rows, context))
     }

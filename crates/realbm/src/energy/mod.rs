@@ -34,10 +34,11 @@ mod validity;
 mod visible;
 
 pub use checks::{Range, checked};
-pub use closed_form::Gaussian;
+pub use closed_form::{Gaussian, Quadratic};
 pub use covariance::{CovarianceUnit, CovarianceUnits};
 pub use definition::{Definition, Variant};
 pub use layer::Conditional;
+pub use level_terms::LevelTerms;
 pub use mean::MeanUnits;
 pub use mean_field::MeanField;
 pub use modes::{Mode, Modes};

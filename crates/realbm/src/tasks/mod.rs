@@ -6,6 +6,7 @@ mod compare;
 pub mod cost;
 mod explain;
 mod features;
+mod gibbs;
 mod given;
 mod impute;
 mod multiple;

@@ -92,7 +92,7 @@ impl ConvModel {
         Ok(shaped([images.len(), height, width, channels], values))
     }
 
-    fn common_size(&self, images: &dyn Images) -> Result<Size> {
+    pub(super) fn common_size(&self, images: &dyn Images) -> Result<Size> {
         let sizes = self.sizes(images)?;
         match sizes.iter().position(|&size| size != sizes[0]) {
             Some(other) => Err(Error::data(message![

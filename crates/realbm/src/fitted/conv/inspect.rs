@@ -79,15 +79,16 @@ impl ConvModel {
         };
         let mut order = Vec::from_iter(0..self.n_kernels());
         order.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
-        let shown = |unit: usize| {
-            let kernel =
-                Picture { size: [self.kernel_size(); 2], values: definition.kernels(unit).0.to_vec() };
-            match self.whitening() {
-                Some(whitening) => whitening.in_colour(kernel).values,
-                None => kernel.values,
-            }
-        };
-        order.into_iter().flat_map(shown).collect()
+        order.into_iter().flat_map(|unit| self.kernel(unit)).collect()
+    }
+
+    pub(super) fn kernel(&self, unit: usize) -> Vec<f64> {
+        let kernel =
+            Picture { size: [self.kernel_size(); 2], values: self.definition.kernels(unit).0.to_vec() };
+        match self.whitening() {
+            Some(whitening) => whitening.in_colour(kernel).values,
+            None => kernel.values,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod density;
 mod filter;
 mod inspect;
 mod normalizer;
+mod reconstruction;
 pub(crate) mod sampling;
 mod scoring;
 mod stored;

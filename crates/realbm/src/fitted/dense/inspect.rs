@@ -12,7 +12,7 @@ use crate::kernels::linalg::{Mat64, eigen, product, to_rows};
 pub struct FilterBank {
     /// `mean units`, `covariance filters` or `spikes`.
     pub name: &'static str,
-    /// One filter after another, strongest first, each as wide as a row of data. A category has 0.
+    /// One filter after another, each as wide as a row of data. A category has 0.
     pub values: Vec<f64>,
 }
 
@@ -63,8 +63,17 @@ impl Model {
         exact::state_probabilities(&self.definition)
     }
 
-    /// The weights as pictures show them: whitened, but along the data's own axes.
+    /// The weights as pictures show them: whitened, but along the data's own axes, and the strongest first.
     pub fn filters(&self) -> Vec<FilterBank> {
+        self.filter_banks(true)
+    }
+
+    /// The same in the units' own order, which stays as it is while a model trains.
+    pub fn unsorted_filters(&self) -> Vec<FilterBank> {
+        self.filter_banks(false)
+    }
+
+    fn filter_banks(&self, strongest_first: bool) -> Vec<FilterBank> {
         let (rotation, coding) = (self.rotation(), &self.frame.preprocessor.coding);
         let by_column = |row, column| coding.entry(column).map_or(0.0, |entry| rotation[(row, entry)]);
         let rotation = Mat64::from_fn(self.dim(), self.width(), by_column);
@@ -73,7 +82,9 @@ impl Model {
                 (product(weights.as_ref(), rotation.as_ref()), Vec::from_iter(0..weights.nrows()));
             let strengths: Vec<f64> =
                 order.iter().map(|&unit| gain(unit) * weights.row(unit).squared_norm_l2()).collect();
-            order.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
+            if strongest_first {
+                order.sort_by(|&a, &b| strengths[b].total_cmp(&strengths[a]));
+            }
             FilterBank {
                 name,
                 values: order.iter().flat_map(|&unit| turned.row(unit).iter().copied()).collect(),

@@ -4,6 +4,7 @@ mod as_density;
 mod density;
 mod inspect;
 pub(crate) mod partial;
+mod reconstruction;
 mod sampling;
 mod stored;
 mod trained;
@@ -12,6 +13,7 @@ use std::sync::OnceLock;
 
 pub use density::Evaluation;
 pub use inspect::FilterBank;
+pub(crate) use reconstruction::check_units;
 pub use sampling::Samples;
 pub(crate) use trained::Split;
 pub use trained::{Measurement, Training};
@@ -158,6 +160,10 @@ impl Model {
     /// Columns of [`transform`](Self::transform): mean units or spikes, and covariance units.
     pub fn n_hidden(&self) -> usize {
         self.definition.hidden_bias.len() + self.definition.covariance_units()
+    }
+
+    pub(crate) fn n_mean_units(&self) -> usize {
+        self.definition.hidden_bias.len()
     }
 
     /// How the model was trained, if it was.

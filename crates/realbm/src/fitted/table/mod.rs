@@ -2,6 +2,7 @@
 
 mod density;
 mod mixture;
+mod reconstruction;
 mod stored;
 
 use ndarray::{Array1, Array2, ArrayView1};

@@ -155,7 +155,8 @@ fn the_short_way_is_exact_for_a_gaussian_and_declines_a_bent_subspace() {
 fn a_few_free_entries_are_drawn_from_their_conditional() {
     let plain @ Plain { network, basis, row } = &Plain::new();
     // The odd lanes lack other entries, and more of them.
-    let is_free = |at: usize, lane: usize| if lane % 2 == 0 { row[at].is_nan() } else { at % 4 == 0 };
+    let is_free =
+        |at: usize, lane: usize| if lane.is_multiple_of(2) { row[at].is_nan() } else { at.is_multiple_of(4) };
     let evidence = Evidence {
         values: Matrix::from_fn(40, LANES, |at, _| if row[at].is_nan() { 0.0 } else { row[at] as f32 }),
         precision: Matrix::from_fn(40, LANES, |at, lane| if is_free(at, lane) { 0.0 } else { f32::INFINITY }),

@@ -52,6 +52,16 @@ impl Field {
     }
 }
 
+/// How the spikes are set.
+#[derive(Clone, Copy)]
+enum Spikes<'a> {
+    /// With this seed, and the slabs too.
+    Drawn(u64),
+    Expected,
+    /// By position, then unit.
+    Given(&'a [f32]),
+}
+
 /// What a band of units adds to the field, over the unwrapped rows that it sees.
 struct Band {
     top: usize,
@@ -93,7 +103,7 @@ impl Network {
 
     /// Sweep at `lambda`. Gives the fall in free energy, before the sweep, from the λ `earlier`.
     pub fn anneal(&self, z: &mut Picture, earlier: f32, lambda: f32, seed: u64) -> f64 {
-        let (field, mut gain) = self.field(z, earlier, lambda, Some(seed));
+        let (field, mut gain) = self.field(z, earlier, lambda, Spikes::Drawn(seed));
         if earlier != lambda {
             gain += self.visible_energy(z, earlier) - self.visible_energy(z, lambda);
         }
@@ -103,22 +113,31 @@ impl Network {
 
     /// A sweep's new pixels, and the precision that each had given the units.
     pub fn sweep_from(&self, z: &Picture, seed: u64) -> (Picture, Vec<f32>) {
-        let field = self.field(z, 1.0, 1.0, Some(seed)).0;
+        let field = self.field(z, 1.0, 1.0, Spikes::Drawn(seed)).0;
         (field.draw(z.size, seed), field.precision)
     }
 
     /// `−∇F`: the force on the pixels, with the units at their means.
     pub fn force(&self, z: &Picture) -> Picture {
-        let Field { pull, precision } = self.field(z, 1.0, 1.0, None).0;
+        self.force_under(z, Spikes::Expected)
+    }
+
+    /// The force given the `spikes`, with the slabs integrated out.
+    pub fn force_given(&self, z: &Picture, spikes: &[f32]) -> Picture {
+        self.force_under(z, Spikes::Given(spikes))
+    }
+
+    fn force_under(&self, z: &Picture, spikes: Spikes<'_>) -> Picture {
+        let Field { pull, precision } = self.field(z, 1.0, 1.0, spikes).0;
         let values =
             z.values.iter().zip(pull).zip(precision).map(|((z, pull), precision)| pull - precision * z);
         Picture { size: z.size, values: values.collect() }
     }
 
-    /// The field of drawn units, or with no seed its mean; and the units' share of the gain.
-    fn field(&self, z: &Picture, earlier: f32, lambda: f32, seed: Option<u64>) -> (Field, f64) {
+    /// The field of the units, and their share of the gain.
+    fn field(&self, z: &Picture, earlier: f32, lambda: f32, how: Spikes<'_>) -> (Field, f64) {
         let image = Unwrapped::new(z, self.geometry);
-        let bands = image.map_bands(|rows| self.band(&image, rows, earlier, lambda, seed));
+        let bands = image.map_bands(|rows| self.band(&image, rows, earlier, lambda, how));
         let everywhere = |pixel: Vec<f32>| pixel.repeat(z.size[0] * z.size[1]);
         let blend = |beta: &f32| (1.0 - lambda) * self.base_precision + lambda * beta;
         let mut field = Field {
@@ -146,13 +165,14 @@ impl Network {
         rows: Range<usize>,
         earlier: f32,
         lambda: f32,
-        seed: Option<u64>,
+        how: Spikes<'_>,
     ) -> Band {
         let (geometry, first) = (self.geometry, rows.start);
         let blank = vec![0.0; geometry.reach(rows.len()) * image.pitch + PIECE];
         let field = Field { pull: blank.clone(), precision: blank };
         let mut band = Band { top: first * geometry.stride, field, gain: 0.0 };
-        let mut normals = seed.map(|seed| Normals::new(seed, first as u64));
+        let mut normals =
+            if let Spikes::Drawn(seed) = how { Some(Normals::new(seed, first as u64)) } else { None };
         let offsets = stamps::offsets(geometry, image.pitch);
         let (mut drives, mut gates, mut boxes) = (Vec::new(), Vec::new(), vec![0.0; image.positions[1]]);
         let (means, spread) = (&self.slab_mean[0], lambda.sqrt());
@@ -162,7 +182,12 @@ impl Network {
                 band.gain += responses.free_energy(earlier) - responses.free_energy(lambda);
             }
             let Responses { along, logits: spikes, .. } = responses;
-            settle_spikes(spikes, lambda, normals.as_mut().map(|normals| &mut normals.random));
+            if let Spikes::Given(all) = how {
+                let own = all.chunks_exact(self.units()).skip(row * boxes.len()).take(boxes.len());
+                own.enumerate().for_each(|(position, own)| spikes[position].copy_from_slice(own));
+            } else {
+                settle_spikes(spikes, lambda, normals.as_mut().map(|normals| &mut normals.random));
+            }
             let top = (row - first) * geometry.stride * image.pitch;
             vectorized!(s => for (position, total) in boxes.iter_mut().enumerate() {
                 let (on, along, corner) = (&spikes[position], &along[position], top + position * image.step());
