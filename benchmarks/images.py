@@ -37,7 +37,11 @@ def blind(images: list[np.ndarray], sigma: float) -> Iterator[Case]:
     rng = np.random.default_rng(0)
     for clean in images:
         noisy = (clean + sigma * rng.normal(size=clean.shape)) / 255
-        yield clean, lambda y=noisy: 255 * realbm.denoise(y), lambda y=noisy: 255 * realbm.denoise(y, sigma / 255)
+        yield (
+            clean,
+            lambda y=noisy: 255 * realbm.denoise(y),
+            lambda y=noisy: 255 * realbm.denoise(y, sigma / 255),
+        )
 
 
 def camera(files: list[Path]) -> Iterator[Case]:

@@ -47,7 +47,9 @@ def of_rows(model: Any, rows: np.ndarray, budget: int = 10**6) -> Stretch:
 def of_images(model: Any, images: np.ndarray) -> Stretch:
     """Whole fits, since a convolutional one cannot be paused. Each has updates enough for all its measurements."""
     model.set_params(estimate_log_z=False)
-    return lambda updates, threads: timed(lambda: model.set_params(n_updates=20 + updates, n_jobs=threads).fit(images))
+    return lambda updates, threads: timed(
+        lambda: model.set_params(n_updates=20 + updates, n_jobs=threads).fit(images)
+    )
 
 
 def compare(stretch: Stretch) -> Row:
@@ -66,9 +68,15 @@ def threads(work: Path) -> Iterator[Row]:
         workload = SimpleNamespace(**sizes)
         if sizes.get("dim", 63) >= 63:
             model, data = train_step.realbm_model(workload), train_step.realbm_data(workload)
-            yield {"workload": name} | compare(of_images(model, data[:32]) if data.ndim == 3 else of_rows(model, data))
+            yield {"workload": name} | compare(
+                of_images(model, data[:32]) if data.ndim == 3 else of_rows(model, data)
+            )
     patches = np.load(work / "train.npy", mmap_mode="r")
     for kind in (realbm.MeanCovarianceRBM, realbm.MPoT, realbm.SpikeSlabRBM, realbm.GaussianRBM):
-        yield {"workload": f"{kind._kind}, default for patches"} | compare(of_rows(kind(random_state=0), patches))
+        yield {"workload": f"{kind._kind}, default for patches"} | compare(
+            of_rows(kind(random_state=0), patches)
+        )
     texture = np.random.default_rng(0).laplace(size=(1, 128, 128))
-    yield {"workload": "conv-ssrbm, default"} | compare(of_images(realbm.ConvSpikeSlabRBM(random_state=0), texture))
+    yield {"workload": "conv-ssrbm, default"} | compare(
+        of_images(realbm.ConvSpikeSlabRBM(random_state=0), texture)
+    )

@@ -65,7 +65,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = arguments.work or Path(folder)
-        print_table(waits(pd.read_csv(arguments.table), arguments.target, arguments.only, arguments.runs, work))
+        print_table(
+            waits(pd.read_csv(arguments.table), arguments.target, arguments.only, arguments.runs, work)
+        )
 
 
 if __name__ == "__main__":

@@ -52,7 +52,12 @@ def restorations(photographs: Path) -> list[Column]:
 def holes(photographs: Path) -> list[Column]:
     """A hole of 40 pixels each way in the whole photograph, shown at twice its size."""
     columns = []
-    for name, left, top in [("brick", 236, 236), ("grass", 236, 236), ("coffee", 60, 320), ("chelsea", 100, 200)]:
+    for name, left, top in [
+        ("brick", 236, 236),
+        ("grass", 236, 236),
+        ("coffee", 60, 320),
+        ("chelsea", 100, 200),
+    ]:
         image = Image.open(photographs / f"{name}.png")
         spoiled, mask = np.array(image), np.zeros((image.height, image.width), bool)
         mask[top : top + 40, left : left + 40] = True
@@ -63,7 +68,9 @@ def holes(photographs: Path) -> list[Column]:
             "--no-texture": realbm.inpaint(spoiled, mask, texture=False),
         }
         around = np.s_[top - 30 : top + 70, left - 30 : left + 70]
-        columns.append([(caption, pixels[around].repeat(2, 0).repeat(2, 1)) for caption, pixels in stages.items()])
+        columns.append(
+            [(caption, pixels[around].repeat(2, 0).repeat(2, 1)) for caption, pixels in stages.items()]
+        )
     return columns
 
 

@@ -12,7 +12,7 @@ install_debian() {
 
 # Change to the lesson's folder, with its npm packages as the lock file has them.
 enter_lesson() {
-    cd "$1/crates/realbm-cli/lesson" || return
+    cd "$1/crates/realbm-pages" || return
     command -v npm >/dev/null || install_debian nodejs npm || true
     if ! node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' 2>/dev/null; then
         echo "error: the lesson's checks need Node.js 20 or later, with npm" >&2

@@ -8,7 +8,6 @@ mod failure;
 mod input;
 mod interruption;
 mod output;
-mod photographs;
 
 use std::ffi::OsString;
 

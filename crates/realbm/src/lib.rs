@@ -24,6 +24,8 @@ mod train;
 
 pub use ndarray;
 
+#[doc(hidden)]
+pub use base::set_clock;
 pub use base::{
     Array, Border, Categories, CheckpointFile, Choice, ColumnRef, Context, Error, Event, Form, Kind, Legal,
     Message, Method, Params, Parts, Precision, Result, RowRef, Sampler, Settings, TakenAs, Vocabulary,

@@ -7,7 +7,7 @@ use clap::Args;
 use realbm::Error;
 use realbm::cost::{self, Row};
 use realbm_report::page::html;
-use realbm_report::picture::{Chart, Drawing, PALETTE, Scale, Series, Style};
+use realbm_report::picture::{Chart, Figure, PALETTE, Scale, Series, Style};
 
 use crate::console::Console;
 use crate::failure::Outcome;
@@ -121,7 +121,7 @@ fn write_csv(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
     })
 }
 
-fn plot(rows: &[Row]) -> Drawing {
+fn plot(rows: &[Row]) -> Figure<'static> {
     const SAMPLERS: [(&str, &str, Option<&str>); 4] = [
         ("gibbs", "exact Gibbs", Some("book: D³")),
         ("hmc", "HMC", None),
@@ -151,11 +151,7 @@ fn plot(rows: &[Row]) -> Drawing {
             seconds.series.push(series(name, Style::Dashed, &|row| row.book_operations * seconds_each));
         }
     }
-    let mut drawing = Drawing::new([2.0 * PANEL[0], PANEL[1] + 24.0]);
-    seconds.draw(&mut drawing, [0.0, 0.0], PANEL);
-    rates.draw(&mut drawing, [PANEL[0], 0.0], PANEL);
-    drawing.text([PANEL[0], PANEL[1] + 10.0], 0.5, LEGEND);
-    drawing
+    Figure { charts: vec![seconds, rates], size: PANEL, caption: LEGEND }
 }
 
 fn page(rows: &[Row]) -> String {

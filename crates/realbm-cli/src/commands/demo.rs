@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use realbm::data::{Rows, Subset};
 use realbm::{Kind, Settings};
+use realbm_lesson::photographs;
 use realbm_report::{facts, page};
 
 use super::settings::one_of;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Destination, is_same_place};
-use crate::photographs;
 
 const PATCHES_SHOWN: usize = 4096;
 const PATCH_SIDE: usize = 8;

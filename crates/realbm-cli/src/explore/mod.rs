@@ -1,18 +1,7 @@
 //! `realbm explore`: section 20.5 of the book as a lesson in the browser.
-//!
-//! The page, in `lesson/page`, only draws. It posts its settings to [`api`], and the modules here answer
-//! with numbers from the library.
 
-mod api;
-mod assets;
-mod density;
-mod geometry;
-mod parts;
-mod playground;
-mod problem;
-mod quiz;
+mod progress_file;
 mod server;
-mod typeset;
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Write};
@@ -21,7 +10,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use realbm::Error;
+use realbm_lesson::{Lesson, Progress};
 
+use self::progress_file::ProgressFile;
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -41,13 +32,13 @@ pub struct Explore {
 impl Explore {
     pub fn run(self, console: &Console) -> Outcome {
         let listener = listen(self.port)?;
-        let progress = quiz::ProgressFile::new(self.progress.map_or_else(quiz::usual_progress_path, Ok)?);
+        let progress = Progress::new(self.progress.map(ProgressFile).map_or_else(ProgressFile::usual, Ok)?);
         if let Some(trouble) = progress.read().trouble {
             console.warn(&trouble);
         }
         writeln!(io::stdout(), "http://{}", listener.local_addr()?)?;
         console.notice("Open that address in a browser. Ctrl-C ends the lesson.");
-        server::serve(listener, api::Lesson::new(progress), console.clone())
+        server::serve(listener, Lesson::new(progress, RandomState::new().hash_one(())), console.clone())
             .map_err(|cause| Error::System(format!("cannot serve the lesson: {cause}")).into())
     }
 }
@@ -62,9 +53,4 @@ fn listen(port: Option<u16>) -> realbm::Result<TcpListener> {
         };
         Error::System(format!("cannot listen on 127.0.0.1:{}: {cause}{advice}", port.unwrap_or(0)))
     })
-}
-
-/// A number that differs from call to call and from run to run, and that JavaScript holds exactly.
-fn fresh_seed() -> u32 {
-    RandomState::new().hash_one(()) as u32
 }

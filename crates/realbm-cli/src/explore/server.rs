@@ -13,12 +13,11 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use realbm::Context;
+use realbm_lesson::{Lesson, Problem, Reply};
+use realbm_pages::Host;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
-use super::api::Lesson;
-use super::assets;
-use super::problem::{Problem, Reply};
 use crate::console::Console;
 
 const MOST_BODY_BYTES: usize = 1 << 20;
@@ -82,8 +81,13 @@ async fn respond(
     server: &Arc<Server>,
     request: Request<Incoming>,
 ) -> Result<Response<Full<Bytes>>, Infallible> {
+    let is_for_a_reader = request.method() != Method::POST;
     let (status, content_type, body) = match route(server, request).await {
         Ok((content_type, body)) => (StatusCode::OK, content_type, body),
+        Err(Problem { status: StatusCode::NOT_FOUND, .. }) if is_for_a_reader => {
+            let (content_type, page) = Host::Server.missing_page();
+            (StatusCode::NOT_FOUND, content_type, page)
+        }
         Err(Problem { status, message }) => {
             (status, JSON, serde_json::json!({ "error": message }).to_string().into_bytes())
         }
@@ -100,9 +104,9 @@ async fn route(server: &Arc<Server>, request: Request<Incoming>) -> Reply<(&'sta
     admit(request.headers(), server.port)?;
     let path = request.uri().path().to_owned();
     match (request.method(), path.strip_prefix("/api/")) {
-        (&Method::GET | &Method::HEAD, None) => assets::find(&path).ok_or_else(|| {
-            Problem::new(StatusCode::NOT_FOUND, format!("the lesson has no {path}; it starts at /"))
-        }),
+        (&Method::GET | &Method::HEAD, None) => {
+            realbm_pages::find(&path).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, &path))
+        }
         (&Method::POST, Some(call)) => {
             let (call, body) = (call.to_owned(), read_json(request).await?);
             let (server, context) = (Arc::clone(server), server.console.silent_context());

@@ -24,7 +24,7 @@ fn the_ending_picks_the_plot() {
     let folder = Folder::new();
     for name in ["plot.svg", "plot.html"] {
         assert_has(&folder.ok(&format!("{QUICK} -o {name}")).stdout, &["seconds a sweep", "diagonal"]);
-        assert_has(&folder.text(name), &["<svg", "exact Gibbs", "book: D³", "stroke-dasharray"]);
+        assert_has(&folder.text(name), &["<svg", "exact Gibbs", "book: D³", "<polyline"]);
     }
     folder.ok(&format!("{QUICK} -o plot.png"));
     assert!(Image::open(folder.path("plot.png")).unwrap().has_colour());

@@ -1,4 +1,6 @@
-//! An axis: its range, its ticks and their labels.
+//! An axis: its range, and the labels of its ticks.
+
+use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scale {
@@ -11,63 +13,47 @@ pub enum Scale {
     Doubling,
 }
 
-pub(super) struct Axis {
-    scale: Scale,
-    /// The ends, after the logarithm if there is one.
-    low: f64,
-    high: f64,
-}
-
 impl Scale {
-    /// Where a value lies on this scale; not finite if it has no place there.
-    pub(super) fn apply(self, value: f64) -> f64 {
-        match self {
+    /// Where a value lies on this scale, if it has a place there.
+    pub(super) fn place(self, value: f64) -> Option<f64> {
+        let place = match self {
             Self::Linear | Self::Height => value,
             Self::Log => value.log10(),
             Self::Doubling => value.log2(),
-        }
+        };
+        // Two that are farther out may have no finite distance.
+        (place.abs() < 1e300).then_some(place)
     }
-}
 
-impl Axis {
-    pub fn around(scale: Scale, values: impl Iterator<Item = f64>) -> Self {
-        let places = values.map(|value| scale.apply(value)).filter(|place| place.is_finite());
+    pub(super) fn range_around(self, places: impl Iterator<Item = f64>) -> Range<f64> {
         let ends = places
             .map(|place| (place, place))
             .reduce(|(low, high), (place, _)| (low.min(place), high.max(place)));
         let (low, high) = ends.unwrap_or((0.0, 1.0));
-        let margin = if high - low > 1e-12 * high.abs() {
+        let margin = if high - low > 1e-12 * high.abs() + 1e-290 {
             0.04 * (high - low)
         } else {
             0.5_f64.max(1e-3 * high.abs())
         };
-        Self { scale, low: if scale == Scale::Height { 0.0 } else { low - margin }, high: high + margin }
+        (if self == Self::Height { 0.0 } else { low - margin })..high + margin
     }
 
-    /// From 0 at the low end to 1 at the high end.
-    pub fn share(&self, value: f64) -> f64 {
-        (self.scale.apply(value) - self.low) / (self.high - self.low)
+    /// The most ticks in a `range` that has `room` for so many.
+    pub(super) fn ticks(self, range: &Range<f64>, room: f64) -> usize {
+        match self {
+            Self::Height => 0,
+            Self::Linear => room.max(3.0) as usize,
+            Self::Log | Self::Doubling => room.min((range.end - range.start).ceil()).max(1.0) as usize,
+        }
     }
 
-    /// At most about `most` round values, with their labels.
-    pub fn ticks(&self, most: f64) -> Vec<(f64, String)> {
-        let least_step = (self.high - self.low) / most;
-        let decade = 10_f64.powf(least_step.log10().floor());
-        let step = match self.scale {
-            Scale::Height => return Vec::new(),
-            Scale::Linear => {
-                decade * [1.0, 2.0, 5.0].into_iter().find(|size| size * decade >= least_step).unwrap_or(10.0)
-            }
-            Scale::Log | Scale::Doubling => least_step.ceil(),
-        };
-        let places = ((self.low / step).ceil() as i64..=(self.high / step).floor() as i64)
-            .map(|count| count as f64 * step);
-        let tick = |place: f64| match self.scale {
-            Scale::Log => (10_f64.powf(place), format!("1e{place}")),
-            Scale::Doubling => (place.exp2(), short(place.exp2(), 5)),
-            _ => (place, short(place, 12)),
-        };
-        places.map(tick).collect()
+    pub(super) fn label(self, place: f64) -> String {
+        match self {
+            Self::Linear | Self::Height => short(place, 12),
+            Self::Log if (place - place.round()).abs() < 1e-9 => format!("1e{}", place.round() + 0.0),
+            Self::Log => short(10_f64.powf(place), 2),
+            Self::Doubling => short(place.exp2(), 5),
+        }
     }
 }
 

@@ -1,12 +1,11 @@
-//! Charts and mosaics of patches, as SVG and as PNG.
+//! Charts and mosaics of patches, as SVG and as PNG. plotters draws the charts, and resvg turns them into pixels.
 
 mod axis;
 mod chart;
-mod drawing;
+mod figure;
 mod mosaic;
-mod raster;
 
 pub use axis::{Scale, short};
-pub use chart::{Chart, Series, Style};
-pub use drawing::{Colour, Drawing, PALETTE, escape};
+pub use chart::{Chart, Colour, PALETTE, Series, Style};
+pub use figure::{Figure, escape};
 pub use mosaic::{Contrast, Mosaic};

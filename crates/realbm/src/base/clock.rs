@@ -1,29 +1,39 @@
 //! The only reader of the time. Without the `clock` feature no time ever passes.
 
+use std::sync::OnceLock;
+
 use super::state::{CheckpointState, Codec};
+
+static SOURCE: OnceLock<fn() -> f64> = OnceLock::new();
+
+/// Take the time in seconds from `now`. A browser has no clock that the standard library can read.
+pub fn set_clock(now: fn() -> f64) {
+    SOURCE.get_or_init(|| now);
+}
+
+fn now() -> f64 {
+    static FIRST: OnceLock<std::time::Instant> = OnceLock::new();
+    match SOURCE.get() {
+        Some(source) => source(),
+        None if cfg!(any(not(feature = "clock"), target_os = "unknown")) => 0.0,
+        None => FIRST.get_or_init(std::time::Instant::now).elapsed().as_secs_f64(),
+    }
+}
 
 /// Seconds since it was made. A resumed fit counts on from those that it had spent.
 #[derive(Debug, Clone)]
 pub struct Clock {
-    #[cfg(feature = "clock")]
-    start: std::time::Instant,
+    start: f64,
     earlier: f64,
 }
 
 impl Clock {
     pub fn start() -> Self {
-        Self {
-            #[cfg(feature = "clock")]
-            start: std::time::Instant::now(),
-            earlier: 0.0,
-        }
+        Self { start: now(), earlier: 0.0 }
     }
 
     pub fn seconds(&self) -> f64 {
-        #[cfg(feature = "clock")]
-        return self.earlier + self.start.elapsed().as_secs_f64();
-        #[cfg(not(feature = "clock"))]
-        self.earlier
+        self.earlier + (now() - self.start)
     }
 }
 

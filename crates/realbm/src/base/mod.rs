@@ -18,7 +18,7 @@ pub mod state;
 pub use categories::Categories;
 pub use checkpoint_file::CheckpointFile;
 pub use choice::Choice;
-pub use clock::Clock;
+pub use clock::{Clock, set_clock};
 pub use context::{Context, Event};
 pub use error::{Error, Result};
 pub use legal::Legal;

@@ -26,6 +26,8 @@ pub(crate) use rows::row_seed;
 pub use rows::{Dense, Described, Rows, Span};
 #[doc(hidden)]
 pub use subset::Subset;
+#[doc(hidden)]
+pub use table::spelling::readings;
 pub use table::{
     Block, Calendar, Cell, Column, ColumnChoice, ColumnType, DateOrder, Decimal, Header, Moment, MomentKind,
     Origin, Selection, Sheet, Table, TableOptions, Visitor, guard_formulas, unguard_formulas,

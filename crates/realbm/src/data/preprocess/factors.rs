@@ -42,3 +42,47 @@ pub fn steadied(moments: &Mat64, variances: &[f64], count: f64) -> Option<Mat64>
         .as_ref(),
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use rand_distr::StandardNormal;
+
+    use super::*;
+    use crate::kernels::linalg::product;
+    use crate::kernels::random::scalar_random;
+
+    const ROWS: usize = 400;
+    const WIDTH: usize = 60;
+
+    /// The covariance of rows that are `mixing` times standard normals, and its plain and steadied estimates.
+    fn estimates(mixing: impl Fn(usize, usize, f64) -> f64) -> (Mat64, Mat64, Option<Mat64>) {
+        let mut random = scalar_random(0, 0);
+        let mixing =
+            Mat64::from_fn(WIDTH, WIDTH + 3, |row, col| mixing(row, col, random.sample(StandardNormal)));
+        let draws = Mat64::from_fn(WIDTH + 3, ROWS, |_, _| {
+            random.sample::<f64, _>(StandardNormal) / (ROWS as f64).sqrt()
+        });
+        let moments = gram(product(mixing.as_ref(), draws.as_ref()).as_ref());
+        let steadied = steadied(&moments, &eigen(moments.as_ref()).unwrap().0, ROWS as f64);
+        (gram(mixing.as_ref()), moments, steadied)
+    }
+
+    #[test]
+    fn factors_and_noise_lose_far_fewer_nats_than_with_their_sample_covariance() {
+        let noise = |row: usize, col: usize| f64::from(row == col) * (0.5 + row as f64 / 60.0);
+        let (truth, plain, steadied) =
+            estimates(|row, col, normal| if col >= WIDTH { normal } else { noise(row, col) });
+        let divergence = |estimate: &Mat64| {
+            let (precision, log_determinant) = invert_definite(estimate.as_ref()).unwrap();
+            let trace = product(precision.as_ref(), truth.as_ref()).diagonal().column_vector().sum();
+            0.5 * (trace - WIDTH as f64 + log_determinant - invert_definite(truth.as_ref()).unwrap().1)
+        };
+        assert!(divergence(&steadied.unwrap()) < 0.5 * divergence(&plain));
+    }
+
+    #[test]
+    fn a_spectrum_that_falls_all_the_way_is_left_alone() {
+        assert!(estimates(|_, col, normal| normal * 0.9f64.powi(col as i32)).2.is_none());
+    }
+}

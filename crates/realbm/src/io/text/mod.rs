@@ -22,10 +22,14 @@ const DELIMITERS: &[u8] = b"\t;|, ";
 const NO_DELIMITER: u8 = b'\n';
 const CHUNK: usize = 1 << 16;
 
+enum Source {
+    File(File, &'static Encoding),
+    Text(String),
+}
+
 struct Delimited {
     name: String,
-    file: File,
-    encoding: &'static Encoding,
+    source: Source,
     delimiter: u8,
 }
 
@@ -46,15 +50,7 @@ pub fn open(file: File, name: &str, options: &TableOptions) -> Result<Table> {
             Message::setting_to("encoding", "utf-16be"),
         ]));
     }
-    let mut sheet = Delimited { name: name.to_owned(), file, encoding, delimiter: NO_DELIMITER };
-    sheet.delimiter = match options.delimiter {
-        Some(delimiter) if delimiter.is_ascii() && !b"\"\r\n".contains(&delimiter) => delimiter,
-        Some(_) => {
-            return Err(Error::setting("delimiter", "must be an ASCII character, and no quote or line end"));
-        }
-        None => sheet.guess_delimiter(),
-    };
-    let mut table = Table::from_sheet(Box::new(sheet), name, options)?;
+    let mut table = survey(Source::File(file, encoding), name, options)?;
     // Unicode shows itself. Any other encoding is a guess, and is what UTF-8 with one bad byte looks like.
     if options.encoding.is_none() && encoding.output_encoding() != UTF_8 {
         let label = encoding.name().to_lowercase();
@@ -65,6 +61,25 @@ pub fn open(file: File, name: &str, options: &TableOptions) -> Result<Table> {
         ]);
     }
     Ok(table)
+}
+
+fn survey(source: Source, name: &str, options: &TableOptions) -> Result<Table> {
+    let mut sheet = Delimited { name: name.to_owned(), source, delimiter: NO_DELIMITER };
+    sheet.delimiter = match options.delimiter {
+        Some(delimiter) if delimiter.is_ascii() && !b"\"\r\n".contains(&delimiter) => delimiter,
+        Some(_) => {
+            return Err(Error::setting("delimiter", "must be an ASCII character, and no quote or line end"));
+        }
+        None => sheet.guess_delimiter(),
+    };
+    Table::from_sheet(Box::new(sheet), name, options)
+}
+
+impl Table {
+    /// As [`open`](Self::open), for delimited `text` that messages call `name`.
+    pub fn from_text(text: &str, name: &str, options: &TableOptions) -> Result<Self> {
+        survey(Source::Text(text.trim_start_matches('\u{feff}').to_owned()), name, options)
+    }
 }
 
 /// Whether the start has more control characters than any text. Zeros may pad the end of a file.
@@ -79,9 +94,13 @@ fn is_binary(text: impl Read) -> io::Result<bool> {
 
 impl Delimited {
     fn split(&self, delimiter: u8, visit: &mut Visitor<'_>) -> Result<()> {
-        let text =
-            encoding::decoded(&self.file, self.encoding).map_err(|cause| Error::io(&self.name, cause))?;
-        split(&mut BufReader::with_capacity(CHUNK, text), delimiter, visit).map_err(|fault| match fault {
+        let outcome = match &self.source {
+            Source::File(file, encoding) => encoding::decoded(file, encoding)
+                .map_err(Fault::Io)
+                .and_then(|text| split(&mut BufReader::with_capacity(CHUNK, text), delimiter, visit)),
+            Source::Text(text) => split(&mut text.as_bytes(), delimiter, visit),
+        };
+        outcome.map_err(|fault| match fault {
             Fault::Io(cause) => Error::io(&self.name, cause),
             Fault::TooLong(line) => Error::data(format!(
                 "{}, line {line}: it is over the limit of {} MiB",
@@ -128,6 +147,9 @@ impl Delimited {
         if is_parted_by_tabs(&self.trial(b'\t')) {
             return b'\t';
         }
+        if 2 * lines.iter().filter(|line| has_spaced_decimal_commas(line)).count() > lines.len() {
+            return b' ';
+        }
         let score = |delimiter: u8| {
             let records = self.trial(delimiter);
             let is_split = records.iter().filter(|record| record.len() > 1).count();
@@ -169,6 +191,15 @@ fn is_parted_by_tabs(records: &[Vec<String>]) -> bool {
             && !record.iter().any(has_another)
     };
     2 * records.iter().filter(is_parted).count() >= records.len().max(1)
+}
+
+/// Whether it is like `1,5 2,25`, which commas would cut into as many numbers and a cell that is none.
+fn has_spaced_decimal_commas(line: &str) -> bool {
+    let is_whole = |word: &str| is_number(word) && !word.starts_with(',') && !word.ends_with(',');
+    line.contains(',')
+        && line.split_whitespace().all(is_whole)
+        && !is_number(line.trim())
+        && !line.split(',').all(|cell| is_number(cell.trim()))
 }
 
 impl Sheet for Delimited {

@@ -1,0 +1,3 @@
+import { one, show } from "../lib/dom.js";
+
+show(one(document, "main"), { path: location.pathname });
