@@ -45,7 +45,7 @@ def of_rows(model: Any, rows: np.ndarray, budget: int = 10**6) -> Stretch:
 
 
 def of_images(model: Any, images: np.ndarray) -> Stretch:
-    """Whole fits, since a convolutional one cannot be paused. Each has updates enough for all its measurements."""
+    """Whole fits, since a convolutional one cannot be paused. Each makes all its measurements."""
     model.set_params(estimate_log_z=False)
     return lambda updates, threads: timed(
         lambda: model.set_params(n_updates=20 + updates, n_jobs=threads).fit(images)

@@ -84,7 +84,7 @@ def denoise(
     strength : float, default=1
         Multiplies the noise's standard deviation. More gives a smoother image.
     learn : bool, default=False
-        First adapt the prior to this image, for a subject unlike a photograph. For several, see `learn_prior`.
+        First adapt the prior to this image, if it is unlike a photograph. For several, see `learn_prior`.
     return_std : bool, default=False
         Also return each value's posterior standard deviation, in the image's units.
     random_state : int, RandomState or Generator, default=0
@@ -194,8 +194,9 @@ def describe_noise(image: ArrayLike, *, n_jobs: int | None = -1) -> dict[str, An
     Returns
     -------
     dict
-        In the image's units: `sigma`, `channel_sigmas` and `dark_and_bright_sigmas`. Then `pixel_correlation`,
-        between neighbours; `channel_correlation`; `clipped`, at black and at white; and a `summary` in words.
+        In the image's units: `sigma`, `channel_sigmas` and `dark_and_bright_sigmas`. Then
+        `pixel_correlation`, between neighbours; `channel_correlation`; `clipped`, at black and at white;
+        and a `summary` in words.
     """
     return _native.describe_noise(as_picture(as_pixels(image, "image"), "image"), Call(n_jobs, 0))
 

@@ -19,7 +19,7 @@ import realbm
 from realbm._fitted import FittedModel
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 #: Every fit gets this budget, whatever the page asks for.
 UPDATES = 20
 #: Flags whose file is written, and not read.
