@@ -17,6 +17,7 @@ export default defineConfig({
     reducedMotion: "reduce",
   },
   // The last two need the static site, in the folder that SITE names.
+  // Firefox is the system's own, driven by WebDriver BiDi. Playwright 1.66 needs a command that Firefox 157 lacks.
   projects: [
     { name: "explore", use: chromium, grepInvert: /@site/ },
     { name: "site", use: chromium, grepInvert: /@explore/ },

@@ -30,7 +30,7 @@ test("the button lays measured curves over the estimate, can stop them, and the 
   await press(panel, "Stop");
   await expect(shown(panel, "status")).toHaveText("Stopped.");
 
-  await expect(page).toHaveURL(/#measured=.*8_/);
+  await expect(page).toHaveURL(/#measured=.*\*8_/);
   await page.reload();
   await settled(page);
   await expect(shown(panel, "status")).toContainText("came with the address");

@@ -63,7 +63,7 @@ fn read_table(text: &str, options: &TableOptions, notices: &mut Vec<String>) -> 
     let table = Table::from_text(text, NAME, options)?;
     let selection = match table.names().len() {
         // With nothing to choose between, a column that counts up is data too.
-        2 => table.choose(&ColumnChoice::new(vec!["1,2".to_owned()], Vec::new()))?,
+        2 => table.choose(&ColumnChoice::new(table.names().to_vec(), Vec::new()))?,
         _ => table.choose(&ColumnChoice::default())?,
     };
     if selection.columns.len() != 2 {

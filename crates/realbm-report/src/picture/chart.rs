@@ -138,7 +138,11 @@ impl<'a> Chart<'a> {
                 (x, y) = (left, y + LINE_HEIGHT);
             }
             series.trace(area, vec![(fine(x), fine(y)), (fine(x + KEY), fine(y))])?;
-            area.draw_text(series.name, &text_style(HPos::Left), (fine(x + KEY + 6.0), fine(y)))?;
+            area.draw_text(
+                &shorten(series.name, width),
+                &text_style(HPos::Left),
+                (fine(x + KEY + 6.0), fine(y)),
+            )?;
             x += room;
         }
         Ok(if x > left { y + LINE_HEIGHT } else { y })

@@ -161,6 +161,8 @@ impl Definition {
         let variances: Vec<f64> =
             hidden.iter().zip(slab_precision).map(|(spike, alpha)| spike / alpha).collect();
         let mut energy = self.given_all(hidden, Some(&means))?;
+        // A spike between 0 and 1 counts once, and is in its slab's mean already.
+        energy.pull = self.base(hidden, &means).pull;
         energy.precision -= weighted_gram(&self.weights, &variances);
         energy.at_zero += self.free_energy_constant();
         Ok(energy)

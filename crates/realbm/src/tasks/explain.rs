@@ -22,6 +22,8 @@ use crate::kernels::linalg::log_sum_exp;
 
 /// A cell is named if it is as odd as a normal value this many standard deviations out.
 const NAMED_FROM: f64 = 3.0;
+/// A rough integral puts it no farther off than this.
+const ROUGH_ERROR: f64 = 1.0;
 /// A row with a smaller p-value has its oddest cell named in any case.
 const UNLIKELY: f64 = 0.05;
 /// A normal value's excess is about this much less than minus the log of its tail's chance.
@@ -106,9 +108,13 @@ fn causes(
                 oddest = Some((excess, column));
             }
         }
-        let Some((_, column)) = oddest else { break };
+        let is_owed = is_unlikely && named.is_empty();
+        let Some((_, column)) = oddest.filter(|own| is_owed || deviation(own.0) > NAMED_FROM - ROUGH_ERROR)
+        else {
+            break;
+        };
         let (excess, found) = without(model, &rest, column, known, Effort::Fine, context)?;
-        if deviation(excess) < NAMED_FROM && !(is_unlikely && named.is_empty()) {
+        if deviation(excess) < NAMED_FROM && !is_owed {
             break;
         }
         named.push(column);

@@ -45,6 +45,8 @@ pub struct TableModel {
 
 /// A part with less probability has no say in a row's results.
 const NEGLIGIBLE: f64 = 1e-6;
+/// Nor has one with less than this, by a rough integral over the row's missing cells.
+const WORTH_REFINING: f64 = 1e-3;
 
 impl From<Model> for TableModel {
     fn from(model: Model) -> Self {
@@ -95,10 +97,25 @@ pub(crate) fn blend(
     effort: Effort,
     context: &Context,
 ) -> Result<(Marginal, Array1<f64>)> {
-    let each = parts.iter().map(|part| part.0.marginal(row, effort, context)).collect::<Result<Vec<_>>>()?;
+    let is_empty = row.iter().all(|x| x.is_nan());
+    // Most parts are far from any one row, which a rough integral shows.
+    let first = if parts.len() > 2 && !is_empty { Effort::Rough } else { effort };
+    let mut each =
+        parts.iter().map(|part| part.0.marginal(row, first, context)).collect::<Result<Vec<_>>>()?;
     let mut joint = Vec::from_iter(each.iter().zip(parts).map(|(own, part)| own.log_density + part.1));
+    if first != effort {
+        let least = log_sum_exp(&joint) + WORTH_REFINING.ln();
+        for ((own, joint), (part, offset)) in each.iter_mut().zip(&mut joint).zip(parts) {
+            if *joint < least {
+                *joint = f64::NEG_INFINITY;
+            } else {
+                *own = part.marginal(row, effort, context)?;
+                *joint = own.log_density + offset;
+            }
+        }
+    }
     // The mass of an empty row is known, and leaves the parts their weights.
-    for (joint, (part, offset)) in joint.iter_mut().zip(parts).filter(|_| row.iter().all(|x| x.is_nan())) {
+    for (joint, (part, offset)) in joint.iter_mut().zip(parts).filter(|_| is_empty) {
         *joint = part.log_normaliser(context)? + offset;
     }
     let (chances, common) = (chances(&joint), parts[0].0.preprocessor());

@@ -2,10 +2,12 @@
 //!
 //! What they hold is white noise, correlated noise and faint texture. Noise is Gaussian, and as strong in the next
 //! flattest blocks; texture is neither. So the power above the white floor counts only as far as it looks like noise,
-//! and the stronger it is, the more so it must look. The constants were set on BSDS300 training photographs, clean and
-//! through a simulated camera.
+//! and the stronger it is, the more so it must look. A busy picture has no flat blocks, but its hues are smooth, so
+//! there they vouch for the noise. The constants were set on BSDS300 training photographs, clean and through a simulated camera.
 
-use super::blocks::{Blocks, Powers, against, first, mean_of};
+use std::sync::LazyLock;
+
+use super::blocks::{Blocks, Powers, against, first, mean_of, quantile};
 use super::spectrum::{Spectra, Spectrum};
 
 /// The side of the blocks. A frequency's *ring* is its rounded distance from 0, and this for the corner beyond.
@@ -18,6 +20,10 @@ const HUE_SHARES: [f32; 2] = [0.5, 0.85];
 /// Half of the correlated power is taken for texture at this oddness, or at that product of oddness and its deviation
 /// in 8-bit levels to the power 1.5.
 const ODDNESS: [f32; 2] = [3.0, 8.0];
+/// Half of a hue's power is taken for texture if the busiest blocks have this multiple of the flattest's.
+const UNEVEN: f32 = 6.0;
+/// The most noise that the weaker hue vouches for in brightness and in the other hue, as multiples of its own.
+const VOUCHED: [f32; 2] = [1.5, 3.0];
 /// A spectrum that falls by this factor has been through demosaicing and a filter, or JPEG.
 const PROCESSED: f32 = 30.0;
 /// Those take faint noise out of flat blocks and leave it beside detail, so it is raised by up to this multiple.
@@ -48,6 +54,13 @@ fn ring(at: usize) -> usize {
 
 fn is_coarse(at: usize) -> bool {
     at > 0 && radius(at) < 0.6 * SIDE as f32
+}
+
+/// The mean power at the frequencies where both a camera's noise and texture are strong.
+fn middle(powers: &[f32]) -> f32 {
+    static IS_MIDDLE: LazyLock<[bool; SIDE * SIDE]> =
+        LazyLock::new(|| std::array::from_fn(|at| (2.1..8.0).contains(&radius(at))));
+    mean_of(powers, |at| IS_MIDDLE[at])
 }
 
 /// The white noise of an image too small for more: the finest detail of the blocks with least coarse detail.
@@ -82,6 +95,8 @@ fn floor_of(flattest: &[f32], next: &[f32]) -> f32 {
 /// The measured power of a plane's flattest blocks, less what must be the subject's.
 struct Flat {
     powers: Vec<f32>,
+    /// Their mean in each ring.
+    rings: Vec<f32>,
     floor: f32,
     /// Near an eighth of the finest frequency and a quarter.
     coarse: f32,
@@ -102,7 +117,12 @@ impl Flat {
             *power = power.min(2.0 * least);
         }
         let powers = measured.iter().enumerate().map(|(at, power)| power / rings[ring(at)] * kept[ring(at)]);
-        Self { powers: powers.collect(), floor, coarse: mean_of(&kept, |at| (2..5).contains(&at)) }
+        Self {
+            powers: powers.collect(),
+            floor,
+            coarse: mean_of(&kept, |at| (2..5).contains(&at)),
+            rings: kept,
+        }
     }
 
     /// `trust` is the share of the power above the floor that is noise, and `level` the variance of one 8-bit level.
@@ -112,18 +132,30 @@ impl Flat {
         let gain = trust * (1.0 + MOST_HIDDEN * faintness(role.faint));
         let least = FINE_ERRORS * faintness(2.0 * role.faint) * gain * (self.coarse - self.floor);
         let with = |least: f32| {
-            let power =
-                |&power: &f32| (power.min(self.floor) + gain * (power - self.floor).max(0.0)).max(least);
-            Spectrum::of_block(&Vec::from_iter(self.powers.iter().map(power)))
+            let power = |(at, &power): (usize, &f32)| {
+                // By the ring's mean, since cutting each frequency's own scatter at the floor would err low.
+                let white = self.rings[ring(at)].min(self.floor);
+                (white + trust * (power - white) + (gain - trust) * (power - self.floor).max(0.0)).max(least)
+            };
+            Spectrum::of_block(&Vec::from_iter(self.powers.iter().enumerate().map(power)))
         };
         Spectra { found: with(0.0), removed: with(least) }
     }
 }
 
+pub struct Hue {
+    flat: Flat,
+    /// From 0 where its power gathers at edges, to 1 where it is the same everywhere, as noise is.
+    evenness: f32,
+}
+
 /// What the plane of brightness tells of itself and of the hues.
 pub struct Brightness {
-    pub spectra: Spectra,
-    trust: f32,
+    flat: Flat,
+    /// How unlike noise its flattest blocks are; 0 for noise.
+    oddness: f32,
+    /// Texture reaches the finest frequencies too, with about this power.
+    tail: f32,
     /// Its blocks, from the flattest.
     ranking: Vec<usize>,
     level: f32,
@@ -146,29 +178,53 @@ impl Brightness {
             |rings: &[f32]| 0.7 * (mean_of(&rings[7..10], |_| true) / mean_of(&rings[14..], |_| true)).log2();
         let flat = Flat::new(&flattest, floor, &BRIGHTNESS, fall);
 
-        let middle = |powers: &[f32]| mean_of(powers, |at| (2.1..8.0).contains(&radius(at)));
         let growth = (middle(&next) - middle(&flattest)) / (middle(&flattest) - floor).max(0.02 * floor);
         let chosen = powers.ranked(&all, &weights);
         let chosen =
             Vec::from_iter(first(&chosen, SHARES[0], 1).iter().map(|&block| &coefficients[block][..]));
         let oddness = (growth - 0.05).max(0.5 * (kurtosis(blocks, &chosen, &weights) - 3.2)).max(0.0);
-        let excess =
-            flat.powers.iter().map(|power| (power - floor).max(0.0)).sum::<f32>() / SIDE.pow(2) as f32;
-        let doubts = [oddness / ODDNESS[0], oddness * (excess / level).powf(0.75) / ODDNESS[1]];
-        let trust: f32 = doubts.iter().map(|doubt| (1.0 + doubt.powi(4)).recip()).product();
-        // Texture reaches the finest frequencies too, with about half the power that it has a little below them.
         let tail = (mean_of(&flattest, |at| (12..15).contains(&ring(at))) - floor).clamp(0.0, 0.9 * floor);
-        let flat = Flat { floor: floor - (1.0 - trust) * tail, ..flat };
-        Self { spectra: flat.into_spectra(&BRIGHTNESS, trust, level), trust, ranking, level }
+        Self { flat, oddness, tail, ranking, level }
     }
 
-    /// The spectrum of a hue, whose powers are of the same blocks.
-    pub fn hue(&self, powers: &Powers) -> Spectra {
+    /// The measure of a hue, whose powers are of the same blocks.
+    pub fn hue(&self, powers: &Powers) -> Hue {
         let blocks = first(&self.ranking, HUE_SHARES[0], 1);
         let weights = against(&powers.mean(blocks), is_coarse);
         let measured = cross_measured(powers, blocks, &weights, [0.0, HUE_SHARES[1]]);
-        let flat = Flat::new(&measured, floor_of(&measured, &measured), &HUE, |_| HUE.steepest);
-        flat.into_spectra(&HUE, self.trust, self.level)
+        let middles = Vec::from_iter(powers.0.iter().map(|block| middle(block)));
+        let [low, high] = [0.15, 0.85].map(|share| quantile(middles.iter().copied(), share).unwrap_or(1.0));
+        Hue {
+            flat: Flat::new(&measured, floor_of(&measured, &measured), &HUE, |_| HUE.steepest),
+            evenness: (1.0 + (high / low / UNEVEN).powi(6)).recip(),
+        }
+    }
+
+    /// Its own spectra, and then those of its `hues`.
+    pub fn spectra(self, hues: Vec<Hue>) -> Vec<Spectra> {
+        let Self { flat, oddness, tail, level, .. } = self;
+        let excess =
+            flat.powers.iter().map(|power| (power - flat.floor).max(0.0)).sum::<f32>() / SIDE.pow(2) as f32;
+        let doubts = [oddness / ODDNESS[0], oddness * (excess / level).powf(0.75) / ODDNESS[1]];
+        let alone: f32 = doubts.iter().map(|doubt| (1.0 + doubt.powi(4)).recip()).product();
+        let weaker =
+            hues.iter().map(|hue| (hue.flat.coarse, hue.evenness)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let trust = |own: &Flat, most: f32| {
+            weaker.map_or(alone, |(coarse, evenness)| {
+                alone.max(evenness * (most * coarse / own.coarse).min(1.0))
+            })
+        };
+        let own = trust(&flat, VOUCHED[0]);
+        let mut all = vec![Flat { floor: flat.floor - (1.0 - own) * tail, ..flat }.into_spectra(
+            &BRIGHTNESS,
+            own,
+            level,
+        )];
+        for Hue { flat, .. } in hues {
+            let own = trust(&flat, VOUCHED[1]);
+            all.push(flat.into_spectra(&HUE, own, level));
+        }
+        all
     }
 }
 

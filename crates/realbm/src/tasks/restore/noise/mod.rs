@@ -169,27 +169,37 @@ impl Noise {
             clips: Clip::find(source, &small, index, None, &survey.bins),
         };
         let mut noise = Self::without_planes(source, surveys.iter().enumerate().map(channel).collect());
-        let (blocks, mut brightness) = (large.as_ref().unwrap_or(&small), None::<Brightness>);
+        let blocks = large.as_ref().unwrap_or(&small);
         let means = Vec::from_iter((0..count).map(|channel| blocks.means(channel)));
-        for plane in planes_of(&surveys) {
+        let shares = |plane: &Plane| {
             let parts =
                 [0, 1, 2].map(|at| surveys.get(at).map_or(0.0, |own| plane.from[at].powi(2) * own.variance));
-            let shares = parts.map(|part| part / parts.iter().sum::<f32>());
-            let coefficients = blocks.coefficients(&plane);
-            let powers =
-                Powers::new(&coefficients, |block| noise.level_with(shares, |channel| means[channel][block]));
-            let spectra = match brightness.as_ref().filter(|_| plane.is_hue) {
-                _ if large.is_none() => flat::white_alone(&powers, blocks.side).into(),
-                Some(brightness) => brightness.hue(&powers),
-                None => {
-                    let level = (source.level() * plane.from.iter().sum::<f32>()).powi(2);
-                    brightness
-                        .insert(Brightness::measure(blocks, &coefficients, &powers, level))
-                        .spectra
-                        .clone()
-                }
+            parts.map(|part| part / parts.iter().sum::<f32>())
+        };
+        // A plane of brightness, and any hues that go with it.
+        for planes in planes_of(&surveys).chunk_by(|_, next| next.is_hue) {
+            let measure = |plane: &Plane| {
+                let (coefficients, shares) = (blocks.coefficients(plane), shares(plane));
+                let powers = Powers::new(&coefficients, |block| {
+                    noise.level_with(shares, |channel| means[channel][block])
+                });
+                (coefficients, powers)
             };
-            noise.planes.push(PlaneNoise { plane, spectra, shares });
+            let spectra = if large.is_some() {
+                let ((coefficients, powers), sum) = (measure(&planes[0]), planes[0].from.iter().sum::<f32>());
+                let brightness =
+                    Brightness::measure(blocks, &coefficients, &powers, (source.level() * sum).powi(2));
+                let hues = planes[1..].iter().map(|hue| brightness.hue(&measure(hue).1)).collect();
+                brightness.spectra(hues)
+            } else {
+                planes.iter().map(|plane| flat::white_alone(&measure(plane).1, blocks.side).into()).collect()
+            };
+            let each = planes.iter().zip(spectra);
+            noise.planes.extend(each.map(|(&plane, spectra)| PlaneNoise {
+                plane,
+                spectra,
+                shares: shares(&plane),
+            }));
         }
         // The bins of a clean picture hold its texture, and its burnt-out spots then look like clipped noise.
         for (sigma, channel) in noise.channel_sigmas().into_iter().zip(&mut noise.channels) {
