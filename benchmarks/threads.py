@@ -1,5 +1,8 @@
 """Milliseconds for a training update on one thread and on two."""
 
+import multiprocessing
+import os
+import signal
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,7 +20,7 @@ from realbm._choosing import first_table
 
 RUNS = 5
 # A machine's speed drifts, so a run changes between the two counts so many times.
-TURNS = 8
+TURNS = 4
 TURN_SECONDS = 0.1
 # Makes so many updates on so many threads, and gives the seconds that they took.
 Stretch = Callable[[int, int], float]
@@ -52,14 +55,31 @@ def of_images(model: Any, images: np.ndarray) -> Stretch:
     )
 
 
+def forever(stretch: Stretch) -> None:
+    while True:
+        stretch(200, 1)
+
+
 def compare(stretch: Stretch) -> Row:
-    """A stretch of one update is taken off each, so that set-up cancels."""
+    """A stretch of one update is taken off each, so that set-up cancels.
+
+    The ceiling is what two separate fits gain, on one thread each. It is below 2 where cores share hardware.
+    """
     stretch(20, 2)
     count = max(20, int(TURN_SECONDS * 20 / max(stretch(21, 2) - stretch(1, 2), 2e-3)))
-    turns = [[stretch(1 + count, own) - stretch(1, own) for own in (1, 2)] for _ in range(RUNS * TURNS)]
-    runs = 1e3 * np.reshape(turns, (RUNS, TURNS, 2)).mean(1) / count
-    one, two = np.median(runs, 0).tolist()
-    return {"one": one, "two": two, "ratio": float(np.median(runs[:, 0] / runs[:, 1]))}
+    other = multiprocessing.get_context("fork").Process(target=forever, args=[stretch], daemon=True)
+    other.start()
+
+    def turn(threads: int, others_state: signal.Signals) -> float:
+        os.kill(other.pid, others_state)
+        return stretch(1 + count, threads) - stretch(1, threads)
+
+    ways = [(1, signal.SIGSTOP), (2, signal.SIGSTOP), (1, signal.SIGCONT)]
+    turns = [[turn(*way) for way in ways] for _ in range(RUNS * TURNS)]
+    other.kill()
+    one, two, beside = 1e3 * np.reshape(turns, (RUNS, TURNS, 3)).mean(1).T / count
+    figures = {"one": one, "two": two, "ratio": one / two, "ceiling": 2 * one / beside}
+    return {name: float(np.median(runs)) for name, runs in figures.items()}
 
 
 def threads(work: Path) -> Iterator[Row]:

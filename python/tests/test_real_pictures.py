@@ -175,3 +175,10 @@ def test_a_hole_with_too_little_around_it_is_filled_smoothly_with_a_warning():
     with pytest.warns(UserWarning, match="x = 10, y = 10"):
         filled = realbm.inpaint(clean, mask)
     np.testing.assert_array_equal(filled, realbm.inpaint(clean, mask, texture=False))
+
+
+@pytest.mark.parametrize("name", ["coffee", "chelsea"])
+def test_strong_camera_noise_is_found_in_a_busy_picture(name, rng):
+    noisy, clean = shoot(photograph(name), 300, 1, 92, rng)
+    assert realbm.estimate_noise(noisy) == pytest.approx((noisy - clean).std(), rel=0.3)
+    assert psnr(realbm.denoise(noisy), clean) > psnr(noisy, clean) + 2

@@ -135,7 +135,7 @@ fn plot(rows: &[Row]) -> Figure<'static> {
         y_scale: Scale::Log,
         ..Chart::new(title, "visible units, D")
     };
-    let (mut seconds, mut rates) = (chart("Seconds a sweep"), chart("Effective samples a second"));
+    let (mut seconds, mut rates) = (chart("Seconds per sweep"), chart("Effective samples per second"));
     for ((sampler, name, estimate), colour) in SAMPLERS.into_iter().zip(PALETTE) {
         let own: Vec<&Row> = rows.iter().filter(|row| row.sampler == sampler).collect();
         let series = |name, style, value: &dyn Fn(&Row) -> f64| Series {

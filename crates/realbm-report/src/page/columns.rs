@@ -69,7 +69,7 @@ fn filters(model: &TableModel, names: &[String]) -> String {
         let table = html::group("scroll", &format!("<table class=\"weights\">{rows}</table>"));
         tables += &format!("<figure>{}{table}</figure>", html::element("figcaption", &caption));
     }
-    let text = "One filter a column of cells, the strongest on the left. Green is a positive weight and pink a negative \
+    let text = "Each column of cells is one filter, with the strongest on the left. Green is a positive weight and pink a negative \
                 one, on the whitened data. Each filter has its own scale.";
     if (0..model.width()).all(|column| model.listed_values(column).1) {
         return String::new();

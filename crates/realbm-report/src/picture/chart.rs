@@ -133,7 +133,7 @@ impl<'a> Chart<'a> {
     fn draw_legend(&self, area: &Area<'_>, [left, mut y]: Point, width: f64) -> Drawn<f64> {
         let mut x = left;
         for series in self.series.iter().filter(|series| !series.name.is_empty()) {
-            let room = KEY + 16.0 + LETTER_WIDTH * series.name.chars().count() as f64;
+            let room = KEY + 24.0 + LETTER_WIDTH * series.name.chars().count() as f64;
             if x + room > left + width {
                 (x, y) = (left, y + LINE_HEIGHT);
             }

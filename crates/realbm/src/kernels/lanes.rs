@@ -251,7 +251,9 @@ impl Sums {
 pub mod testing {
     use std::cell::Cell;
 
-    use fearless_simd::{Level, Simd};
+    use fearless_simd::Level;
+    #[cfg(target_arch = "x86_64")]
+    use fearless_simd::Simd;
 
     thread_local!(pub static FORCED: Cell<Option<Level>> = const { Cell::new(None) });
 

@@ -23,7 +23,9 @@ const ODDNESS: [f32; 2] = [3.0, 8.0];
 /// Half of a hue's power is taken for texture if the busiest blocks have this multiple of the flattest's.
 const UNEVEN: f32 = 6.0;
 /// The most noise that the weaker hue vouches for in brightness and in the other hue, as multiples of its own.
-const VOUCHED: [f32; 2] = [1.5, 3.0];
+const VOUCHED: [f32; 2] = [1.2, 3.0];
+/// The share of the subject's coarse power in brightness that shows in that hue too.
+const LEAK: f32 = 0.015;
 /// A spectrum that falls by this factor has been through demosaicing and a filter, or JPEG.
 const PROCESSED: f32 = 30.0;
 /// Those take faint noise out of flat blocks and leave it beside detail, so it is raised by up to this multiple.
@@ -156,6 +158,8 @@ pub struct Brightness {
     oddness: f32,
     /// Texture reaches the finest frequencies too, with about this power.
     tail: f32,
+    /// The usual coarse power of the blocks that hues are measured in.
+    busy: f32,
     /// Its blocks, from the flattest.
     ranking: Vec<usize>,
     level: f32,
@@ -184,7 +188,9 @@ impl Brightness {
             Vec::from_iter(first(&chosen, SHARES[0], 1).iter().map(|&block| &coefficients[block][..]));
         let oddness = (growth - 0.05).max(0.5 * (kurtosis(blocks, &chosen, &weights) - 3.2)).max(0.0);
         let tail = (mean_of(&flattest, |at| (12..15).contains(&ring(at))) - floor).clamp(0.0, 0.9 * floor);
-        Self { flat, oddness, tail, ranking, level }
+        let coarse = |&block: &usize| mean_of(&powers.0[block][..5 * SIDE], |at| (2..5).contains(&ring(at)));
+        let busy = quantile(first(&ranking, HUE_SHARES[0], 1).iter().map(coarse), 0.5).unwrap_or(0.0);
+        Self { flat, oddness, tail, busy, ranking, level }
     }
 
     /// The measure of a hue, whose powers are of the same blocks.
@@ -202,13 +208,15 @@ impl Brightness {
 
     /// Its own spectra, and then those of its `hues`.
     pub fn spectra(self, hues: Vec<Hue>) -> Vec<Spectra> {
-        let Self { flat, oddness, tail, level, .. } = self;
+        let Self { flat, oddness, tail, busy, level, .. } = self;
         let excess =
             flat.powers.iter().map(|power| (power - flat.floor).max(0.0)).sum::<f32>() / SIDE.pow(2) as f32;
         let doubts = [oddness / ODDNESS[0], oddness * (excess / level).powf(0.75) / ODDNESS[1]];
         let alone: f32 = doubts.iter().map(|doubt| (1.0 + doubt.powi(4)).recip()).product();
-        let weaker =
-            hues.iter().map(|hue| (hue.flat.coarse, hue.evenness)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let weaker = hues
+            .iter()
+            .map(|hue| (hue.flat.coarse - LEAK * busy, hue.evenness))
+            .min_by(|a, b| a.0.total_cmp(&b.0));
         let trust = |own: &Flat, most: f32| {
             weaker.map_or(alone, |(coarse, evenness)| {
                 alone.max(evenness * (most * coarse / own.coarse).min(1.0))
