@@ -60,13 +60,13 @@ def forever(stretch: Stretch) -> None:
         stretch(200, 1)
 
 
-def compare(stretch: Stretch) -> Row:
+def compare(stretch: Stretch, seconds: float = TURN_SECONDS) -> Row:
     """A stretch of one update is taken off each, so that set-up cancels.
 
     The ceiling is what two separate fits gain, on one thread each. It is below 2 where cores share hardware.
     """
     stretch(20, 2)
-    count = max(20, int(TURN_SECONDS * 20 / max(stretch(21, 2) - stretch(1, 2), 2e-3)))
+    count = max(20, int(seconds * 20 / max(stretch(21, 2) - stretch(1, 2), 2e-3)))
     other = multiprocessing.get_context("fork").Process(target=forever, args=[stretch], daemon=True)
     other.start()
 
@@ -96,7 +96,8 @@ def threads(work: Path) -> Iterator[Row]:
         yield {"workload": f"{kind._kind}, default for patches"} | compare(
             of_rows(kind(random_state=0), patches)
         )
+    # A whole fit's set-up jitters, so its turns are longer.
     texture = np.random.default_rng(0).laplace(size=(1, 128, 128))
     yield {"workload": "conv-ssrbm, default"} | compare(
-        of_images(realbm.ConvSpikeSlabRBM(random_state=0), texture)
+        of_images(realbm.ConvSpikeSlabRBM(random_state=0), texture), 4 * TURN_SECONDS
     )

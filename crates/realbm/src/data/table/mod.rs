@@ -87,7 +87,7 @@ impl Table {
             Origin::Schema { names, .. } => {
                 Top { width: names.len(), labels: Some(names.clone()), first_line: 0, notices: Vec::new() }
             }
-            _ => header::find(&*sheet, name, options.header, &missing)?,
+            _ => header::find(&*sheet, name, options, &missing)?,
         };
         check_file_columns(name, top.width)?;
         let mut table = Self {

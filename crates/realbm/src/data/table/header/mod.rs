@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 use super::missing::Missing;
 use super::spelling::is_number;
 use super::{Cell, Header, Origin, Sheet};
+use super::{Decimal, TableOptions};
 use crate::base::limits::check_file_columns;
 use crate::base::{ColumnRef, Error, Message, Result, RowRef, message};
 
@@ -83,11 +84,14 @@ struct Head<'a> {
     usual_length: usize,
     numeric: Vec<usize>,
     is_cut_at_commas: bool,
+    /// The mark, if the user has named it.
+    decimal: Option<Decimal>,
 }
 
-pub fn find(sheet: &dyn Sheet, name: &str, header: Option<Header>, missing: &Missing) -> Result<Top> {
+pub fn find(sheet: &dyn Sheet, name: &str, options: &TableOptions, missing: &Missing) -> Result<Top> {
+    let header = options.header;
     let from_line = if let Some(Header::Line(line)) = header { line } else { 0 };
-    let head = Head::read(sheet, name, from_line, missing)?;
+    let head = Head { decimal: options.decimal, ..Head::read(sheet, name, from_line, missing)? };
     let Some(first) = head.records.first().filter(|first| from_line == 0 || first.line == from_line) else {
         let problem = if from_line == 0 { "the file".to_owned() } else { format!("line {from_line}") };
         return Err(Error::data(format!("{name}: {problem} is empty")));
@@ -124,7 +128,7 @@ impl<'a> Head<'a> {
         };
         let numeric = (0..usual_length).filter(holds_numbers).collect();
         let is_cut_at_commas = sheet.origin() == Origin::Text { delimiter: b',' };
-        Ok(Self { name, missing, records, usual_length, numeric, is_cut_at_commas })
+        Ok(Self { name, missing, records, usual_length, numeric, is_cut_at_commas, decimal: None })
     }
 
     /// How many of a record's cells in the number columns are numbers, and how many are text.

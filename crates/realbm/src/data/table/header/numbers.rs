@@ -2,7 +2,7 @@
 
 use super::{Head, Record, Top};
 use crate::base::{Error, Message, Result, message};
-use crate::data::table::spelling::either_number;
+use crate::data::table::spelling::{either_number, number};
 
 /// With fewer rows below, a first row that is unlike them may be chance.
 const AMPLE: usize = 8;
@@ -24,9 +24,13 @@ fn are_years(values: &[f64]) -> bool {
 }
 
 impl Head<'_> {
+    fn value(&self, cell: &str) -> Option<f64> {
+        self.decimal.and_then(|mark| number(cell, mark)).or_else(|| either_number(cell))
+    }
+
     fn values(&self, record: &Record) -> Vec<f64> {
         let cells = self.numeric.iter().filter_map(|&column| record.cells.get(column));
-        cells.filter_map(|cell| either_number(cell)).collect()
+        cells.filter_map(|cell| self.value(cell)).collect()
     }
 
     /// Whether record `at` has such numbers, and hardly any below it has.
@@ -42,7 +46,7 @@ impl Head<'_> {
     /// Whether every number of record `at` is further from those below it than they are from each other.
     fn lies_apart(&self, at: usize) -> bool {
         let is_apart = |&column: &usize| {
-            let value = |record: &Record| either_number(record.cells.get(column)?);
+            let value = |record: &Record| self.value(record.cells.get(column)?);
             let below = self.records[at + 1..].iter().filter_map(value);
             let (least, most) =
                 below.fold((f64::MAX, f64::MIN), |(least, most), x| (least.min(x), most.max(x)));

@@ -23,9 +23,10 @@ const ODDNESS: [f32; 2] = [3.0, 8.0];
 /// Half of a hue's power is taken for texture if the busiest blocks have this multiple of the flattest's.
 const UNEVEN: f32 = 6.0;
 /// The most noise that the weaker hue vouches for in brightness and in the other hue, as multiples of its own.
-const VOUCHED: [f32; 2] = [1.2, 3.0];
+const VOUCHED: [f32; 2] = [1.2, 2.0];
 /// The share of the subject's coarse power in brightness that shows in that hue too.
-const LEAK: f32 = 0.015;
+const LEAK: f32 = 0.02;
+const SLIGHT_RISE: f32 = 0.5;
 /// A spectrum that falls by this factor has been through demosaicing and a filter, or JPEG.
 const PROCESSED: f32 = 30.0;
 /// Those take faint noise out of flat blocks and leave it beside detail, so it is raised by up to this multiple.
@@ -70,7 +71,8 @@ pub fn white_alone(powers: &Powers, side: usize) -> Spectrum {
     let is_fine = |at: usize| at / side + at % side >= side;
     let coarse = Vec::from_iter((0..side * side).map(|at| f32::from(at > 0 && !is_fine(at))));
     let ranking = powers.ranked(&Vec::from_iter(0..powers.0.len()), &coarse);
-    Spectrum::white(mean_of(&powers.mean(first(&ranking, SHARES[0], 500)), is_fine).into())
+    let variance = mean_of(&powers.mean(first(&ranking, SHARES[0], 500)), is_fine) - Powers::LEAST;
+    Spectrum::white(variance.max(0.0).into())
 }
 
 /// The mean power of the blocks between two shares of a ranking. Each half of the frequencies, as on a chessboard, is
@@ -91,7 +93,13 @@ fn cross_measured(powers: &Powers, blocks: &[usize], weights: &[f32], shares: [f
 fn floor_of(flattest: &[f32], next: &[f32]) -> f32 {
     let [floor, next] =
         [flattest, next].map(|powers| mean_of(powers, |at| 10 * (at / SIDE + at % SIDE) >= 14 * SIDE));
-    floor * (2.03 - next / floor).clamp(0.3, 1.0)
+    floor * (1.0 - beyond_edges(next / floor - 1.03)).max(0.3)
+}
+
+/// The share of the floor to take for texture, given a `rise` above it. A slight one is chance, or a few edges, which
+/// hardly reach the finest frequencies.
+fn beyond_edges(rise: f32) -> f32 {
+    rise * (rise / SLIGHT_RISE).clamp(0.0, 1.0)
 }
 
 /// The measured power of a plane's flattest blocks, less what must be the subject's.
@@ -187,7 +195,8 @@ impl Brightness {
         let chosen =
             Vec::from_iter(first(&chosen, SHARES[0], 1).iter().map(|&block| &coefficients[block][..]));
         let oddness = (growth - 0.05).max(0.5 * (kurtosis(blocks, &chosen, &weights) - 3.2)).max(0.0);
-        let tail = (mean_of(&flattest, |at| (12..15).contains(&ring(at))) - floor).clamp(0.0, 0.9 * floor);
+        let tail = floor
+            * beyond_edges(mean_of(&flattest, |at| (12..15).contains(&ring(at))) / floor - 1.0).min(0.9);
         let coarse = |&block: &usize| mean_of(&powers.0[block][..5 * SIDE], |at| (2..5).contains(&ring(at)));
         let busy = quantile(first(&ranking, HUE_SHARES[0], 1).iter().map(coarse), 0.5).unwrap_or(0.0);
         Self { flat, oddness, tail, busy, ranking, level }
