@@ -182,3 +182,9 @@ def test_strong_camera_noise_is_found_in_a_busy_picture(name, rng):
     noisy, clean = shoot(photograph(name), 300, 1, 92, rng)
     assert realbm.estimate_noise(noisy) == pytest.approx((noisy - clean).std(), rel=0.3)
     assert psnr(realbm.denoise(noisy), clean) > psnr(noisy, clean) + 2
+
+
+@pytest.mark.parametrize("tint", [(0.6, 0.95, 0.35), (1.0, 0.3, 0.2), (1.0, 0.85, 0.6)])
+def test_a_tinted_texture_is_not_taken_for_noise(tint):
+    clean = (texture("grass")[..., None] * tint).astype("u1")
+    assert psnr(realbm.denoise(clean), clean) > 40

@@ -157,6 +157,8 @@ pub struct Hue {
     flat: Flat,
     /// From 0 where its power gathers at edges, to 1 where it is the same everywhere, as noise is.
     evenness: f32,
+    /// The share of its power that does not follow brightness, as all of a tinted texture's does.
+    own_share: f32,
 }
 
 /// What the plane of brightness tells of itself and of the hues.
@@ -203,13 +205,21 @@ impl Brightness {
     }
 
     /// The measure of a hue, whose powers are of the same blocks.
-    pub fn hue(&self, powers: &Powers) -> Hue {
+    /// `both` are its coefficients and those of brightness.
+    pub fn hue(&self, powers: &Powers, both: [&[Vec<f32>]; 2]) -> Hue {
         let blocks = first(&self.ranking, HUE_SHARES[0], 1);
         let weights = against(&powers.mean(blocks), is_coarse);
         let measured = cross_measured(powers, blocks, &weights, [0.0, HUE_SHARES[1]]);
         let middles = Vec::from_iter(powers.0.iter().map(|block| middle(block)));
         let [low, high] = [0.15, 0.85].map(|share| quantile(middles.iter().copied(), share).unwrap_or(1.0));
+        let moment = |[a, b]: [usize; 2]| {
+            let products =
+                |block: usize| Vec::from_iter(both[a][block].iter().zip(&both[b][block]).map(|(a, b)| a * b));
+            blocks.iter().map(|&block| f64::from(middle(&products(block)))).sum::<f64>()
+        };
+        let [shared, of_hue, of_brightness] = [[0, 1], [0, 0], [1, 1]].map(moment);
         Hue {
+            own_share: 1.0 - (shared * shared / (of_hue * of_brightness).max(f64::MIN_POSITIVE)) as f32,
             flat: Flat::new(&measured, floor_of(&measured, &measured), &HUE, |_| HUE.steepest),
             evenness: (1.0 + (high / low / UNEVEN).powi(6)).recip(),
         }
@@ -224,7 +234,7 @@ impl Brightness {
         let alone: f32 = doubts.iter().map(|doubt| (1.0 + doubt.powi(4)).recip()).product();
         let weaker = hues
             .iter()
-            .map(|hue| (hue.flat.coarse - LEAK * busy, hue.evenness))
+            .map(|hue| (hue.flat.coarse * hue.own_share - LEAK * busy, hue.evenness))
             .min_by(|a, b| a.0.total_cmp(&b.0));
         let trust = |own: &Flat, most: f32| {
             weaker.map_or(alone, |(coarse, evenness)| {

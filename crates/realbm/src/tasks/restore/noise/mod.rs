@@ -189,7 +189,11 @@ impl Noise {
                 let ((coefficients, powers), sum) = (measure(&planes[0]), planes[0].from.iter().sum::<f32>());
                 let brightness =
                     Brightness::measure(blocks, &coefficients, &powers, (source.level() * sum).powi(2));
-                let hues = planes[1..].iter().map(|hue| brightness.hue(&measure(hue).1)).collect();
+                let hues = planes[1..]
+                    .iter()
+                    .map(measure)
+                    .map(|(own, powers)| brightness.hue(&powers, [&own, &coefficients]))
+                    .collect();
                 brightness.spectra(hues)
             } else {
                 planes.iter().map(|plane| flat::white_alone(&measure(plane).1, blocks.side).into()).collect()
