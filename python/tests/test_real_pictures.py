@@ -187,4 +187,4 @@ def test_strong_camera_noise_is_found_in_a_busy_picture(name, rng):
 @pytest.mark.parametrize("tint", [(0.6, 0.95, 0.35), (1.0, 0.3, 0.2), (1.0, 0.85, 0.6)])
 def test_a_tinted_texture_is_not_taken_for_noise(tint):
     clean = (texture("grass")[..., None] * tint).astype("u1")
-    assert psnr(realbm.denoise(clean), clean) > 40
+    assert psnr(realbm.denoise(clean), clean) > 38

@@ -26,6 +26,9 @@ const UNEVEN: f32 = 6.0;
 const VOUCHED: [f32; 2] = [1.2, 2.0];
 /// The share of the subject's coarse power in brightness that shows in that hue too.
 const LEAK: f32 = 0.02;
+/// If less of the hues' power than this is their own, the blocks hold a tinted texture.
+const TINTED: f32 = 0.2;
+/// Below this, a rise above the floor counts for less.
 const SLIGHT_RISE: f32 = 0.5;
 /// A spectrum that falls by this factor has been through demosaicing and a filter, or JPEG.
 const PROCESSED: f32 = 30.0;
@@ -232,6 +235,9 @@ impl Brightness {
             flat.powers.iter().map(|power| (power - flat.floor).max(0.0)).sum::<f32>() / SIDE.pow(2) as f32;
         let doubts = [oddness / ODDNESS[0], oddness * (excess / level).powf(0.75) / ODDNESS[1]];
         let alone: f32 = doubts.iter().map(|doubt| (1.0 + doubt.powi(4)).recip()).product();
+        let whole: f32 = hues.iter().map(|hue| hue.flat.coarse).sum();
+        let apart: f32 = hues.iter().map(|hue| hue.flat.coarse * hue.own_share).sum();
+        let alone = if apart < TINTED * whole { alone * apart / (TINTED * whole) } else { alone };
         let weaker = hues
             .iter()
             .map(|hue| (hue.flat.coarse * hue.own_share - LEAK * busy, hue.evenness))
