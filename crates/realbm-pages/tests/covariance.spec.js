@@ -9,10 +9,10 @@ test("covariance units squeeze the ellipse along their filters, and mean units m
   expect(await ellipse(chart)).toMatchObject({ long: expect.closeTo(1), short: expect.closeTo(1) });
 
   await chart.scrollIntoViewIfNeeded();
-  const area = await chart.locator(".area").boundingBox();
-  if (!area) throw new Error("the plane is not drawn");
   await set(figure, { g1: true });
   await figure.locator("[data-arrow=r1]").hover();
+  const area = await chart.locator(".area").boundingBox();
+  if (!area) throw new Error("the plane is not drawn");
   await page.mouse.down();
   await page.mouse.move(area.x + area.width / 2, area.y + area.height / 4, { steps: 3 });
   await page.mouse.up();

@@ -20,8 +20,14 @@ const VIEWS = [
 ];
 
 for (const [colorScheme, width, paper] of VIEWS) {
-  test(`every page is whole and accessible in ${colorScheme} at ${width} pixels`, async ({ page }) => {
+  test(`every page is whole and accessible in ${colorScheme} at ${width} pixels`, async ({
+    page,
+    browserName,
+  }) => {
     await page.emulateMedia({ colorScheme });
+    // Firefox does not emulate the system's theme.
+    if (browserName === "firefox")
+      await page.addInitScript((theme) => localStorage.setItem("theme", theme), colorScheme);
     await page.setViewportSize({ width, height: 800 });
     for (const address of PAGES) {
       await open(page, address);
@@ -31,7 +37,8 @@ for (const [colorScheme, width, paper] of VIEWS) {
         0,
       );
       expect(await page.locator("main").innerText()).not.toMatch(/[$\\]|NaN|undefined/);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), address).toBe(width);
+      const overflow = () => document.documentElement.scrollWidth - document.documentElement.clientWidth;
+      expect(await page.evaluate(overflow), address).toBe(0);
       await page.evaluate(axe.source);
       /** @type {axe.AxeResults} */
       const { violations } = await page.evaluate(
