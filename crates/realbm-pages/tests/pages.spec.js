@@ -129,7 +129,10 @@ test("every control of every page is reached by the keyboard", async ({ page }) 
         ({ target }) => target instanceof Element && target.setAttribute("data-reached", ""),
       ),
     );
-    for (let left = (await controls.count()) + 8; left > 0; left--) await page.keyboard.press("Tab");
-    await expect(controls.and(page.locator(":not([data-reached])")), address).toHaveCount(0);
+    const unreached = controls.and(page.locator(":not([data-reached])"));
+    // A Tab past the last control would take the focus out of the page.
+    for (let left = (await controls.count()) + 8; left > 0 && (await unreached.count()) > 0; left--)
+      await page.keyboard.press("Tab");
+    await expect(unreached, address).toHaveCount(0);
   }
 });
