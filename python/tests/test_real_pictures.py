@@ -89,6 +89,13 @@ def test_clipping_lifts_no_black_and_dims_no_white(sigma, rng):
     assert realbm.describe_noise(noisy)["clipped"] == [True, True]
 
 
+def test_a_plain_background_hides_no_noise(rng):
+    shot, clean = shoot(photograph("rocket", zoom=3), 500, 0.8, 95, rng)
+    page = np.pad(shot, [(250, 250), (250, 250), (0, 0)], constant_values=128)
+    alone, framed = realbm.denoise(shot), realbm.denoise(page)[250:-250, 250:-250]
+    assert psnr(framed, clean) > psnr(alone, clean) - 0.5
+
+
 def test_a_sigma_that_is_too_high_crushes_no_shadow(rng):
     noisy = (12 + rng.normal(0, 2, (64, 64))).round().astype("u1")
     assert realbm.denoise(noisy, 30).mean() == pytest.approx(12, abs=0.5)
@@ -142,7 +149,9 @@ def test_learning_helps_on_a_subject_unlike_photographs(rng):
     first, second = clean + rng.normal(0, 25, (2, *clean.shape))
     plain = psnr(denoise(first), clean)
     assert psnr(denoise(first, learn=True), clean) > plain + 3
-    assert psnr(denoise(first, prior=realbm.learn_prior([second / 255])), clean) > plain + 3
+    with pytest.warns(UserWarning, match="nothing is learned from it"):
+        prior = realbm.learn_prior([second[:4, :4] / 255, second / 255])
+    assert psnr(denoise(first, prior=prior), clean) > plain + 3
 
 
 def gradients(image):

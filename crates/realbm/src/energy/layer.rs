@@ -118,9 +118,12 @@ pub fn total_tile(totals: &mut [f32], weights: &Lanes, tile: &Matrix) {
 /// Add up one row of the tiles' totals, in order.
 pub fn sum_totals<'a>(out: &mut [f32], row: usize, totals: impl Iterator<Item = &'a Matrix>) {
     out.fill(0.0);
-    for totals in totals {
-        out.iter_mut().zip(&totals[row]).for_each(|(sum, share)| *sum += share);
-    }
+    // Wide loads keep more of the other cores' cache lines on their way at once.
+    vectorized!(_s => for totals in totals {
+        for (sum, share) in out.iter_mut().zip(&totals[row]) {
+            *sum += share;
+        }
+    });
 }
 
 /// The tiles that a gradient sums over: for each, a layer's activity and z with a weighted row for each lane.

@@ -7,10 +7,10 @@
 //! The GRBM writes its coupling as `hᵀW(β⊙z)` and may add the self term 20.41, `½ Σ_j h_j Σ_d β_d W_jd²`.
 //! Both are folded into the weights and biases here.
 
-use super::layer::{Activity, Conditional, HiddenLayer, Tallies, sum_totals, total_tile};
+use super::layer::{Activity, Conditional, HiddenLayer, total_tile};
 use crate::base::state::checkpoint_state;
 use crate::kernels::math::subtract_softplus;
-use crate::kernels::product::{Write, multiply, sum_of_products};
+use crate::kernels::product::{Write, multiply};
 use crate::kernels::{Lanes, Matrix, Random, Sums, vectorized};
 
 #[derive(Debug, Clone)]
@@ -24,15 +24,6 @@ checkpoint_state!(MeanUnits: weights, bias);
 impl MeanUnits {
     pub fn zeros(units: usize, dim: usize) -> Self {
         Self { weights: Matrix::zeros(units, dim), bias: vec![0.0; units] }
-    }
-
-    /// Become the gradient of `−Σ weight · F` over the tallied rows.
-    pub(super) fn collect_gradient(&mut self, tiles: Tallies<'_>) {
-        sum_of_products(&mut self.weights, tiles.count, |tile| {
-            let (activity, z_by_lane) = (tiles.get)(tile);
-            (activity.units.view(), z_by_lane)
-        });
-        sum_totals(&mut self.bias, 0, tiles.totals());
     }
 }
 

@@ -47,6 +47,11 @@ impl CheckpointState for Batch {
 }
 
 impl Batch {
+    /// Once tallied, the two matrices whose product is this batch's gradient in the mean units' weights.
+    pub fn mean_factors(&self) -> (Left<'_>, &Matrix) {
+        (self.layers[0].units.view(), &self.z_by_lane)
+    }
+
     /// The visible units, as [`Network::place`] takes them: z, and then the codes.
     pub fn sample(&self) -> Matrix {
         self.z.stacked_on(&self.codes)
@@ -131,6 +136,7 @@ impl Network {
     /// A network of the same shape, to hold gradients. Sums run over a matrix's padding, so that must be zero.
     pub fn for_gradients(&self) -> Self {
         let mut gradient = self.clone();
+        gradient.mean.iter_mut().for_each(|layer| layer.weights = Matrix::default());
         let pooling = gradient.covariance.iter_mut().map(|layer| &mut layer.pooling);
         for matrix in pooling.chain(gradient.spike_slab.iter_mut().map(|layer| &mut layer.penalty)) {
             matrix.lanes_mut().fill(Lanes::ZERO);
@@ -316,7 +322,8 @@ impl Network {
         }
     }
 
-    /// Become the gradient of `−Σ weight · F` over `count` tallied batches.
+    /// Become the gradient of `−Σ weight · F` over `count` tallied batches. That in the mean units' weights is left
+    /// out: it is the sum of the batches' [`mean_factors`](Batch::mean_factors).
     pub fn collect_gradient<'a>(&mut self, count: usize, batch: impl Fn(usize) -> &'a Batch + Sync) {
         let totals = || (0..count).map(|tile| &batch(tile).totals);
         sum_totals(&mut self.visible.bias, 0, totals());
@@ -331,7 +338,7 @@ impl Network {
             index += 1;
         };
         if let Some(layer) = &mut self.mean {
-            next(&mut |tiles| layer.collect_gradient(tiles));
+            next(&mut |tiles| sum_totals(&mut layer.bias, 0, tiles.totals()));
         }
         if let Some(layer) = &mut self.covariance {
             next(&mut |tiles| layer.collect_gradient(tiles));

@@ -43,15 +43,38 @@ impl Learned {
         if self.multiplier == 0.0 {
             return;
         }
-        let step = step.min(1 << 20) as i32;
-        let rate =
-            rate * self.multiplier * (1.0 - MEMORY.powi(step)).sqrt() / (1.0 - self.momentum.powi(step));
+        let rate = self.corrected(rate, step);
         let share = block_rows(&self.value) * self.value.stride();
         let parts =
             [&mut self.value, &mut self.mean, &mut self.square].map(|matrix| (matrix.lanes_mut(), share));
         parallel::for_parts(parts, |index, [value, mean, square]| {
             climb(value, &self.gradient.lanes()[index * share..], mean, square, rate, self.momentum);
         });
+    }
+
+    /// The same, in one pass with finding the gradient. For each block, `find` is handed the first row's number, the
+    /// values, the gradient to set, and that block's row of `sums`.
+    pub fn find_and_climb(
+        &mut self,
+        rate: f32,
+        step: u64,
+        sums: &mut Matrix,
+        find: impl Fn(usize, &[Lanes], &mut [Lanes], &mut [Lanes]) + Sync,
+    ) {
+        let (rate, rows, stride) = (self.corrected(rate, step), block_rows(&self.value), self.value.stride());
+        let [a, b, c, d] = [&mut self.value, &mut self.gradient, &mut self.mean, &mut self.square]
+            .map(|matrix| (matrix.lanes_mut(), rows * stride));
+        let parts = [a, b, c, d, (sums.lanes_mut(), stride)];
+        parallel::for_parts(parts, |index, [value, gradient, mean, square, sums]| {
+            find(index * rows, value, gradient, sums);
+            climb(value, gradient, mean, square, rate, self.momentum);
+        });
+    }
+
+    /// This matrix's rate, corrected for the moments' start at zero.
+    fn corrected(&self, rate: f32, step: u64) -> f32 {
+        let step = step.min(1 << 20) as i32;
+        rate * self.multiplier * (1.0 - MEMORY.powi(step)).sqrt() / (1.0 - self.momentum.powi(step))
     }
 }
 

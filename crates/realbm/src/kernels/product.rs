@@ -333,14 +333,26 @@ pub fn sum_of_diagonal_blocks<'a>(
     assert!(blocks == 1 || out.cols().is_multiple_of(LANES) && out.rows().is_multiple_of(blocks));
     let height = if blocks == 1 { block_rows(out) } else { out.rows() / blocks };
     parallel::for_parts([(out.lanes_mut(), height * stride)], |part, [block]| {
-        let rows = part * height..part * height + block.len() / stride;
-        let term = |index| {
-            let (left, right) = pair(index);
-            let columns = &right.lanes()[part % blocks * vectors..];
-            checked(left.rows(rows.clone()), columns, vectors, [stride, right.stride()])
-        };
-        sum_terms::<8>(block, count, term, Write::Replace);
+        let first = part % blocks * vectors;
+        block_of_sum(block, stride, (part * height, first..first + vectors), count, &pair);
     });
+}
+
+/// One block of [`sum_of_products`], on this thread: some of its `vectors`, in the rows from `top` on.
+pub fn block_of_sum<'a>(
+    block: &mut [Lanes],
+    stride: usize,
+    (top, vectors): (usize, Range<usize>),
+    count: usize,
+    pair: impl Fn(usize) -> (Left<'a>, &'a Matrix),
+) {
+    let rows = top..top + block.len() / stride;
+    let term = |index| {
+        let (left, right) = pair(index);
+        let columns = &right.lanes()[vectors.start..];
+        checked(left.rows(rows.clone()), columns, vectors.len(), [stride, right.stride()])
+    };
+    sum_terms::<8>(block, count, term, Write::Replace);
 }
 
 /// `Σ left · right` over `count` pairs of the same shapes. Rows of `out` and of each right side hold `vectors`

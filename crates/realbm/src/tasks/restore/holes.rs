@@ -8,6 +8,8 @@ const DEPTH: usize = 6;
 const RIM: usize = 4;
 /// Holes that fit together in a square of this side share their models.
 const NEIGHBOURHOOD: usize = 160;
+/// A longer hole is drawn in pieces, which bounds the memory and lets its texture change along the way.
+const LONGEST: usize = 512;
 
 /// Rows, and columns.
 pub type Rectangle = [Range<usize>; 2];
@@ -45,7 +47,25 @@ fn around(a: &Rectangle, b: &Rectangle) -> Rectangle {
     [0, 1].map(|axis| a[axis].start.min(b[axis].start)..a[axis].end.max(b[axis].end))
 }
 
-/// A rectangle around each hole, or around a few that lie close together.
+/// `area` cut evenly into parts that are short enough, each shrunk to the holes in it.
+fn pieces(area: Rectangle, holes: &[bool], width: usize) -> Vec<Rectangle> {
+    let [down, across] = area.map(|span| {
+        let count = span.len().div_ceil(LONGEST);
+        let edge = |index: usize| span.start + index * span.len() / count;
+        Vec::from_iter((0..count).map(|index| edge(index)..edge(index + 1)))
+    });
+    let shrunk = |(rows, columns): (&Range<usize>, &Range<usize>)| {
+        let pixels = rows.clone().flat_map(|y| columns.clone().map(move |x| [y, x]));
+        let missing = pixels.filter(|[y, x]| holes[y * width + x]);
+        missing.map(|pixel| pixel.map(|at| at..at + 1)).reduce(|a, b| around(&a, &b))
+    };
+    down.iter()
+        .flat_map(|rows| across.iter().map(move |columns| (rows, columns)))
+        .filter_map(shrunk)
+        .collect()
+}
+
+/// A rectangle around each hole, around a few that lie close together, or around each piece of a long one.
 pub fn rectangles(holes: &[bool], width: usize) -> Vec<Rectangle> {
     let (mut left, mut found) = (holes.to_vec(), Vec::<Rectangle>::new());
     let only = |pixel: usize| [pixel / width, pixel % width].map(|at| at..at + 1);
@@ -73,7 +93,7 @@ pub fn rectangles(holes: &[bool], width: usize) -> Vec<Rectangle> {
             None => found.push(own),
         }
     }
-    found
+    found.into_iter().flat_map(|area| pieces(area, holes, width)).collect()
 }
 
 #[cfg(test)]
@@ -92,5 +112,19 @@ mod tests {
         );
         assert_eq!(large(&missing, 400), squares);
         assert_eq!(rectangles(&squares, 400), [[10..23, 0..63], [10..23, 300..313]]);
+    }
+
+    #[test]
+    fn a_missing_border_is_drawn_in_pieces_that_leave_out_the_middle() {
+        const SIDE: usize = 1500;
+        let is_inside = |at: usize| (20..SIDE - 20).contains(&at);
+        let border =
+            Vec::from_iter((0..SIDE * SIDE).map(|at| !(is_inside(at / SIDE) && is_inside(at % SIDE))));
+        let found = rectangles(&border, SIDE);
+        assert_eq!(found.len(), 8);
+        assert_eq!(found[..2], [[0..500, 0..500], [0..20, 500..1000]]);
+        let is_covered =
+            |at: usize| found.iter().any(|[y, x]| y.contains(&(at / SIDE)) && x.contains(&(at % SIDE)));
+        assert!((0..SIDE * SIDE).filter(|&at| border[at]).all(is_covered));
     }
 }

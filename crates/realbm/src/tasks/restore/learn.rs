@@ -8,6 +8,7 @@ use super::{Noise, Restorer};
 use crate::base::{Context, Error, Result, Settings};
 use crate::data::{Image, Patches, Placement};
 use crate::fitted::table::TableModel;
+use crate::kernels::random::derive_seed;
 use crate::train::FitOptions;
 
 /// The longest side of a piece, and the most pixels in all of them.
@@ -26,35 +27,50 @@ struct Piece {
     noise: Noise,
     middle: f64,
     gain: f64,
+    /// Decides whether it stays as the sample is thinned.
+    lot: u64,
 }
 
 impl Restorer<'_> {
-    /// An even spread of pieces, however many images come.
+    /// A random sample of pieces, however many images come. An image that does not suit the prior is passed over.
     fn pieces(
         &self,
         images: impl IntoIterator<Item = Result<Image>>,
         sigma: Option<f64>,
         context: &Context,
     ) -> Result<Vec<Piece>> {
-        let (mut pieces, mut passed, mut step) = (Vec::<Piece>::new(), 0usize, 1);
+        let (mut pieces, mut passed, mut step) = (Vec::<Piece>::new(), 0, 1);
+        let mut refusals = Vec::new();
         for image in images {
             context.check()?;
             let (image, mut noise) = (image?, None::<Noise>);
-            let job = Job::new(self, &image, Vec::new(), context)?;
+            let Ok(job) = Job::new(self, &image, Vec::new(), context).map_err(|cause| refusals.push(cause))
+            else {
+                continue;
+            };
             for tile in job.tiles_of(&image, PIECE.max(2 * job.prior.side), 0) {
-                if passed.is_multiple_of(step) {
+                let lot = derive_seed(self.seed, passed);
+                if lot.is_multiple_of(step) {
                     let found = noise.take().map_or_else(|| self.noise_of(&image, sigma, context), Ok)?;
                     let (channels, noise) = (job.read_channels(&image, &tile), noise.insert(found).clone());
-                    pieces.push(Piece { channels, noise, middle: job.middle, gain: job.gain });
+                    pieces.push(Piece { channels, noise, middle: job.middle, gain: job.gain, lot });
                 }
                 passed += 1;
                 if pieces.iter().map(|piece| piece.channels.shape[0] * piece.channels.shape[1]).sum::<usize>()
                     > MOST_PIXELS
                 {
-                    (pieces, step) = (pieces.into_iter().step_by(2).collect(), 2 * step);
+                    step *= 2;
+                    pieces.retain(|piece| piece.lot.is_multiple_of(step));
                 }
             }
         }
+        if pieces.is_empty() {
+            return Err(refusals
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| Error::data("there are no images to learn from")));
+        }
+        refusals.iter().for_each(|cause| context.warn(format!("{cause}; nothing is learned from it")));
         Ok(pieces)
     }
 
@@ -68,9 +84,6 @@ impl Restorer<'_> {
     ) -> Result<TableModel> {
         let (pieces, mut model) =
             (self.pieces(images, sigma, context)?, self.prior.unwrap_or(&BUILT_IN).clone());
-        if pieces.is_empty() {
-            return Err(Error::data("there are no images to learn from"));
-        }
         let past = model
             .training()
             .ok_or_else(|| Error::data("a prior that was built from parameters cannot learn"))?;
@@ -85,7 +98,7 @@ impl Restorer<'_> {
         };
         for round in 0..ROUNDS {
             let (mut cleaned, mut shape) = (Vec::new(), (1, false));
-            for (done, Piece { channels, noise, middle, gain }) in pieces.iter().enumerate() {
+            for (done, Piece { channels, noise, middle, gain, .. }) in pieces.iter().enumerate() {
                 context.progress(
                     "learning the prior",
                     (round as f64 + done as f64 / pieces.len() as f64) / ROUNDS as f64,

@@ -187,19 +187,18 @@ impl Updater {
 
         let (data, chains) = (&self.data, &self.chains);
         let rivals = || data.iter().filter_map(|tile| tile.rival.as_ref());
-        self.gradient.collect_gradient(data.len() + chains.len() + rivals().count(), |tile| {
-            match tile.checked_sub(data.len()) {
-                None => &data[tile].batch,
-                Some(tile) if tile < chains.len() => &chains[tile].ladder.top().state.batch,
-                Some(tile) => rivals().nth(tile - chains.len()).unwrap_or(&data[0].batch),
-            }
-        });
+        let batch = |tile: usize| match tile.checked_sub(data.len()) {
+            None => &data[tile].batch,
+            Some(tile) if tile < chains.len() => &chains[tile].ladder.top().state.batch,
+            Some(tile) => rivals().nth(tile - chains.len()).unwrap_or(&data[0].batch),
+        };
         if let (Some(own), Some(levels), 0) =
             (&mut self.coordinates.softmax, &data[0].batch.levels, self.age % UPDATES_PER_RECENTRING)
         {
             own.recentre(&levels.partners, self.age == 0);
         }
-        self.coordinates.climb(&self.network, &mut self.gradient, rate, adam_step);
+        let count = data.len() + chains.len() + rivals().count();
+        self.coordinates.climb(&self.network, &mut self.gradient, (count, batch), (rate, adam_step));
         self.coordinates.write_step(&mut self.network, self.age.is_multiple_of(UPDATES_PER_CERTIFICATE));
         self.position +=
             data.iter().flat_map(|tile| tile.weights.0).filter(|&weight| weight > 0.0).count() as u64;

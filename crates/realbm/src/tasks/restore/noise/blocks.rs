@@ -10,6 +10,8 @@ use crate::tasks::restore::planes::Plane;
 
 /// Painted blocks are left out, unless fewer than this share would remain.
 const LEAST_SOUND: f64 = 0.05;
+/// Below this share, more places are tried to make up for them.
+const AMPLE: f64 = 0.25;
 
 /// Where some blocks lie.
 pub struct Blocks<'a> {
@@ -24,17 +26,22 @@ impl<'a> Blocks<'a> {
     pub fn new(source: &'a Source<'a>, side: usize, most: usize) -> Self {
         let [height, width, _] = source.image.shape();
         let across = width - side + 1;
-        let corners =
-            spread_over((height - side + 1) * across, most).map(|at| at / across * width + at % across);
-        let corners = Vec::from_iter(corners);
+        let spread = |count: usize| {
+            spread_over((height - side + 1) * across, count).map(|at| at / across * width + at % across)
+        };
         // A border, a caption or a burnt-out sky has no noise, and shows as a line of equal pixels.
         let is_level =
             |first: usize, step: usize| (1..side).all(|at| source.is_same(first, first + at * step));
         let is_sound = |&corner: &usize| {
             !(0..side).any(|at| is_level(corner + at * width, 1) || is_level(corner + at, width))
         };
-        let sound = Vec::from_iter(corners.iter().copied().filter(is_sound));
-        let corners = if sound.len() as f64 >= LEAST_SOUND * corners.len() as f64 { sound } else { corners };
+        let sound = Vec::from_iter(spread(most).filter(is_sound));
+        let share = sound.len() as f64 / spread(most).count() as f64;
+        let corners = match share {
+            ..LEAST_SOUND => spread(most).collect(),
+            LEAST_SOUND..AMPLE => spread((most as f64 / share) as usize).filter(is_sound).collect(),
+            _ => sound,
+        };
         Self { source, side, corners, cosines: Matrix::from_f64(&cosine_basis(side)) }
     }
 

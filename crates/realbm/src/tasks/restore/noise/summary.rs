@@ -69,6 +69,7 @@ impl Noise {
 /// To three digits.
 fn short(sigma: f64) -> String {
     match sigma.log10().floor() {
+        f64::NEG_INFINITY => "0".to_owned(),
         power @ -5.0..9.0 => format!("{sigma:.*}", (2.0 - power).max(0.0) as usize),
         _ => format!("{sigma:.2e}"),
     }

@@ -28,6 +28,17 @@ impl ColumnSums {
                     .for_each(|(row, out)| work(row, out, sums));
             },
         );
+        self.totals()
+    }
+
+    /// For a pass that sets each block's row itself.
+    pub fn partial(&mut self) -> &mut Matrix {
+        &mut self.0
+    }
+
+    /// Call once after each pass.
+    pub fn totals(&mut self) -> &[f32] {
+        let stride = self.0.stride();
         let (totals, others) = self.0.lanes_mut().split_at_mut(stride);
         vectorized!(s => for sums in others.chunks_exact(stride) {
             for (total, sum) in totals.iter_mut().zip(sums) {

@@ -5,9 +5,10 @@
 
 use super::column_sums::ColumnSums;
 use super::visible::VisibleCoordinates;
-use crate::energy::{MeanUnits, Visible};
+use crate::energy::{Batch, MeanUnits, Visible};
 use crate::kernels::adam::Learned;
-use crate::kernels::{Matrix, vectorized};
+use crate::kernels::product::block_of_sum;
+use crate::kernels::{LANES, Lanes, Matrix, vectorized};
 use crate::train::dense::plan::Recipe;
 
 #[derive(Debug, Clone)]
@@ -36,11 +37,6 @@ impl MeanCoordinates {
         }
     }
 
-    /// Undo the exchange that `pull_back` made, once the step is taken.
-    pub fn give_back(&mut self, slope: &mut MeanUnits) {
-        std::mem::swap(&mut self.shift.gradient, &mut slope.weights);
-    }
-
     pub fn learned(&mut self) -> [&mut Learned; 2] {
         [&mut self.shift, &mut self.bias]
     }
@@ -57,29 +53,34 @@ impl MeanCoordinates {
         layer.bias.copy_from_slice(&self.bias.value[0]);
     }
 
-    pub fn pull_back(
+    /// Sum the weights' gradient over `count` batches, pull it back and take Adam's step, all in one pass: for a small
+    /// model, a pass is hardly longer than the threads' wait at its end.
+    pub fn climb<'a>(
         &mut self,
         coordinates: &VisibleCoordinates,
-        slope: &mut MeanUnits,
-        visible_slope: &mut Visible,
+        (slope, visible_slope): (&MeanUnits, &mut Visible),
+        (count, batch): (usize, impl Fn(usize) -> &'a Batch + Sync),
+        (rate, step): (f32, u64),
     ) {
         self.given_back[0]
             .iter_mut()
             .zip(&visible_slope.bias)
             .for_each(|(back, slope)| *back = -self.resting * slope);
-        let (shift, reach, given_back) =
-            (&self.shift.value, coordinates.reach.lanes(), self.given_back.lanes());
-        // Working in place, and lending the same matrix back, keeps one matrix fewer in the cache.
-        std::mem::swap(&mut self.shift.gradient, &mut slope.weights);
-        let in_reach = self.sums.over_rows(&mut self.shift.gradient, |unit, gradient, sums| {
-            let shifts = shift.row_lanes(unit);
-            vectorized!(s => for (vector, (gradient, sum)) in gradient.iter_mut().zip(sums).enumerate() {
-                let slope = gradient.get(s) + given_back[vector].get(s);
-                gradient.set(slope * reach[vector].get(s));
-                sum.add(slope * shifts[vector].get(s));
+        let (reach, given_back) = (coordinates.reach.lanes(), self.given_back.lanes());
+        let (vectors, stride) = (self.shift.value.cols().div_ceil(LANES), self.shift.value.stride());
+        self.shift.find_and_climb(rate, step, self.sums.partial(), |top, shifts, gradient, sums| {
+            block_of_sum(gradient, stride, (top, 0..vectors), count, |tile| batch(tile).mean_factors());
+            sums.fill(Lanes::ZERO);
+            vectorized!(s => for (gradient, shifts) in gradient.chunks_exact_mut(stride).zip(shifts.chunks_exact(stride)) {
+                for (vector, (gradient, sum)) in gradient.iter_mut().zip(&mut *sums).enumerate() {
+                    let slope = gradient.get(s) + given_back[vector].get(s);
+                    gradient.set(slope * reach[vector].get(s));
+                    sum.add(slope * shifts[vector].get(s));
+                }
             });
         });
-        visible_slope.precision.iter_mut().zip(in_reach).for_each(|(slope, more)| *slope += more);
+        visible_slope.precision.iter_mut().zip(self.sums.totals()).for_each(|(slope, more)| *slope += more);
         self.bias.gradient[0].copy_from_slice(&slope.bias);
+        self.bias.climb(rate, step);
     }
 }

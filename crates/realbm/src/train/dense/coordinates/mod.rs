@@ -20,7 +20,7 @@ use visible::VisibleCoordinates;
 
 use super::plan::Recipe;
 use crate::base::state::{CheckpointState, Codec};
-use crate::energy::Network;
+use crate::energy::{Batch, Network};
 use crate::kernels::Matrix;
 use crate::kernels::adam::Learned;
 
@@ -98,11 +98,19 @@ impl Coordinates {
         self.softmax.iter_mut().for_each(|own| own.write(&self.visible, network));
     }
 
-    /// Turn the gradient in the network's parameters into one in these coordinates. It is overwritten.
-    fn pull_back(&mut self, network: &Network, gradient: &mut Network) {
+    /// Take Adam's step number `step` up the gradient of `−Σ weight · F` over `count` tallied batches.
+    /// `gradient` is working memory.
+    pub fn climb<'a>(
+        &mut self,
+        network: &Network,
+        gradient: &mut Network,
+        (count, batch): (usize, impl Fn(usize) -> &'a Batch + Sync),
+        (rate, step): (f32, u64),
+    ) {
+        gradient.collect_gradient(count, &batch);
         self.softmax.iter_mut().for_each(|own| own.pull_back(&self.visible, gradient));
-        if let (Some(own), Some(slope)) = (&mut self.mean, &mut gradient.mean) {
-            own.pull_back(&self.visible, slope, &mut gradient.visible);
+        if let (Some(own), Some(slope)) = (&mut self.mean, &gradient.mean) {
+            own.climb(&self.visible, (slope, &mut gradient.visible), (count, &batch), (rate, step));
         }
         if let (Some(own), Some(layer), Some(slope)) =
             (&mut self.covariance, &network.covariance, &mut gradient.covariance)
@@ -115,15 +123,7 @@ impl Coordinates {
             own.pull_back(&network.visible, layer, slope, &mut gradient.visible);
         }
         self.visible.pull_back(&network.visible, &gradient.visible);
-    }
-
-    /// Take Adam's step number `step` up the gradient in the network's parameters, which is overwritten.
-    pub fn climb(&mut self, network: &Network, gradient: &mut Network, rate: f32, step: u64) {
-        self.pull_back(network, gradient);
-        self.learned().for_each(|learned| learned.climb(rate, step));
-        if let (Some(own), Some(slope)) = (&mut self.mean, &mut gradient.mean) {
-            own.give_back(slope);
-        }
+        self.mean_and_others().1.for_each(|learned| learned.climb(rate, step));
     }
 
     /// Take the other's values and moments, with no allocation.
@@ -132,10 +132,17 @@ impl Coordinates {
     }
 
     pub fn learned(&mut self) -> impl Iterator<Item = &mut Learned> {
+        let (mean, others) = self.mean_and_others();
+        mean.chain(others)
+    }
+
+    fn mean_and_others(
+        &mut self,
+    ) -> (impl Iterator<Item = &mut Learned>, impl Iterator<Item = &mut Learned>) {
         let mean = self.mean.iter_mut().flat_map(MeanCoordinates::learned);
         let covariance = self.covariance.iter_mut().flat_map(CovarianceCoordinates::learned);
         let spike_slab = self.spike_slab.iter_mut().flat_map(SpikeSlabCoordinates::learned);
         let softmax = self.softmax.iter_mut().flat_map(SoftmaxCoordinates::learned);
-        self.visible.learned().into_iter().chain(mean).chain(covariance).chain(spike_slab).chain(softmax)
+        (mean, self.visible.learned().into_iter().chain(covariance).chain(spike_slab).chain(softmax))
     }
 }

@@ -99,8 +99,7 @@ fn parameter_gradients_match_finite_differences() {
         }
         coordinates.write(&mut network);
         let (batch, mut gradient) = (tallied(&network), network.for_gradients());
-        gradient.collect_gradient(1, |_| &batch);
-        coordinates.pull_back(&network, &mut gradient);
+        coordinates.climb(&network, &mut gradient, (1, |_| &batch), (0.0, 1));
 
         let slopes: Vec<Matrix> = coordinates.learned().map(|learned| learned.gradient.clone()).collect();
         // The last of the softmax units' is where they are centred, which is not learned.
