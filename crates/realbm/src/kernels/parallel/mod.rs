@@ -24,6 +24,15 @@ use serial::{install, run};
 
 use crate::base::{Context, Result};
 
+/// How a team's threads share out a job's tasks, until one falls behind.
+#[derive(Clone, Copy)]
+enum Deal {
+    /// One each, round and round, which evens out tasks of different lengths.
+    InTurn,
+    /// Neighbours stay together, so that a core does not fetch ahead into memory that another is writing.
+    InRuns,
+}
+
 #[cfg(not(feature = "threads"))]
 mod serial {
     pub fn install<T>(_threads: usize, work: impl FnOnce() -> T) -> crate::base::Result<T> {
@@ -42,7 +51,7 @@ mod serial {
         0
     }
 
-    pub fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {
+    pub(super) fn run(count: usize, _: super::Deal, task: &(dyn Fn(usize) + Sync)) {
         (0..count).for_each(task);
     }
 }
@@ -57,7 +66,7 @@ impl Context {
 /// `work` on each item, as a task of its own. The results keep the items' order.
 pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     let mut slots: Vec<_> = items.into_iter().map(|item| (Some(item), None)).collect();
-    for_parts([(&mut slots[..], 1)], |_, [slot]| slot[0].1 = slot[0].0.take().map(&work));
+    for_both(&mut slots, |_, slot| slot.1 = slot.0.take().map(&work), &mut [], |_, ()| ());
     slots.into_iter().filter_map(|slot| slot.1).collect()
 }
 

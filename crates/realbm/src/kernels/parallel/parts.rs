@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)] // Lends disjoint parts of slices to other threads.
 
-use super::run;
+use super::{Deal, run};
 
 struct Parts<T, const N: usize>([(*mut [T], usize); N]);
 
@@ -32,7 +32,7 @@ pub fn for_parts<T: Send, const N: usize>(
     let count = slices[0].0.len().div_ceil(slices[0].1.max(1));
     let parts = Parts(slices.map(|(slice, size)| (std::ptr::from_mut(slice), size)));
     // SAFETY: `run` gives each index once, and returns only when every task has.
-    run(count, &|index| task(index, unsafe { parts.get(index) }));
+    run(count, Deal::InRuns, &|index| task(index, unsafe { parts.get(index) }));
 }
 
 /// Call `first` on each item of `a` and `second` on each of `b`, as one job. The longer tasks should be in `a`.
@@ -44,7 +44,7 @@ pub fn for_both<A: Send, B: Send>(
 ) {
     let (split, count) = (a.len(), a.len() + b.len());
     let (a, b) = (Parts([(std::ptr::from_mut(a), 1)]), Parts([(std::ptr::from_mut(b), 1)]));
-    run(count, &|index| match index.checked_sub(split) {
+    run(count, Deal::InTurn, &|index| match index.checked_sub(split) {
         // SAFETY: as in `for_parts`.
         None => first(index, &mut unsafe { a.get(index) }[0][0]),
         Some(index) => second(index, &mut unsafe { b.get(index) }[0][0]),

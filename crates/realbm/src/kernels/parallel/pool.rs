@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::Deal;
 use super::team::Team;
 use crate::base::{Error, Result};
 
@@ -107,10 +108,12 @@ pub fn idle_members() -> usize {
 }
 
 /// Call `task` once with each index below `count`.
-pub fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {
+pub(super) fn run(count: usize, deal: Deal, task: &(dyn Fn(usize) + Sync)) {
     match ROLE.with_borrow(Role::clone) {
         Role::Worker if count > 1 => (0..count).into_par_iter().with_max_len(1).for_each(task),
-        Role::Leader(team) if count > 1 => acting_as(Role::Member(team.clone(), 0), || team.run(count, task)),
+        Role::Leader(team) if count > 1 => {
+            acting_as(Role::Member(team.clone(), 0), || team.run(count, deal, task))
+        }
         Role::Member(team, own) if count > 1 && team.size() > 1 => {
             team.offer(own, count, &|index| acting_as(Role::Helper, || task(index)));
         }

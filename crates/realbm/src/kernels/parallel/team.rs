@@ -18,8 +18,11 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::time::Duration;
 
+use super::Deal;
+
 struct Job<'a> {
     count: usize,
+    deal: Deal,
     task: &'a (dyn Fn(usize) + Sync),
 }
 
@@ -101,7 +104,7 @@ impl Team {
 
     /// For the member `thread` alone, and never from within a piece.
     pub(super) fn offer(&self, thread: usize, count: usize, task: &(dyn Fn(usize) + Sync)) {
-        let (job, offer, mut idle) = (&Job { count, task }, &self.offers[thread], 0);
+        let (job, offer, mut idle) = (&Job { count, deal: Deal::InTurn, task }, &self.offers[thread], 0);
         offer.job.store(std::ptr::from_ref(job).cast_mut().cast(), Release);
         offer.unfinished.0.store(count, Release);
         offer.unclaimed.0.store(count, Release);
@@ -116,7 +119,7 @@ impl Team {
         self.dismissed.store(true, Relaxed);
     }
 
-    /// Thread t owns tasks t, t + threads, and so on.
+    /// How many of a job's tasks are this thread's.
     fn owned(&self, thread: usize, count: usize) -> usize {
         count.saturating_sub(thread).div_ceil(self.unclaimed.len())
     }
@@ -131,7 +134,11 @@ impl Team {
                 // SAFETY: `run` publishes the job before any task can be claimed, and does not return while one
                 // is unfinished, as this one is.
                 let job = unsafe { &*self.job.load(Acquire).cast::<Job<'_>>() };
-                let index = owner + threads * (self.owned(owner, job.count) - left);
+                let done = self.owned(owner, job.count) - left;
+                let index = match job.deal {
+                    Deal::InTurn => owner + threads * done,
+                    Deal::InRuns => owner * (job.count / threads) + owner.min(job.count % threads) + done,
+                };
                 self.attempt(job, index);
                 self.unfinished.0.fetch_sub(1, Release);
                 // A task that is long enough to be offered is likely the one that the job will wait for.
@@ -141,8 +148,8 @@ impl Team {
     }
 
     /// For the leader alone.
-    pub(super) fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
-        let job = &Job { count, task };
+    pub(super) fn run(&self, count: usize, deal: Deal, task: &(dyn Fn(usize) + Sync)) {
+        let job = &Job { count, deal, task };
         self.job.store(std::ptr::from_ref(job).cast_mut().cast(), Release);
         self.unfinished.0.store(job.count, Release);
         for (thread, unclaimed) in self.unclaimed.iter().enumerate() {

@@ -187,10 +187,11 @@ impl Updater {
 
         let (data, chains) = (&self.data, &self.chains);
         let rivals = || data.iter().filter_map(|tile| tile.rival.as_ref());
-        let batch = |tile: usize| match tile.checked_sub(data.len()) {
-            None => &data[tile].batch,
-            Some(tile) if tile < chains.len() => &chains[tile].ladder.top().state.batch,
-            Some(tile) => rivals().nth(tile - chains.len()).unwrap_or(&data[0].batch),
+        // In the order of the tasks above.
+        let batch = |tile: usize| match tile.checked_sub(chains.len()) {
+            None => &chains[tile].ladder.top().state.batch,
+            Some(tile) if tile < data.len() => &data[tile].batch,
+            Some(tile) => rivals().nth(tile - data.len()).unwrap_or(&data[0].batch),
         };
         if let (Some(own), Some(levels), 0) =
             (&mut self.coordinates.softmax, &data[0].batch.levels, self.age % UPDATES_PER_RECENTRING)

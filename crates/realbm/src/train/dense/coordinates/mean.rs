@@ -4,6 +4,7 @@
 //! a weight leaves the average z where it was.
 
 use super::column_sums::ColumnSums;
+use super::half_sums::HalfSums;
 use super::visible::VisibleCoordinates;
 use crate::energy::{Batch, MeanUnits, Visible};
 use crate::kernels::adam::Learned;
@@ -17,6 +18,7 @@ pub struct MeanCoordinates {
     bias: Learned,
     resting: f32,
     sums: ColumnSums,
+    halves: HalfSums,
     given_back: Matrix,
 }
 
@@ -33,6 +35,7 @@ impl MeanCoordinates {
             shift: Learned::new(shift, recipe.multipliers.weights),
             bias: Learned::vector(units, recipe.multipliers.bias, |unit| layer.bias[unit]),
             resting: recipe.resting,
+            halves: HalfSums::default(),
             given_back: Matrix::zeros(1, dim),
         }
     }
@@ -53,8 +56,8 @@ impl MeanCoordinates {
         layer.bias.copy_from_slice(&self.bias.value[0]);
     }
 
-    /// Sum the weights' gradient over `count` batches, pull it back and take Adam's step, all in one pass: for a small
-    /// model, a pass is hardly longer than the threads' wait at its end.
+    /// Sum the weights' gradient over `count` batches, pull it back and take Adam's step. Each block goes through
+    /// all of that while it is in the cache.
     pub fn climb<'a>(
         &mut self,
         coordinates: &VisibleCoordinates,
@@ -68,8 +71,13 @@ impl MeanCoordinates {
             .for_each(|(back, slope)| *back = -self.resting * slope);
         let (reach, given_back) = (coordinates.reach.lanes(), self.given_back.lanes());
         let (vectors, stride) = (self.shift.value.cols().div_ceil(LANES), self.shift.value.stride());
+        let pair = |tile| batch(tile).mean_factors();
+        let halves = self.halves.of(&self.shift.value, count, pair);
         self.shift.find_and_climb(rate, step, self.sums.partial(), |top, shifts, gradient, sums| {
-            block_of_sum(gradient, stride, (top, 0..vectors), count, |tile| batch(tile).mean_factors());
+            match halves {
+                Some(halves) => halves.total(gradient, top),
+                None => block_of_sum(gradient, stride, (top, 0..vectors), count, pair),
+            }
             sums.fill(Lanes::ZERO);
             vectorized!(s => for (gradient, shifts) in gradient.chunks_exact_mut(stride).zip(shifts.chunks_exact(stride)) {
                 for (vector, (gradient, sum)) in gradient.iter_mut().zip(&mut *sums).enumerate() {

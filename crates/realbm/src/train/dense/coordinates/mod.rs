@@ -5,6 +5,7 @@
 
 mod column_sums;
 mod covariance;
+mod half_sums;
 mod mean;
 mod softmax;
 mod spike_slab;
