@@ -1,10 +1,9 @@
 """Milliseconds for a training update on one thread and on two."""
 
 import multiprocessing
-import os
-import signal
 import time
 from collections.abc import Callable, Iterator
+from multiprocessing.connection import Connection
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -22,6 +21,9 @@ RUNS = 5
 # A machine's speed drifts, so a run changes between the two counts so many times.
 TURNS = 4
 TURN_SECONDS = 0.1
+# Turns are repeated, for up to so many seconds a row, while the probe takes over this multiple of its least time.
+PATIENCE = 90
+QUIET = 1.1
 # Makes so many updates on so many threads, and gives the seconds that they took.
 Stretch = Callable[[int, int], float]
 
@@ -55,49 +57,75 @@ def of_images(model: Any, images: np.ndarray) -> Stretch:
     )
 
 
-def forever(stretch: Stretch) -> None:
-    while True:
-        stretch(200, 1)
+def of_workload(name: str) -> Stretch:
+    workload = SimpleNamespace(**train_step.WORKLOADS[name])
+    model, data = train_step.realbm_model(workload), train_step.realbm_data(workload)
+    return of_images(model, data[:32]) if data.ndim == 3 else of_rows(model, data)
 
 
-def compare(stretch: Stretch, seconds: float = TURN_SECONDS) -> Row:
+class Probe:
+    """Tells how busy a shared machine is, by the same short one-thread job on two cores at once."""
+
+    def __init__(self) -> None:
+        context, self.least = multiprocessing.get_context("fork"), np.inf
+        self.pipes = [context.Pipe() for _ in range(2)]
+        for _, far_end in self.pipes:
+            context.Process(target=self.serve, args=[far_end], daemon=True).start()
+        for _ in range(500):
+            self.seconds()
+
+    @staticmethod
+    def serve(pipe: Connection) -> None:
+        stretch = of_workload("grbm-patch")
+        stretch(1, 1)
+        while True:
+            pipe.send(stretch(pipe.recv(), 1))
+
+    def seconds(self) -> float:
+        """Those of the slower core."""
+        for pipe, _ in self.pipes:
+            pipe.send(60)
+        seconds = max(pipe.recv() for pipe, _ in self.pipes)
+        self.least = min(self.least, seconds)
+        return seconds
+
+
+def compare(stretch: Stretch, probe: Probe, seconds: float = TURN_SECONDS) -> Row:
     """A stretch of one update is taken off each, so that set-up cancels.
 
-    The ceiling is what two separate fits gain, on one thread each. It is below 2 where cores share hardware.
+    The probe alone decides which turns count. `load` is its worst slowdown around those.
     """
     stretch(20, 2)
     count = max(20, int(seconds * 20 / max(stretch(21, 2) - stretch(1, 2), 2e-3)))
-    other = multiprocessing.get_context("fork").Process(target=forever, args=[stretch], daemon=True)
-    other.start()
-
-    def turn(threads: int, others_state: signal.Signals) -> float:
-        os.kill(other.pid, others_state)
-        return stretch(1 + count, threads) - stretch(1, threads)
-
-    ways = [(1, signal.SIGSTOP), (2, signal.SIGSTOP), (1, signal.SIGCONT)]
-    turns = [[turn(*way) for way in ways] for _ in range(RUNS * TURNS)]
-    other.kill()
-    one, two, beside = 1e3 * np.reshape(turns, (RUNS, TURNS, 3)).mean(1).T / count
-    figures = {"one": one, "two": two, "ratio": one / two, "ceiling": 2 * one / beside}
-    return {name: float(np.median(runs)) for name, runs in figures.items()}
+    times, probes, start = [], [], time.perf_counter()
+    while len(times) < RUNS * TURNS or (
+        np.sum(np.array(probes) < QUIET * probe.least) < RUNS * TURNS
+        and time.perf_counter() - start < PATIENCE
+    ):
+        before, one = probe.seconds(), stretch(1 + count, 1) - stretch(1, 1)
+        between, two = probe.seconds(), stretch(1 + count, 2) - stretch(1, 2)
+        times.append([one, two])
+        probes.append(max(before, between, probe.seconds()))
+    kept = np.sort(np.argsort(probes)[: RUNS * TURNS])
+    ones, twos = 1e3 * np.array(times)[kept].reshape(RUNS, TURNS, 2).mean(1).T / count
+    figures = {"one": ones, "two": twos, "ratio": ones / twos}
+    load = float(np.array(probes)[kept].max() / probe.least)
+    return {name: float(np.median(runs)) for name, runs in figures.items()} | {"load": load}
 
 
 def threads(work: Path) -> Iterator[Row]:
     """Milliseconds a training update, on one thread and on two."""
+    probe = Probe()
     for name, sizes in train_step.WORKLOADS.items():
-        workload = SimpleNamespace(**sizes)
         if sizes.get("dim", 63) >= 63:
-            model, data = train_step.realbm_model(workload), train_step.realbm_data(workload)
-            yield {"workload": name} | compare(
-                of_images(model, data[:32]) if data.ndim == 3 else of_rows(model, data)
-            )
+            yield {"workload": name} | compare(of_workload(name), probe)
     patches = np.load(work / "train.npy", mmap_mode="r")
     for kind in (realbm.MeanCovarianceRBM, realbm.MPoT, realbm.SpikeSlabRBM, realbm.GaussianRBM):
         yield {"workload": f"{kind._kind}, default for patches"} | compare(
-            of_rows(kind(random_state=0), patches)
+            of_rows(kind(random_state=0), patches), probe
         )
     # A whole fit's set-up jitters, so its turns are longer.
     texture = np.random.default_rng(0).laplace(size=(1, 128, 128))
     yield {"workload": "conv-ssrbm, default"} | compare(
-        of_images(realbm.ConvSpikeSlabRBM(random_state=0), texture), 4 * TURN_SECONDS
+        of_images(realbm.ConvSpikeSlabRBM(random_state=0), texture), probe, 4 * TURN_SECONDS
     )
