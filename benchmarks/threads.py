@@ -21,7 +21,7 @@ RUNS = 5
 # A machine's speed drifts, so a run changes between the two counts so many times.
 TURNS = 4
 TURN_SECONDS = 0.1
-# Turns are repeated, for up to so many seconds a row, while the probe takes over this multiple of its least time.
+# Turns are repeated for up to so many seconds a row, while the probe is over this multiple of its best.
 PATIENCE = 90
 QUIET = 1.1
 # Makes so many updates on so many threads, and gives the seconds that they took.

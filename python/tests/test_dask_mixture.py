@@ -45,7 +45,7 @@ def stored(model):
 
 
 def ran_on(tasks, name):
-    return {task["worker"] for task in tasks.data if str(task["key"]).startswith(name)}
+    return [task["worker"] for task in tasks.data if str(task["key"]).startswith(name)]
 
 
 @pytest.mark.parametrize("n_parts", [4, None])
@@ -59,7 +59,12 @@ def test_one_worker_and_several_give_the_same_model(client, model, two_groups, n
     with get_task_stream(client) as tasks:
         model.fit(blocks)
     assert stored(model) == stored(alone)
-    assert len(ran_on(tasks, "train")) == len(ran_on(tasks, "deal")) == 2
+    # Dask may put a few brief tasks on one worker, so only the four long parts must be spread.
+    assert n_parts is None or len(set(ran_on(tasks, "train"))) == 2
+    rounds = len(ran_on(tasks, "gather"))
+    assert len(ran_on(tasks, "train")) > rounds
+    # After the first round, each block with rows is dealt by a task of its own.
+    assert len(ran_on(tasks, "deal")) == 3 * (rounds - 1) > 0
     test = two_groups(4000, 1)
     assert model.score(test) > clone(model).fit(rows).score(test) - 0.03
     assert_array_equal(model.predict_proba(da.from_array(test, chunks=(900, 2))), model.predict_proba(test))

@@ -27,7 +27,10 @@ for (const [colorScheme, width, paper] of VIEWS) {
     await page.emulateMedia({ colorScheme });
     // Firefox does not emulate the system's theme.
     if (browserName === "firefox")
-      await page.addInitScript((theme) => localStorage.setItem("theme", theme), colorScheme);
+      await page.addInitScript((theme) => {
+        // A blank page has no storage.
+        if (location.protocol === "http:") localStorage.setItem("theme", theme);
+      }, colorScheme);
     await page.setViewportSize({ width, height: 800 });
     for (const address of PAGES) {
       await open(page, address);
